@@ -1,0 +1,20 @@
+package dev.flinkpipelines;
+
+import dev.flinkpipelines.failure.PipelineException;
+import java.io.Serializable;
+
+/**
+ * Receives a flow's batches one at a time, in id order. Each flow has a copy of its own. After a
+ * failure it is closed and opened again before the retry.
+ */
+@FunctionalInterface
+public interface BatchHandler<T> extends Serializable {
+  /** Called before the first batch. */
+  default void open() throws Exception {}
+
+  /** Throw a {@link PipelineException} to fail the job without retries. */
+  void handle(MicroBatch<T> batch) throws Exception;
+
+  /** Called unless {@link #open} threw. */
+  default void close() throws Exception {}
+}

@@ -1,0 +1,85 @@
+package dev.flinkpipelines;
+
+import dev.flinkpipelines.commit.CommitProtocol;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.MemorySize;
+
+/** When a foreach-batch sink cuts batches, and how patient it is with its handler. */
+public final class BatchSettings {
+  public static final ConfigOption<Duration> EVERY =
+      ConfigOptions.key("every")
+          .durationType()
+          .defaultValue(Duration.ofSeconds(5))
+          .withDescription("The longest that a row waits for its batch to be cut.");
+  public static final ConfigOption<Long> MAX_ROWS =
+      ConfigOptions.key("maxRows")
+          .longType()
+          .noDefaultValue()
+          .withDescription("The most rows in a batch.");
+  public static final ConfigOption<Integer> RETRIES =
+      ConfigOptions.key("retries")
+          .intType()
+          .defaultValue(5)
+          .withDescription(
+              "How often a handler that throws is called again before the job fails. The pause"
+                  + " starts at 0.5 s and doubles up to 30 s.");
+  public static final ConfigOption<Duration> TIMEOUT =
+      ConfigOptions.key("timeout")
+          .durationType()
+          .defaultValue(Duration.ofMinutes(5))
+          .withDescription("The longest that one call may take before the job fails.");
+  public static final ConfigOption<MemorySize> MAX_BACKLOG =
+      ConfigOptions.key("maxBacklog")
+          .memoryType()
+          .defaultValue(MemorySize.ofMebiBytes(1024))
+          .withDescription(
+              "How much checkpointed data may wait for the handler before the flow pauses.");
+
+  private final Map<String, String> options = new HashMap<>();
+
+  BatchSettings() {}
+
+  /** See {@link #EVERY}. */
+  public BatchSettings every(Duration interval) {
+    return set(EVERY, interval);
+  }
+
+  /** See {@link #MAX_ROWS}. */
+  public BatchSettings maxRows(long rows) {
+    return set(MAX_ROWS, rows);
+  }
+
+  /** See {@link #RETRIES}. */
+  public BatchSettings retries(int retries) {
+    return set(RETRIES, retries);
+  }
+
+  /** See {@link #TIMEOUT}. */
+  public BatchSettings timeout(Duration timeout) {
+    return set(TIMEOUT, timeout);
+  }
+
+  /** See {@link #MAX_BACKLOG}. */
+  public BatchSettings maxBacklog(MemorySize size) {
+    return set(MAX_BACKLOG, size);
+  }
+
+  /** See {@link CommitProtocol#ALLOW_REWIND}. The stream id changes if the rewind is used. */
+  public BatchSettings allowRewind() {
+    return set(CommitProtocol.ALLOW_REWIND, true);
+  }
+
+  Map<String, String> options() {
+    return options;
+  }
+
+  private <V> BatchSettings set(ConfigOption<V> option, V value) {
+    options.put(option.key(), SinkOptions.text(value));
+    return this;
+  }
+}

@@ -1,0 +1,195 @@
+package dev.flinkpipelines;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flinkpipelines.graph.Definition;
+import dev.flinkpipelines.graph.Explanation;
+import dev.flinkpipelines.graph.FlowDefinition;
+import dev.flinkpipelines.graph.Graph;
+import dev.flinkpipelines.graph.Validator;
+import dev.flinkpipelines.resume.Launch;
+import dev.flinkpipelines.spi.SinkFormat;
+import dev.flinkpipelines.spi.SinkSpec;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/**
+ * Named sinks and the flows that feed them, compiled to one checkpointed Flink job.
+ *
+ * <pre>{@code
+ * var pipeline = Pipeline.create("flights", env).storage("s3a://ops/pipelines/flights");
+ * pipeline.createSink("lake", "delta", Map.of("path", "s3a://lake/flights"));
+ * pipeline.appendFlow("archive", "lake", flights);
+ * pipeline.run();
+ * }</pre>
+ *
+ * <p>Declarations may come in any order. Nothing is checked until {@link #validate}, which {@link
+ * #run}, {@link #start} and {@link #compile} call first. Only one of those three may be called,
+ * once.
+ */
+public final class Pipeline {
+  private final Definition definition;
+  private boolean compiled;
+
+  private Pipeline(Definition definition) {
+    this.definition = definition;
+  }
+
+  public static Pipeline create(String name, StreamExecutionEnvironment env) {
+    return new Pipeline(new Definition(requireNonNull(name, "name"), requireNonNull(env, "env")));
+  }
+
+  /**
+   * Sets the folder for checkpoints and progress, on any of Flink's file systems. The default is a
+   * folder of the pipeline's name under {@code execution.checkpointing.dir}.
+   */
+  public Pipeline storage(String uri) {
+    definition.setStorage(requireNonNull(uri, "uri"));
+    return this;
+  }
+
+  /** Adds a format that {@link #createSink(String, String, Map)} can name. */
+  public Pipeline register(SinkFormat format) {
+    definition.formats().register(format);
+    return this;
+  }
+
+  /** Sets options for every sink of a format, such as a catalog's address. A sink's own win. */
+  public Pipeline defaults(String format, Map<String, String> options) {
+    definition.formats().addDefaults(format, options);
+    return this;
+  }
+
+  /** Names a sink of format {@code delta}, {@code kafka}, {@code eventhubs} or a registered one. */
+  public void createSink(String name, String format, Map<String, String> options) {
+    requireNonNull(format, "format");
+    Map<String, String> copy = new HashMap<>(options);
+    addSink(name, () -> new SinkSpec(definition.formats().find(format), copy));
+  }
+
+  /** Names a sink that a format's typed builder has described. */
+  public void createSink(String name, SinkSpec spec) {
+    requireNonNull(spec, "spec");
+    addSink(name, () -> spec);
+  }
+
+  /** Names a sink that hands its rows to a function in batches. Needs {@code flink-sink-custom}. */
+  public <T> BatchSettings foreachBatchSink(String name, Class<T> type, BatchHandler<T> handler) {
+    var settings = new BatchSettings();
+    addSink(
+        name,
+        () -> new SinkSpec(FunctionFormats.load().foreachBatch(type, handler), settings.options()));
+    return settings;
+  }
+
+  /** Names a sink that hands over its rows one by one. Needs {@code flink-sink-custom}. */
+  public <T> void foreachSink(String name, Class<T> type, RowWriter<T> writer) {
+    addSink(name, () -> new SinkSpec(FunctionFormats.load().foreach(type, writer), Map.of()));
+  }
+
+  /** Names a stream that several flows share, and returns it. */
+  public <T> DataStream<T> view(String name, DataStream<T> stream) {
+    definition
+        .views()
+        .add(new Definition.View(requireNonNull(name, "name"), requireNonNull(stream, "stream")));
+    return stream;
+  }
+
+  /** Appends a stream to the sink named {@code target}. The flow's name keys its progress. */
+  public <T> Flow<T> appendFlow(String name, String target, DataStream<T> stream) {
+    var flow =
+        new FlowDefinition<>(
+            requireNonNull(name, "name"),
+            requireNonNull(target, "target"),
+            requireNonNull(stream, "stream"));
+    definition.flows().add(flow);
+    return new Flow<>(flow);
+  }
+
+  /**
+   * Makes the run that follows forget the progress and state of these flows and views. Their
+   * sources are read again and the rows appended again; nothing is deleted from a sink.
+   */
+  public Pipeline fullRefresh(String... names) {
+    definition.refreshed().addAll(List.of(names));
+    return this;
+  }
+
+  /** Refreshes every flow, as {@link #fullRefresh} does. */
+  public Pipeline fullRefreshAll() {
+    return fullRefresh(Definition.ALL);
+  }
+
+  /** Declares that these flows or views were removed on purpose, and drops what state they had. */
+  public Pipeline removed(String... names) {
+    definition.removed().addAll(List.of(names));
+    return this;
+  }
+
+  /**
+   * Checks the declarations, without touching storage or any sink.
+   *
+   * @throws PipelineException with every problem
+   */
+  public void validate() {
+    Validator.validate(definition);
+  }
+
+  /** Returns the sources, views, flows and sinks as text. No option values appear in it. */
+  public String explain() {
+    return new Explanation(Validator.validate(definition)).text();
+  }
+
+  /** Returns the same as {@link #explain}, as a Mermaid flowchart. */
+  public String explainAsMermaid() {
+    return new Explanation(Validator.validate(definition)).mermaid();
+  }
+
+  /**
+   * Only attaches the flows to the environment, for a platform that restores the job itself. Call
+   * {@code env.execute()} afterwards.
+   */
+  public void compile() {
+    Launch.attach(compileOnce());
+  }
+
+  /** Resumes from storage and submits the job. Returns a handle to watch and stop it. */
+  public PipelineRun start() throws Exception {
+    Launch launch = Launch.resume(compileOnce());
+    return new PipelineRun(launch, launch.hasWork() ? definition.env().executeAsync() : null);
+  }
+
+  /**
+   * Resumes from storage and runs the job. Blocks until it ends, unless it is submitted detached.
+   *
+   * @throws PipelineException if the pipeline is invalid, or failed in a way no restart can cure
+   */
+  public void run() throws Exception {
+    Launch launch = Launch.resume(compileOnce());
+    if (launch.hasWork()) {
+      try (var unused =
+          StopOnSignal.install(definition.env(), job -> new PipelineRun(launch, job))) {
+        definition.env().execute();
+      } catch (Exception e) {
+        throw PipelineRun.clearest(e);
+      }
+    }
+  }
+
+  private void addSink(String name, Supplier<SinkSpec> spec) {
+    definition.sinks().add(new Definition.Sink(requireNonNull(name, "name"), spec));
+  }
+
+  private Graph compileOnce() {
+    if (compiled) {
+      throw new IllegalStateException("A pipeline can be run, started or compiled only once.");
+    }
+    Graph graph = Validator.validate(definition);
+    compiled = true;
+    return graph;
+  }
+}

@@ -1,0 +1,132 @@
+package dev.flinkpipelines;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.resume.Launch;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.flink.api.common.time.Deadline;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+
+/** A pipeline that was started. Closing the handle cancels the job, which a later run resumes. */
+public final class PipelineRun implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(50);
+  private static final Duration STOP_PATIENCE = Duration.ofMinutes(1);
+
+  private final Launch launch;
+  private final @Nullable JobClient job;
+  private final CompletableFuture<?> result;
+
+  /**
+   * How far one flow is.
+   *
+   * @param rowsCommitted in this run; rows that land just before a failover may go uncounted
+   * @param ended whether the flow has read all its input
+   */
+  public record Progress(long rowsCommitted, boolean ended) {}
+
+  PipelineRun(Launch launch, @Nullable JobClient job) {
+    this.launch = launch;
+    this.job = job;
+    this.result =
+        job == null ? CompletableFuture.completedFuture(null) : job.getJobExecutionResult();
+  }
+
+  /** Returns Flink's own handle, or empty if every flow had finished and no job was needed. */
+  public Optional<JobClient> job() {
+    return Optional.ofNullable(job);
+  }
+
+  /** Returns whether the job has ended, in any way. */
+  public boolean isDone() {
+    return result.isDone();
+  }
+
+  /** Returns each flow's progress by name, as the job has recorded it in storage. */
+  public Map<String, Progress> progress() throws IOException {
+    Map<String, Progress> progress = new LinkedHashMap<>();
+    for (String flow : launch.flowNames()) {
+      progress.put(flow, new Progress(launch.rowsCommitted(flow), launch.hasEnded(flow)));
+    }
+    return progress;
+  }
+
+  /** Waits until a flow has committed at least this many rows in this run, or the job fails. */
+  public void awaitCommit(String flow, long rows, Duration timeout) throws Exception {
+    Deadline deadline = Deadline.fromNow(timeout);
+    while (true) {
+      boolean done = isDone();
+      long committed = launch.rowsCommitted(flow);
+      if (committed >= rows) {
+        return;
+      } else if (done) {
+        awaitTermination();
+        throw new IllegalStateException(
+            "Flow '%s' ended after %d of %d rows.".formatted(flow, committed, rows));
+      } else if (deadline.isOverdue()) {
+        throw new TimeoutException(
+            "Flow '%s' committed %d of %d rows in %s.".formatted(flow, committed, rows, timeout));
+      }
+      Thread.sleep(POLL.toMillis());
+    }
+  }
+
+  /** Waits for the job to end, and throws its failure. */
+  public void awaitTermination() throws Exception {
+    try {
+      result.get();
+    } catch (ExecutionException e) {
+      throw clearest(e);
+    }
+  }
+
+  /** Commits all that was read, takes a savepoint for the next run, and ends the job. */
+  public void stop() throws Exception {
+    Deadline deadline = Deadline.fromNow(STOP_PATIENCE);
+    while (job != null && !isDone()) {
+      try {
+        job.stopWithSavepoint(false, launch.savepointFolder(), SavepointFormatType.CANONICAL).get();
+        break;
+      } catch (ExecutionException | IllegalStateException e) {
+        // Flink takes no savepoint while tasks are starting, restarting or finishing.
+        if (deadline.isOverdue()) {
+          throw e;
+        }
+        Thread.sleep(POLL.toMillis());
+      }
+    }
+    awaitTermination();
+  }
+
+  /** Ends the job at once. The next run goes on from the last checkpoint. */
+  @Override
+  public void close() {
+    if (job != null && !isDone()) {
+      try {
+        job.cancel().join();
+      } catch (CompletionException | IllegalStateException e) {
+        // The job may have ended by itself meanwhile. If not, this wait fails.
+        result.handle((value, failure) -> true).orTimeout(10, TimeUnit.SECONDS).join();
+      }
+      result.handle((value, failure) -> true).join();
+    }
+  }
+
+  /** Digs the pipeline's own error out of Flink's wrappers. */
+  static Exception clearest(Exception failure) {
+    ClassLoader loader = Thread.currentThread().getContextClassLoader();
+    return ExceptionUtils.findSerializedThrowable(failure, PipelineException.class, loader)
+        .map(Exception.class::cast)
+        .orElse(failure);
+  }
+}

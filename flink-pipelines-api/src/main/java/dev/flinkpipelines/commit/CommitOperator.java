@@ -1,0 +1,150 @@
+package dev.flinkpipelines.commit;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.runtime.BackgroundWork;
+import dev.flinkpipelines.spi.CommitProgress;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.SinkOptions;
+import dev.flinkpipelines.storage.FlowJournal;
+import java.io.IOException;
+import java.security.SecureRandom;
+import java.util.List;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.core.io.SimpleVersionedSerialization;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
+
+/**
+ * Ties a {@link Ledger} to Flink's checkpoints. It seals in {@link #snapshotState}, so it needs no
+ * checkpoint ids from the writers, which could only guess one at the end of input.
+ */
+final class CommitOperator<M> extends AbstractStreamOperator<Void>
+    implements OneInputStreamOperator<byte[], Void> {
+  private static final long serialVersionUID = 1L;
+
+  private final FlowContext<?> flow;
+  private final CommitProtocol<M> protocol;
+  private final String freshWriterId;
+
+  private transient ListState<byte[]> stored;
+  private transient Ledger ledger;
+  private transient EpochTarget<M> target;
+  private transient EpochCommitter<M> committer;
+  private transient BackgroundWork commits;
+  private transient volatile long lastCommitMillis;
+  private transient boolean inputEnded;
+
+  CommitOperator(FlowContext<?> flow, CommitProtocol<M> protocol, String freshWriterId) {
+    this.flow = flow;
+    this.protocol = protocol;
+    this.freshWriterId = freshWriterId;
+  }
+
+  @Override
+  public void initializeState(StateInitializationContext context) throws Exception {
+    stored =
+        context
+            .getOperatorStateStore()
+            .getListState(
+                new ListStateDescriptor<>("ledger", BytePrimitiveArraySerializer.INSTANCE));
+    // isRestored() is also true for an operator that is new to a restored job.
+    Ledger.State state = Ledger.State.fresh(freshWriterId);
+    try {
+      for (byte[] bytes : stored.get()) {
+        state =
+            SimpleVersionedSerialization.readVersionAndDeSerialize(new LedgerSerializer(), bytes);
+      }
+    } catch (IOException e) {
+      throw flow.fail("its commit state in the restored snapshot is damaged.", e);
+    } catch (PipelineException e) {
+      throw flow.blame(e);
+    }
+    ledger = new Ledger(state, new SecureRandom());
+  }
+
+  @Override
+  public void open() throws Exception {
+    getMetricGroup().gauge("pendingEpochs", ledger::pendingEpochs);
+    getMetricGroup().gauge("oldestPendingEpochMillis", ledger::oldestPendingMillis);
+    getMetricGroup().gauge("lastCommitMillis", () -> lastCommitMillis);
+    var progress = new CommitProgress(flow, getMetricGroup());
+    try {
+      SinkOptions options = flow.resolveOptions();
+      target = protocol.openTarget(options, getRuntimeContext());
+      committer =
+          new EpochCommitter<>(
+              ledger,
+              protocol,
+              target,
+              (epoch, took) -> {
+                lastCommitMillis = took.toMillis();
+                progress.committed(epoch.checkpoint(), epoch.rows());
+              });
+      // On this thread, so that no checkpoint can complete on top of a history that is refused.
+      committer.recover(options.get(CommitProtocol.ALLOW_REWIND) ? freshWriterId : null);
+    } catch (Exception e) {
+      throw flow.blame(e);
+    }
+    commits = new BackgroundWork("commit-" + flow.flow(), getContainingTask(), flow::blame);
+    commitUpTo(FlowJournal.RESTORED);
+  }
+
+  @Override
+  public void processElement(StreamRecord<byte[]> element) {
+    ledger.add(element.getValue());
+  }
+
+  @Override
+  public void snapshotState(StateSnapshotContext context) throws Exception {
+    stored.update(
+        List.of(
+            SimpleVersionedSerialization.writeVersionAndSerialize(
+                new LedgerSerializer(), ledger.seal(context.getCheckpointId()))));
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpointId) throws Exception {
+    super.notifyCheckpointComplete(checkpointId);
+    commitUpTo(checkpointId);
+  }
+
+  private void commitUpTo(long checkpoint) throws Exception {
+    if (committer.release(checkpoint)) {
+      commits.submit(committer::commitDue);
+    }
+  }
+
+  @Override
+  public void finish() {
+    inputEnded = true;
+  }
+
+  /** The last commit of a finishing or stopping job is still under way when Flink calls this. */
+  @Override
+  public void close() throws Exception {
+    IOUtils.closeAll(commits, this::settle, target, super::close);
+  }
+
+  private void settle() throws Exception {
+    if (target == null) {
+      return;
+    }
+    List<byte[]> unsealed = ledger.takeUnsealed();
+    if (!unsealed.isEmpty()) {
+      target.abort(Commits.decode(protocol, unsealed));
+    }
+    if (getContainingTask().isCanceled() || getContainingTask().isFailing()) {
+      return;
+    } else if (!unsealed.isEmpty() || ledger.pendingEpochs() > 0) {
+      throw new IOException(flow.describe("the task ended before its last rows were committed."));
+    } else if (inputEnded) {
+      target.finish();
+    }
+  }
+}

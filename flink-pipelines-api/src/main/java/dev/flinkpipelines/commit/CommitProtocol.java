@@ -1,0 +1,30 @@
+package dev.flinkpipelines.commit;
+
+import dev.flinkpipelines.spi.SinkOptions;
+import java.io.Serializable;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+/** The committing half of a sink. */
+public interface CommitProtocol<M> extends Serializable {
+  /** The option that every sink built on this protocol should declare. */
+  ConfigOption<Boolean> ALLOW_REWIND =
+      ConfigOptions.key("allowRewind")
+          .booleanType()
+          .defaultValue(false)
+          .withDescription(
+              "Start from a snapshot that does not match what the target holds. Rows may be written"
+                  + " again.");
+
+  /**
+   * Returns the stored form of messages. Every version that was ever released must stay readable.
+   */
+  SimpleVersionedSerializer<M> serializer();
+
+  /** Returns how many rows a message stands for. */
+  long rowsIn(M message);
+
+  EpochTarget<M> openTarget(SinkOptions options, RuntimeContext task) throws Exception;
+}

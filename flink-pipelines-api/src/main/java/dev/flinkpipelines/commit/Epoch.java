@@ -1,0 +1,11 @@
+package dev.flinkpipelines.commit;
+
+import java.util.List;
+
+/**
+ * All that a flow's writers handed over between two checkpoints. It is never empty.
+ *
+ * @param writerId names the history that the epoch belongs to
+ * @param restored whether it comes from a snapshot; what it refers to may have been deleted since
+ */
+public record Epoch<M>(String writerId, EpochId id, List<M> messages, boolean restored) {}

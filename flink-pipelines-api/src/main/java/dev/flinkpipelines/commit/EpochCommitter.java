@@ -1,0 +1,151 @@
+package dev.flinkpipelines.commit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.storage.FlowJournal;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits a ledger's epochs in order, each once.
+ *
+ * <p>Before every commit the target must hold this history's last committed epoch or a pending one.
+ * A pending one is routine: a reply was lost, an earlier attempt's commit landed late, or the
+ * snapshot was taken just before the commit. Anything else is an older snapshot, a target that was
+ * rolled back, or a second copy of the pipeline.
+ */
+final class EpochCommitter<M> {
+  private static final Logger LOG = LoggerFactory.getLogger(EpochCommitter.class);
+  private static final int MAX_ATTEMPTS = 1000;
+
+  /** Hears of each epoch that has landed in this attempt. */
+  interface Listener {
+    void committed(Ledger.Pending epoch, Duration took) throws IOException;
+  }
+
+  private final Ledger ledger;
+  private final CommitProtocol<M> protocol;
+  private final EpochTarget<M> target;
+  private final Listener listener;
+
+  EpochCommitter(
+      Ledger ledger, CommitProtocol<M> protocol, EpochTarget<M> target, Listener listener) {
+    this.ledger = ledger;
+    this.protocol = protocol;
+    this.target = target;
+    this.listener = listener;
+  }
+
+  /**
+   * Checks that the ledger and the target tell the same story.
+   *
+   * @param rewindSeed if not null, a mismatch starts a new history. Its id derives from this seed,
+   *     so that a failover before the next checkpoint finds the same history again.
+   */
+  void recover(@Nullable String rewindSeed) throws Exception {
+    Optional<String> mismatch = reconcile();
+    if (mismatch.isPresent() && rewindSeed != null) {
+      String writerId =
+          UUID.nameUUIDFromBytes((ledger.writerId() + rewindSeed).getBytes(UTF_8)).toString();
+      LOG.warn("Going on as writer {} because rewinds are allowed: {}", writerId, mismatch.get());
+      ledger.fork(writerId);
+      mismatch = reconcile();
+    }
+    mismatch.ifPresent(EpochCommitter::refuse);
+  }
+
+  /** Releases the epochs that a checkpoint holds, and returns whether there were any. */
+  boolean release(long checkpoint) throws Exception {
+    for (Ledger.Pending epoch : ledger.pendingUpTo(checkpoint)) {
+      target.released(() -> decode(epoch));
+    }
+    return ledger.complete(checkpoint);
+  }
+
+  private Epoch<M> decode(Ledger.Pending epoch) {
+    return new Epoch<>(
+        ledger.writerId(),
+        epoch.id(),
+        Commits.decode(protocol, epoch.messages()),
+        epoch.checkpoint() == FlowJournal.RESTORED);
+  }
+
+  void commitDue() throws Exception {
+    for (var due = ledger.nextDue(); due.isPresent(); due = ledger.nextDue()) {
+      long start = System.nanoTime();
+      commit(due.get());
+      listener.committed(due.get(), Duration.ofNanos(System.nanoTime() - start));
+    }
+  }
+
+  private void commit(Ledger.Pending due) throws Exception {
+    Epoch<M> epoch = decode(due);
+    for (int attempt = 0; ; attempt++) {
+      reconcile().ifPresent(EpochCommitter::refuse);
+      EpochId last = ledger.state().committed().last();
+      if (last != null && last.number() >= due.id().number()) {
+        return;
+      }
+      Optional<String> receipt = target.commit(epoch);
+      if (receipt.isPresent()) {
+        ledger.advanceTo(new TargetState.Recorded(due.id(), receipt.get()));
+        return;
+      }
+      backOff(attempt);
+    }
+  }
+
+  /** Waits a random while after a lost race, so that two writers do not keep colliding. */
+  static void backOff(int attempt) throws IOException, InterruptedException {
+    if (attempt >= MAX_ATTEMPTS) {
+      throw new IOException("Other writers won " + MAX_ATTEMPTS + " commits in a row");
+    }
+    TimeUnit.MILLISECONDS.sleep(
+        ThreadLocalRandom.current().nextInt(Math.min(attempt * 5, 200) + 1));
+  }
+
+  private Optional<String> reconcile() throws Exception {
+    Ledger.State state = ledger.state();
+    TargetState found = target.inspect(state.writerId(), state.committed());
+    if (found instanceof TargetState.RolledBack rolledBack) {
+      return Optional.of("the target is behind this job: " + rolledBack.how() + ".");
+    } else if (found instanceof TargetState.Recorded recorded && !ledger.advanceTo(recorded)) {
+      return Optional.of(describe(state, recorded.last()));
+    } else if (found instanceof TargetState.Begun begun
+        && !ledger.advanceToJustBefore(begun.epoch())) {
+      return Optional.of(describe(state, begun.epoch()));
+    }
+    return Optional.empty();
+  }
+
+  private static String describe(Ledger.State state, @Nullable EpochId held) {
+    EpochId last = state.committed().last();
+    long committed = last == null ? 0 : last.number();
+    long inTarget = held == null ? 0 : held.number();
+    if (inTarget >= state.nextNumber()) {
+      return "the target is ahead of this job: it holds epoch %d, and the job's state ends at epoch %d. An older snapshot was restored, or a second copy of the pipeline is running."
+          .formatted(inTarget, state.nextNumber() - 1);
+    } else if (inTarget < committed) {
+      return "the target is behind this job: it holds epoch %d, but the job has committed epoch %d. The target was rolled back or replaced."
+          .formatted(inTarget, committed);
+    }
+    return "the target has forked from this job: its epoch %d is not the job's epoch %d. The snapshot is from an abandoned attempt, or a second copy of the pipeline is running."
+        .formatted(inTarget, inTarget);
+  }
+
+  private static void refuse(String mismatch) {
+    throw new PipelineException(
+        mismatch
+            + " Restore the snapshot that matches the target, or set the sink option '"
+            + CommitProtocol.ALLOW_REWIND.key()
+            + "' to true for one run to go on from here; rows may then be written twice.");
+  }
+}

@@ -1,0 +1,87 @@
+package dev.flinkpipelines.graph;
+
+import dev.flinkpipelines.spi.Formats;
+import dev.flinkpipelines.spi.SinkSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.jspecify.annotations.Nullable;
+
+/** All that the user has declared, unchecked. */
+public final class Definition {
+  /** Stands for every flow in a refresh request. */
+  public static final String ALL = "*";
+
+  /** A sink whose format is looked up at validation, so that declarations can come in any order. */
+  public record Sink(String name, Supplier<SinkSpec> spec) {}
+
+  /** A stream that flows may share. */
+  public record View(String name, DataStream<?> stream) {}
+
+  private final String name;
+  private final StreamExecutionEnvironment env;
+  private final Formats formats = new Formats();
+  private final List<Sink> sinks = new ArrayList<>();
+  private final List<View> views = new ArrayList<>();
+  private final List<FlowDefinition<?>> flows = new ArrayList<>();
+  private final Set<String> refreshed = new TreeSet<>();
+  private final Set<String> removed = new TreeSet<>();
+  private @Nullable String storage;
+
+  public Definition(String name, StreamExecutionEnvironment env) {
+    this.name = name;
+    this.env = env;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public StreamExecutionEnvironment env() {
+    return env;
+  }
+
+  public Formats formats() {
+    return formats;
+  }
+
+  public List<Sink> sinks() {
+    return sinks;
+  }
+
+  public List<View> views() {
+    return views;
+  }
+
+  public List<FlowDefinition<?>> flows() {
+    return flows;
+  }
+
+  public Set<String> refreshed() {
+    return refreshed;
+  }
+
+  public Set<String> removed() {
+    return removed;
+  }
+
+  public void setStorage(String uri) {
+    storage = uri.strip();
+  }
+
+  /** Returns the storage folder, given or derived. A path with no scheme is on the default one. */
+  public Optional<String> storage() {
+    return Optional.ofNullable(storage)
+        .or(
+            () ->
+                env.getConfiguration()
+                    .getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY)
+                    .map(folder -> folder + "/" + name));
+  }
+}

@@ -1,0 +1,97 @@
+package dev.flinkpipelines.graph;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.row.RowMapper;
+import dev.flinkpipelines.runtime.CheckpointRules;
+import dev.flinkpipelines.spi.FlowContext;
+import java.io.IOException;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.checkpoint.SavepointType;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.types.RowKind;
+import org.apache.flink.util.IOUtils;
+
+/** Stands between a flow and its sink: admits the rows, and has the flow's progress recorded. */
+final class FlowGate<T> extends AbstractStreamOperator<T>
+    implements OneInputStreamOperator<T, T>, BoundedOneInput {
+  private static final long serialVersionUID = 1L;
+
+  private final FlowContext<T> flow;
+  private final FlowRecorder.Duties duties;
+
+  private transient FlowRecorder recorder;
+  private transient long rowsSinceBarrier;
+  private transient boolean inputEnded;
+
+  FlowGate(FlowContext<T> flow, FlowRecorder.Duties duties) {
+    this.flow = flow;
+    this.duties = duties;
+  }
+
+  @Override
+  public void open() {
+    try {
+      CheckpointRules.enforce(getContainingTask());
+      recorder = new FlowRecorder(flow, duties, getContainingTask(), getMetricGroup());
+    } catch (IOException | PipelineException e) {
+      throw flow.blame(e);
+    }
+  }
+
+  @Override
+  public void processElement(StreamRecord<T> element) {
+    T row = element.getValue();
+    if (row == null) {
+      throw flow.fail("the stream holds a null element.", null);
+    }
+    RowKind kind = RowMapper.kindOf(row);
+    if (kind != RowKind.INSERT) {
+      throw flow.fail(
+          "an append flow takes only inserts, but got a row of kind "
+              + kind
+              + ". Use updateFlow(...) for a changelog.",
+          null);
+    }
+    rowsSinceBarrier++;
+    output.collect(element);
+  }
+
+  @Override
+  public void endInput() {
+    inputEnded = true;
+  }
+
+  @Override
+  public OperatorSnapshotFutures snapshotState(
+      long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
+      throws Exception {
+    boolean stopping =
+        options.getCheckpointType() instanceof SavepointType savepoint && savepoint.isSynchronous();
+    if (stopping) {
+      recorder.stopping(
+          checkpointId,
+          AbstractFsCheckpointStorageAccess.decodePathFromReference(options.getTargetLocation()));
+    }
+    // A stop with --drain ends the input too, but the sources have not run dry.
+    recorder.barrier(checkpointId, rowsSinceBarrier, inputEnded && !stopping);
+    rowsSinceBarrier = 0;
+    return super.snapshotState(checkpointId, timestamp, options, streams);
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpointId) throws Exception {
+    super.notifyCheckpointComplete(checkpointId);
+    recorder.completed(checkpointId);
+  }
+
+  @Override
+  public void close() throws Exception {
+    IOUtils.closeAll(recorder, super::close);
+  }
+}

@@ -1,0 +1,147 @@
+package dev.flinkpipelines.graph;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.runtime.BackgroundWork;
+import dev.flinkpipelines.spi.CommitProgress;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.FlowIdentity;
+import dev.flinkpipelines.storage.FlowJournal;
+import dev.flinkpipelines.storage.RunId;
+import dev.flinkpipelines.storage.RunStorage;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.streaming.runtime.tasks.StreamTask;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps a pipeline's storage up to date from inside one subtask of a flow. */
+final class FlowRecorder implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(FlowRecorder.class);
+
+  /**
+   * What this flow does on behalf of the run.
+   *
+   * @param prunes whether it deletes old runs, which one flow does for all
+   * @param refreshId the refresh request that this run applies to it
+   */
+  record Duties(boolean prunes, @Nullable String refreshId) implements Serializable {}
+
+  private record Barrier(long checkpoint, long rows, boolean ended) {}
+
+  private final FlowIdentity identity;
+  private final @Nullable RunStorage storage;
+  private final Duties duties;
+  private final TaskInfo subtask;
+  private final @Nullable CommitProgress progress;
+  private final BackgroundWork work;
+  private final Deque<Barrier> barriers = new ArrayDeque<>();
+  private boolean checkpointed;
+  private boolean endRecorded;
+
+  FlowRecorder(FlowContext<?> flow, Duties duties, StreamTask<?, ?> task, MetricGroup metrics)
+      throws IOException {
+    this.identity = flow.identity();
+    this.storage = identity.storage();
+    this.duties = duties;
+    this.subtask = task.getEnvironment().getTaskInfo();
+    this.progress = flow.format().reportsCommits() ? null : new CommitProgress(flow, metrics);
+    this.work = new BackgroundWork("record-" + flow.flow(), task, flow::blame);
+    if (storage != null && isFirstSubtask()) {
+      yieldToNewerRun(storage);
+      storage.pipeline().recordStart(storage.run());
+      if (duties.refreshId() != null) {
+        storage.pipeline().recordRefresh(duties.refreshId(), identity.id(), identity.generation());
+      }
+    }
+  }
+
+  void stopping(long checkpoint, Path savepoint) throws IOException {
+    if (storage != null) {
+      storage
+          .pipeline()
+          .recordStop(
+              storage.at(checkpoint),
+              identity.id() + "_" + subtask.getIndexOfThisSubtask(),
+              savepoint);
+    }
+  }
+
+  void barrier(long checkpoint, long rows, boolean ended) {
+    barriers.add(new Barrier(checkpoint, rows, ended));
+  }
+
+  void completed(long checkpoint) {
+    List<Barrier> covered = new ArrayList<>();
+    while (!barriers.isEmpty() && barriers.element().checkpoint() <= checkpoint) {
+      covered.add(barriers.remove());
+    }
+    long rows = covered.stream().mapToLong(Barrier::rows).sum();
+    boolean ended = !endRecorded && !covered.isEmpty() && covered.get(covered.size() - 1).ended();
+    boolean first = !checkpointed;
+    endRecorded |= ended;
+    checkpointed = true;
+    work.submit(() -> record(checkpoint, rows, first, ended));
+  }
+
+  private void record(long checkpoint, long rows, boolean first, boolean ended) throws IOException {
+    if (progress != null && rows > 0) {
+      progress.committed(checkpoint, rows);
+    }
+    if (storage == null) {
+      return;
+    }
+    FlowJournal journal = storage.pipeline().journal(identity.id());
+    if (ended) {
+      journal.recordEnd(
+          storage.at(checkpoint),
+          identity.generation(),
+          subtask.getIndexOfThisSubtask(),
+          subtask.getNumberOfParallelSubtasks());
+    }
+    if (isFirstSubtask()) {
+      if (first) {
+        journal.recordCommit(storage.at(checkpoint), identity.generation(), 0);
+        prune(storage);
+      }
+      yieldToNewerRun(storage);
+    }
+  }
+
+  private void prune(RunStorage storage) {
+    try {
+      if (duties.prunes()) {
+        storage.pipeline().pruneBefore(storage.run());
+      }
+    } catch (IOException e) {
+      LOG.warn(
+          "Could not delete old runs from {}; the next run tries again.", storage.pipeline(), e);
+    }
+  }
+
+  private static void yieldToNewerRun(RunStorage storage) throws IOException {
+    for (RunId other : storage.pipeline().runs()) {
+      if (other.compareTo(storage.run()) > 0) {
+        throw new PipelineException(
+            "a newer copy of the pipeline (run %s) has started on the storage at %s, so this one (run %s) stops."
+                .formatted(other, storage.pipeline(), storage.run()));
+      }
+    }
+  }
+
+  private boolean isFirstSubtask() {
+    return subtask.getIndexOfThisSubtask() == 0;
+  }
+
+  @Override
+  public void close() throws InterruptedException {
+    work.close();
+  }
+}

@@ -1,0 +1,33 @@
+package dev.flinkpipelines.graph;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.FlowIdentity;
+import dev.flinkpipelines.spi.SinkFormat;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.util.List;
+import java.util.Map;
+
+/** A pipeline that has passed validation. */
+public record Graph(
+    Definition definition, Topology topology, Map<String, Target> sinks, RefreshRequest refresh) {
+  /** A sink with its format found and its options parsed. */
+  record Target(String name, SinkFormat format, SinkOptions options) {}
+
+  public List<FlowDefinition<?>> flows() {
+    return definition.flows();
+  }
+
+  <T> FlowContext<T> context(FlowDefinition<T> flow, FlowIdentity identity) {
+    Target sink = requireNonNull(sinks.get(flow.target()));
+    return new FlowContext<>(
+        flow.name(),
+        sink.name(),
+        sink.format(),
+        sink.options(),
+        flow.stream().getType(),
+        identity,
+        definition.formats());
+  }
+}

@@ -1,0 +1,140 @@
+package dev.flinkpipelines.graph;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
+
+/** Which flow or view owns each of the user's transformations, and how views connect the owners. */
+public final class Topology {
+  private final Map<Integer, Scope> viewEnds = new HashMap<>();
+  private final Map<Integer, Scope> owners = new HashMap<>();
+  private final Map<Scope, List<Transformation<?>>> operators = new LinkedHashMap<>();
+  private final Map<Scope, Set<Scope>> viewsRead = new HashMap<>();
+  private final Map<Scope, Set<Scope>> neighbours = new HashMap<>();
+  private final Set<String> problems = new LinkedHashSet<>();
+
+  Topology(Definition definition) {
+    for (Definition.View view : definition.views()) {
+      Scope earlier = viewEnds.putIfAbsent(view.stream().getId(), scope(view));
+      if (earlier != null) {
+        problems.add(
+            "One stream is named both " + earlier + " and " + scope(view) + ". Keep one name.");
+      }
+    }
+    definition.views().forEach(view -> claim(view.stream().getTransformation(), scope(view)));
+    definition.flows().forEach(flow -> claim(flow.stream().getTransformation(), flow.scope()));
+    // The walks above miss branches that feed no flow. Those follow the stream they branch from.
+    for (Transformation<?> other : definition.env().getTransformations()) {
+      if (!owners.containsKey(other.getId())) {
+        adopt(other, upstreamOwner(other).orElse(Scope.JOB));
+      }
+    }
+  }
+
+  static Scope scope(Definition.View view) {
+    return new Scope(Scope.Kind.VIEW, view.name());
+  }
+
+  Set<String> problems() {
+    return problems;
+  }
+
+  public Set<Scope> scopes() {
+    return operators.keySet();
+  }
+
+  /** Returns a scope's operators, inputs first, in an order that declarations do not affect. */
+  List<Transformation<?>> operators(Scope scope) {
+    return operators.getOrDefault(scope, List.of());
+  }
+
+  Optional<Scope> owner(Transformation<?> transformation) {
+    return Optional.ofNullable(owners.get(transformation.getId()));
+  }
+
+  Set<Scope> viewsReadDirectly(Scope scope) {
+    return viewsRead.getOrDefault(scope, Set.of());
+  }
+
+  /** Returns the views that a scope reads, directly or through other views. */
+  public Set<Scope> viewsRead(Scope scope) {
+    return reach(viewsReadDirectly(scope), viewsRead);
+  }
+
+  /** Returns the given scopes and all that are connected to them through views. */
+  public Set<Scope> connected(Collection<Scope> scopes) {
+    return reach(scopes, neighbours);
+  }
+
+  private static Set<Scope> reach(Collection<Scope> start, Map<Scope, Set<Scope>> edges) {
+    Set<Scope> reached = new LinkedHashSet<>(start);
+    Deque<Scope> open = new ArrayDeque<>(start);
+    while (!open.isEmpty()) {
+      edges.getOrDefault(open.remove(), Set.of()).stream().filter(reached::add).forEach(open::add);
+    }
+    return reached;
+  }
+
+  private void claim(Transformation<?> transformation, Scope scope) {
+    operators.computeIfAbsent(scope, unused -> new ArrayList<>());
+    Scope view = viewEnds.get(transformation.getId());
+    if (view != null && !view.equals(scope)) {
+      viewsRead.computeIfAbsent(scope, unused -> new LinkedHashSet<>()).add(view);
+      link(scope, view);
+      return;
+    }
+    Scope owner = owners.putIfAbsent(transformation.getId(), scope);
+    if (owner == null) {
+      transformation.getInputs().forEach(input -> claim(input, scope));
+      add(transformation, scope);
+    } else if (!owner.equals(scope)) {
+      problems.add(
+          "The stream '%s' feeds both %s and %s. Name it with pipeline.view(...), so that it has progress of its own."
+              .formatted(transformation.getName(), owner, scope));
+    }
+  }
+
+  private void adopt(Transformation<?> transformation, Scope scope) {
+    Scope owner = owners.putIfAbsent(transformation.getId(), scope);
+    if (owner == null) {
+      transformation.getInputs().forEach(input -> adopt(input, scope));
+      add(transformation, scope);
+    } else if (!owner.equals(scope) && !owner.equals(Scope.JOB)) {
+      link(scope, owner);
+    }
+  }
+
+  private Optional<Scope> upstreamOwner(Transformation<?> transformation) {
+    return owner(transformation)
+        .filter(scope -> !scope.equals(Scope.JOB))
+        .or(
+            () ->
+                owners.containsKey(transformation.getId())
+                    ? Optional.empty()
+                    : transformation.getInputs().stream()
+                        .map(this::upstreamOwner)
+                        .flatMap(Optional::stream)
+                        .findFirst());
+  }
+
+  private void add(Transformation<?> transformation, Scope scope) {
+    if (transformation instanceof PhysicalTransformation) {
+      operators.computeIfAbsent(scope, unused -> new ArrayList<>()).add(transformation);
+    }
+  }
+
+  private void link(Scope one, Scope other) {
+    neighbours.computeIfAbsent(one, unused -> new LinkedHashSet<>()).add(other);
+    neighbours.computeIfAbsent(other, unused -> new LinkedHashSet<>()).add(one);
+  }
+}

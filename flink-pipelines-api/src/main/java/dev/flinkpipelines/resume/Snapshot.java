@@ -1,0 +1,159 @@
+package dev.flinkpipelines.resume;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.flinkpipelines.graph.Scope;
+import dev.flinkpipelines.graph.Uid;
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.runtime.checkpoint.Checkpoints;
+import org.apache.flink.runtime.checkpoint.OperatorState;
+import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.checkpoint.metadata.CheckpointMetadata;
+
+/** What a checkpoint's or savepoint's metadata says about a pipeline. */
+final class Snapshot {
+  static final String METADATA = "_metadata";
+
+  /** How many of an operator's subtasks had finished. */
+  enum Finished {
+    NONE,
+    SOME,
+    ALL
+  }
+
+  /** An operator in the snapshot. Flink lists the stateless ones too. */
+  record Operator(String name, String id, Optional<Uid> uid, boolean hasState, Finished finished) {}
+
+  private final String path;
+  private final long checkpointId;
+  private final List<Operator> operators;
+  private final Map<Scope, List<Operator>> byScope = new LinkedHashMap<>();
+
+  private Snapshot(String path, CheckpointMetadata metadata) {
+    this.path = path;
+    this.checkpointId = metadata.getCheckpointId();
+    this.operators = metadata.getOperatorStates().stream().map(Snapshot::describe).toList();
+    operators.forEach(
+        operator ->
+            operator
+                .uid()
+                .ifPresent(
+                    uid ->
+                        byScope
+                            .computeIfAbsent(uid.scope(), unused -> new ArrayList<>())
+                            .add(operator)));
+  }
+
+  /**
+   * Reads a snapshot's folder or its metadata file.
+   *
+   * @return empty if the metadata is there but does not parse
+   * @throws IOException if it cannot be read, which says nothing about whether it is whole
+   */
+  static Optional<Snapshot> read(String path) throws IOException {
+    Path given = new Path(path);
+    Path file =
+        given.getFileSystem().getFileStatus(given).isDir() ? new Path(given, METADATA) : given;
+    byte[] bytes;
+    try (InputStream in = file.getFileSystem().open(file)) {
+      bytes = in.readAllBytes();
+    }
+    try {
+      var in = new DataInputStream(new ByteArrayInputStream(bytes));
+      return Optional.of(
+          new Snapshot(
+              path,
+              Checkpoints.loadCheckpointMetadata(
+                  in, Thread.currentThread().getContextClassLoader(), path)));
+    } catch (IOException | RuntimeException unparsable) {
+      return Optional.empty();
+    }
+  }
+
+  private static Operator describe(OperatorState state) {
+    Collection<OperatorSubtaskState> subtasks = state.getStates();
+    // hasSubtaskStates() would be true of every operator.
+    boolean hasState =
+        state.getCoordinatorState() != null
+            || subtasks.stream().anyMatch(OperatorSubtaskState::hasState);
+    Finished finished =
+        subtasks.stream().anyMatch(OperatorSubtaskState::isFinished)
+            ? Finished.SOME
+            : Finished.NONE;
+    String id = state.getOperatorID().toHexString();
+    return new Operator(
+        state.getOperatorName().orElse(id),
+        id,
+        Uid.find(state.getOperatorUid().orElse(null)),
+        hasState,
+        state.isFullyFinished() ? Finished.ALL : finished);
+  }
+
+  String path() {
+    return path;
+  }
+
+  long checkpointId() {
+    return checkpointId;
+  }
+
+  List<Operator> operators() {
+    return operators;
+  }
+
+  Set<Scope> scopes() {
+    return byScope.keySet();
+  }
+
+  boolean holds(Scope scope) {
+    return byScope.containsKey(scope);
+  }
+
+  boolean hasFinished(Scope scope) {
+    return holds(scope)
+        && operators(scope).stream().allMatch(operator -> operator.finished() == Finished.ALL);
+  }
+
+  Optional<Integer> generation(Scope scope) {
+    return uids(scope).map(Uid::generation).filter(Objects::nonNull).findAny();
+  }
+
+  Optional<String> sink(Scope flow) {
+    return uids(flow).map(Uid::sink).filter(Objects::nonNull).findAny();
+  }
+
+  int sinkGeneration(Scope flow) {
+    return uids(flow).map(Uid::sinkGeneration).filter(Objects::nonNull).findAny().orElse(0);
+  }
+
+  /** Returns how far those of a flow's operators had finished that outlive a refresh. */
+  Finished sinkFinished(Scope flow) {
+    Set<Finished> states =
+        operators(flow).stream()
+            .filter(operator -> operator.uid().map(Uid::sinkGeneration).isPresent())
+            .map(Operator::finished)
+            .collect(toSet());
+    return states.size() > 1 ? Finished.SOME : states.stream().findAny().orElse(Finished.NONE);
+  }
+
+  private List<Operator> operators(Scope scope) {
+    return byScope.getOrDefault(scope, List.of());
+  }
+
+  private Stream<Uid> uids(Scope scope) {
+    return operators(scope).stream().flatMap(operator -> operator.uid().stream());
+  }
+}

@@ -1,0 +1,121 @@
+package dev.flinkpipelines.resume;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.graph.FlowDefinition;
+import dev.flinkpipelines.graph.Graph;
+import dev.flinkpipelines.graph.Scope;
+import dev.flinkpipelines.storage.FlowJournal;
+import dev.flinkpipelines.storage.PipelineStorage;
+import dev.flinkpipelines.storage.Position;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The snapshot that a run starts from, if any, and what storage knows of each flow.
+ *
+ * @param reason why it starts there, in words for the log
+ */
+record StartingPoint(
+    Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History> histories, String reason) {
+
+  /** Takes the snapshot that was given to Flink, which always wins over storage. */
+  static StartingPoint given(Optional<String> path, Map<Scope, FlowJournal.History> histories) {
+    if (path.isEmpty()) {
+      return new StartingPoint(Optional.empty(), histories, "Flink was given no snapshot");
+    }
+    try {
+      Snapshot snapshot =
+          Snapshot.read(path.get())
+              .orElseThrow(
+                  () ->
+                      new PipelineException(
+                          "The metadata of the snapshot at " + path.get() + " is damaged."));
+      return new StartingPoint(Optional.of(snapshot), histories, "it was given to Flink");
+    } catch (IOException e) {
+      throw new PipelineException(
+          "Cannot read the snapshot at " + path.get() + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** Takes the newest snapshot in storage, unless the flows are known to have gone past it. */
+  static StartingPoint newest(PipelineStorage storage, Map<Scope, FlowJournal.History> histories)
+      throws IOException {
+    Optional<Position> reached =
+        histories.values().stream()
+            .map(FlowJournal.History::reached)
+            .max(Comparator.naturalOrder());
+    List<String> damaged = new ArrayList<>();
+    for (PipelineStorage.SnapshotLocation location : storage.snapshots()) {
+      if (reached.isPresent() && location.position().compareTo(reached.get()) < 0) {
+        break;
+      } else if (location.folder().contains(Snapshot.METADATA)) {
+        Optional<Snapshot> snapshot = Snapshot.read(location.folder().toString());
+        if (snapshot.isPresent()) {
+          return new StartingPoint(
+              snapshot,
+              histories,
+              "it is the newest in storage"
+                  + (damaged.isEmpty()
+                      ? ""
+                      : ", apart from the half-written " + String.join(" and ", damaged)));
+        }
+        damaged.add(location.folder().file(Snapshot.METADATA).toString());
+      }
+    }
+    if (damaged.isEmpty()) {
+      return new StartingPoint(
+          Optional.empty(), histories, "storage holds no snapshot to go on from");
+    }
+    // The last commit of a flow that ended may be pending in the damaged snapshot.
+    Map<Scope, FlowJournal.History> unproven = new HashMap<>();
+    histories.forEach(
+        (flow, history) ->
+            unproven.put(
+                flow,
+                new FlowJournal.History(
+                    history.reached(),
+                    history.generation(),
+                    history.ended()
+                        && history.reached().run().compareTo(reached.orElseThrow().run()) < 0)));
+    return new StartingPoint(
+        Optional.empty(),
+        unproven,
+        String.join(" and ", damaged)
+            + " is damaged, and storage holds no other snapshot to go on from");
+  }
+
+  static Map<Scope, FlowJournal.History> histories(Graph graph, Optional<PipelineStorage> storage)
+      throws IOException {
+    Map<Scope, FlowJournal.History> histories = new HashMap<>();
+    if (storage.isPresent()) {
+      for (FlowDefinition<?> flow : graph.flows()) {
+        storage
+            .get()
+            .journal(flow.id())
+            .history()
+            .ifPresent(history -> histories.put(flow.scope(), history));
+      }
+    }
+    return histories;
+  }
+
+  boolean holds(Scope scope) {
+    return snapshot.filter(found -> found.holds(scope)).isPresent();
+  }
+
+  Optional<FlowJournal.History> history(Scope flow) {
+    return Optional.ofNullable(histories.get(flow));
+  }
+
+  /** Returns the generation that a scope had reached, if it has run before. */
+  Optional<Integer> generation(Scope scope) {
+    return snapshot
+        .flatMap(found -> found.generation(scope))
+        .or(() -> history(scope).map(FlowJournal.History::generation));
+  }
+}

@@ -1,0 +1,60 @@
+package dev.flinkpipelines.row;
+
+import dev.flinkpipelines.failure.PipelineException;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
+
+/**
+ * Turns a stream's elements into {@link RowData}. A value that does not fit its column raises a
+ * {@link PipelineException} that names the column; it never becomes null.
+ *
+ * <p>An instance belongs to one thread.
+ */
+public final class RowMapper<T> {
+  private final RowType type;
+  private final Converters.Converter converter;
+
+  private RowMapper(RowType type, Converters.Converter converter) {
+    this.type = type;
+    this.converter = converter;
+  }
+
+  /**
+   * Derives the columns of a stream. An element with no fields is one column named {@code value}.
+   *
+   * @throws PipelineException with one problem for each field that cannot be a column
+   */
+  public static <T> RowMapper<T> of(TypeInformation<T> elements) {
+    LogicalType type = ColumnTypes.of(elements);
+    Converters.Converter converter = Converters.of(type, type instanceof RowType ? "" : "value");
+    if (type instanceof RowType row) {
+      return new RowMapper<>(row, converter);
+    }
+    return new RowMapper<>(
+        RowType.of(new LogicalType[] {type}, new String[] {"value"}),
+        value -> GenericRowData.of(converter.convert(value)));
+  }
+
+  /** Returns the columns. Every type in it is nullable, and structs are {@link RowType}s. */
+  public RowType type() {
+    return type;
+  }
+
+  /** Returns the element as a row, which may share memory with it. */
+  public RowData toRow(T element) {
+    return element instanceof RowData row ? row : (RowData) converter.convert(element);
+  }
+
+  /** Returns the kind of change that an element stands for. Only rows can be other than inserts. */
+  public static RowKind kindOf(Object element) {
+    if (element instanceof RowData row) {
+      return row.getRowKind();
+    }
+    return element instanceof Row row ? row.getKind() : RowKind.INSERT;
+  }
+}

@@ -1,0 +1,77 @@
+package dev.flinkpipelines.runtime;
+
+import java.time.Duration;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.apache.flink.streaming.runtime.tasks.StreamTask;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+import org.apache.flink.util.function.RunnableWithException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs an operator's slow calls in order on a thread of their own, so that they hold up no
+ * checkpoint. The first failure fails the task and stops all later work.
+ */
+public final class BackgroundWork implements AutoCloseable {
+  private static final Duration CANCEL_GRACE = Duration.ofSeconds(10);
+
+  private final StreamTask<?, ?> task;
+  private final Function<Throwable, RuntimeException> blame;
+  private final ThreadPoolExecutor thread;
+  private volatile @Nullable RuntimeException failure;
+  private volatile boolean abandoned;
+
+  public BackgroundWork(
+      String name, StreamTask<?, ?> task, Function<Throwable, RuntimeException> blame) {
+    this.task = task;
+    this.blame = blame;
+    this.thread =
+        new ThreadPoolExecutor(
+            0,
+            1,
+            1,
+            TimeUnit.MINUTES,
+            new LinkedBlockingQueue<>(),
+            new ExecutorThreadFactory(name));
+  }
+
+  public void submit(RunnableWithException work) {
+    thread.execute(
+        () -> {
+          try {
+            if (failure == null && !abandoned) {
+              Thread.currentThread().setContextClassLoader(task.getUserCodeClassLoader());
+              work.run();
+            }
+          } catch (Throwable t) {
+            failure = blame.apply(t);
+            if (!abandoned) {
+              task.getEnvironment().failExternally(failure);
+            }
+          }
+        });
+  }
+
+  /**
+   * Waits for all work and rethrows its failure, so that a task never finishes or stops with work
+   * undone. A task that is cancelled or failing abandons the work instead.
+   */
+  @Override
+  public void close() throws InterruptedException {
+    thread.shutdown();
+    // Flink does not interrupt a task that is closing its operators, hence the polling.
+    while (!task.isCanceled() && !task.isFailing()) {
+      if (thread.awaitTermination(20, TimeUnit.MILLISECONDS)) {
+        if (failure != null) {
+          throw failure;
+        }
+        return;
+      }
+    }
+    abandoned = true;
+    thread.shutdownNow();
+    thread.awaitTermination(CANCEL_GRACE.toMillis(), TimeUnit.MILLISECONDS);
+  }
+}

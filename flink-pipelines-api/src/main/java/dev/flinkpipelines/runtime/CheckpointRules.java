@@ -1,0 +1,83 @@
+package dev.flinkpipelines.runtime;
+
+import dev.flinkpipelines.failure.PipelineException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.runtime.jobgraph.JobType;
+import org.apache.flink.streaming.runtime.tasks.StreamTask;
+
+/** The settings under which a job would report success with rows missing or repeated. */
+public final class CheckpointRules {
+  private CheckpointRules() {}
+
+  /** Returns the settings that break a guarantee. Leaving checkpointing unset is not among them. */
+  public static List<String> problems(ReadableConfig settings) {
+    List<String> problems = new ArrayList<>();
+    if (settings.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH) {
+      problems.add(batchMode());
+    }
+    if (settings.get(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE)
+        == org.apache.flink.core.execution.CheckpointingMode.AT_LEAST_ONCE) {
+      problems.add(
+          set(
+              CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE,
+              "EXACTLY_ONCE",
+              "at-least-once checkpoints would commit rows twice"));
+    }
+    if (!settings.get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {
+      problems.add(
+          set(
+              CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH,
+              "true",
+              "the last rows of a bounded source would never be committed"));
+    }
+    if (settings
+        .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL)
+        .filter(interval -> !isPeriodic(interval))
+        .isPresent()) {
+      problems.add(checkpointingOff());
+    }
+    return problems;
+  }
+
+  /** Checks the running job, whose settings may have changed after the pipeline was compiled. */
+  public static void enforce(StreamTask<?, ?> task) {
+    Configuration settings = task.getJobConfiguration();
+    if (task.getEnvironment().getJobType() == JobType.BATCH) {
+      throw new PipelineException(batchMode());
+    } else if (!settings.contains(CheckpointingOptions.CHECKPOINTING_INTERVAL)) {
+      throw new PipelineException(checkpointingOff());
+    }
+    PipelineException.throwIfAny(problems(settings));
+  }
+
+  private static boolean isPeriodic(Duration interval) {
+    return interval.toMillis() > 0 && interval.toMillis() < Long.MAX_VALUE;
+  }
+
+  private static String batchMode() {
+    return set(
+        ExecutionOptions.RUNTIME_MODE,
+        "STREAMING",
+        "BATCH mode takes no checkpoints, and sinks commit at checkpoints; a bounded source works"
+            + " in streaming mode");
+  }
+
+  private static String checkpointingOff() {
+    return set(
+        CheckpointingOptions.CHECKPOINTING_INTERVAL,
+        "a duration such as 10s",
+        "checkpointing is off, and sinks commit at checkpoints");
+  }
+
+  private static String set(ConfigOption<?> option, String value, String reason) {
+    return "Set '" + option.key() + "' to " + value + ": " + reason + ".";
+  }
+}

@@ -1,0 +1,29 @@
+package dev.flinkpipelines.spi;
+
+import dev.flinkpipelines.storage.RunStorage;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a flow stands in its pipeline's history.
+ *
+ * @param id the name that keys the flow's state and storage; it outlives a rename
+ * @param generation grows by one with each full refresh
+ * @param uidPrefix starts the uids of operators whose state a full refresh discards
+ * @param sinkUidPrefix starts the uids of operators whose state outlives a full refresh
+ * @param rewoundTo the id of the restored snapshot, if storage shows that the flow went past it
+ */
+public record FlowIdentity(
+    String pipeline,
+    String id,
+    int generation,
+    String uidPrefix,
+    String sinkUidPrefix,
+    @Nullable RunStorage storage,
+    @Nullable Long rewoundTo)
+    implements Serializable {
+  /** Returns the identity of a flow that has no history and no storage. */
+  public static FlowIdentity fresh(String pipeline, String id) {
+    return new FlowIdentity(pipeline, id, 0, id + "/", id + "/sink/", null, null);
+  }
+}

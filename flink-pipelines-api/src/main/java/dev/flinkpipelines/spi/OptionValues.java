@@ -1,0 +1,67 @@
+package dev.flinkpipelines.spi;
+
+import dev.flinkpipelines.failure.Names;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.MemorySize;
+
+/**
+ * Reads an option's text as its declared type. Errors never quote the text, which may be secret.
+ */
+final class OptionValues {
+  private OptionValues() {}
+
+  static <V> Optional<V> parse(ConfigOption<V> option, String text) {
+    // Enum constants are spelled at-least-once, AT_LEAST_ONCE and atLeastOnce.
+    String canonical =
+        constants(option).stream()
+            .filter(name -> letters(name).equalsIgnoreCase(letters(text)))
+            .findFirst()
+            .orElse(text);
+    try {
+      return text.isEmpty()
+          ? Optional.empty()
+          : Configuration.fromMap(Map.of(option.key(), canonical)).getOptional(option);
+    } catch (IllegalArgumentException | ArithmeticException illFormed) {
+      return Optional.empty();
+    }
+  }
+
+  static String expected(ConfigOption<?> option) {
+    if (option.defaultValue() instanceof Enum<?>) {
+      return "one of " + Names.quoted(constants(option));
+    }
+    // An option keeps its type to itself, but shows it in what it makes of a sample.
+    Object sample =
+        parse(option, "1")
+            .map(Object.class::cast)
+            .orElseGet(() -> parse(option, "true").orElse(null));
+    if (sample instanceof Boolean) {
+      return "true or false";
+    } else if (sample instanceof Duration) {
+      return "a duration such as '30 s'";
+    } else if (sample instanceof MemorySize) {
+      return "a size such as '128 mb'";
+    } else if (sample instanceof Integer || sample instanceof Long) {
+      return "a whole number";
+    }
+    return sample instanceof Number ? "a number" : "one of the values that its description names";
+  }
+
+  private static List<String> constants(ConfigOption<?> option) {
+    return option.defaultValue() instanceof Enum<?> constant
+        ? Arrays.stream(constant.getDeclaringClass().getEnumConstants())
+            .map(Object::toString)
+            .toList()
+        : List.of();
+  }
+
+  private static String letters(String text) {
+    return text.replaceAll("[-_ ]", "");
+  }
+}

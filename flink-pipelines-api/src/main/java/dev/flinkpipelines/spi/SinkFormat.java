@@ -1,0 +1,61 @@
+package dev.flinkpipelines.spi;
+
+import dev.flinkpipelines.failure.PipelineException;
+import java.io.Serializable;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.function.Consumer;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.streaming.api.datastream.DataStream;
+
+/**
+ * A kind of sink. Formats are found by {@link ServiceLoader}, registered with a pipeline, or
+ * carried by a {@link SinkSpec}. An instance travels with the job and is shared between flows.
+ *
+ * <p>A problem is reported as a sentence that starts in lower case and says what to do. The
+ * pipeline puts the names of the flow and sink before it. It must not quote a secret.
+ */
+public interface SinkFormat extends Serializable {
+  /** Returns the name that users pass to {@code createSink}, matched in any letter case. */
+  String name();
+
+  /** Returns every option of the format. A key that ends in {@code .*} stands for a prefix. */
+  default List<ConfigOption<?>> options() {
+    return List.of();
+  }
+
+  /**
+   * Reports options that are missing or do not go together. Runs before submission, and again in
+   * the job once references to the environment and to files are resolved.
+   */
+  default void checkOptions(SinkOptions options, Consumer<String> problems) {}
+
+  /** Reports why a flow's rows do not suit the sink. Runs before submission. */
+  default void checkFlow(FlowContext<?> flow, Consumer<String> problems) {}
+
+  /**
+   * Returns whether the format's first operator neither changes an element nor keeps it past the
+   * call that delivers it. Flink is then spared the deep copy that it makes between operators.
+   */
+  default boolean borrowsRows() {
+    return false;
+  }
+
+  /**
+   * Returns whether the format reports its commits through {@link CommitProgress}. Otherwise rows
+   * count as committed when their checkpoint completes.
+   */
+  default boolean reportsCommits() {
+    return false;
+  }
+
+  /** Adds the operators that write one flow, with uids from the context. */
+  <T> void attach(FlowContext<T> flow, DataStream<T> rows);
+
+  /** Opens a writer for use inside a foreach-batch handler. */
+  default <T> BatchWriter<T> openBatchWriter(FlowContext<T> flow, RuntimeContext task)
+      throws Exception {
+    throw new PipelineException("format '" + name() + "' cannot be written from a batch handler.");
+  }
+}

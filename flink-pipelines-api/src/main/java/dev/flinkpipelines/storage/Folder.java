@@ -1,0 +1,99 @@
+package dev.flinkpipelines.storage;
+
+import dev.flinkpipelines.failure.PipelineException;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
+
+/**
+ * A folder on any of Flink's file systems. Facts are kept as the names of empty files, because
+ * creating one is atomic everywhere and a listing reads them all at once.
+ */
+public record Folder(Path path) implements Serializable {
+  public Folder resolve(String name) {
+    return new Folder(file(name));
+  }
+
+  public Path file(String name) {
+    return new Path(path, name);
+  }
+
+  /**
+   * Returns the sorted names in the folder, or none if it does not exist. Hidden ones are left out.
+   */
+  public List<String> list() throws IOException {
+    FileSystem files = path.getFileSystem();
+    FileStatus[] entries;
+    try {
+      entries = files.listStatus(path);
+    } catch (FileNotFoundException absent) {
+      return List.of();
+    }
+    if (entries == null) {
+      // The local file system answers null both for an absent folder and for an I/O error.
+      if (files.exists(path) && (entries = files.listStatus(path)) == null) {
+        throw new IOException("Cannot list " + path);
+      } else if (entries == null) {
+        return List.of();
+      }
+    }
+    return Arrays.stream(entries)
+        .map(entry -> entry.getPath().getName())
+        .filter(name -> !name.startsWith("."))
+        .sorted()
+        .toList();
+  }
+
+  public boolean contains(String name) throws IOException {
+    return path.getFileSystem().exists(file(name));
+  }
+
+  /** Creates an empty file. */
+  public void mark(String name) throws IOException {
+    write(name, new byte[0], 0);
+  }
+
+  /** Writes a file that is complete once this returns. */
+  public void write(String name, byte[] content, int length) throws IOException {
+    try (OutputStream out =
+        path.getFileSystem().create(file(name), FileSystem.WriteMode.OVERWRITE)) {
+      out.write(content, 0, length);
+    }
+  }
+
+  public InputStream open(String name) throws IOException {
+    return path.getFileSystem().open(file(name));
+  }
+
+  /** Deletes a file or a whole folder, if it exists. */
+  public void delete(String name) throws IOException {
+    path.getFileSystem().delete(file(name), true);
+  }
+
+  /** Matches a name found here against the form that it must have. */
+  public Matcher parse(String name, Pattern form) {
+    Matcher matcher = form.matcher(name);
+    if (!matcher.matches()) {
+      throw new PipelineException(
+          "The pipeline's storage holds "
+              + file(name)
+              + ", which is damaged or was not written by this release. Remove it if it is not the"
+              + " pipeline's.");
+    }
+    return matcher;
+  }
+
+  @Override
+  public String toString() {
+    return path.toString();
+  }
+}

@@ -1,0 +1,18 @@
+package dev.flinkpipelines.custom;
+
+import dev.flinkpipelines.spi.SinkSpec;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.connector.sink2.Sink;
+
+/** Makes any Flink sink a named sink, with whatever guarantee it has. */
+public final class FlinkSink {
+  private FlinkSink() {}
+
+  /**
+   * Each flow gets a copy of the sink, so one with a fixed transaction prefix suits one flow only.
+   */
+  public static <T> SinkSpec of(Class<T> type, Sink<T> sink) {
+    return new SinkSpec(new PlainFormat<>("flink", type, List::of, flow -> sink), Map.of());
+  }
+}

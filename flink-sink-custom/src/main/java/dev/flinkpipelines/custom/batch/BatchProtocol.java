@@ -1,0 +1,29 @@
+package dev.flinkpipelines.custom.batch;
+
+import dev.flinkpipelines.BatchHandler;
+import dev.flinkpipelines.commit.CommitProtocol;
+import dev.flinkpipelines.commit.EpochTarget;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.io.IOException;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+/** Commits a cut by handing its batches to the user's handler. */
+record BatchProtocol<T>(FlowContext<T> flow, BatchHandler<T> handler, SpillFolder spills)
+    implements CommitProtocol<Cut> {
+  @Override
+  public SimpleVersionedSerializer<Cut> serializer() {
+    return new Cut.Serializer();
+  }
+
+  @Override
+  public long rowsIn(Cut cut) {
+    return cut.rows();
+  }
+
+  @Override
+  public EpochTarget<Cut> openTarget(SinkOptions options, RuntimeContext task) throws IOException {
+    return new BatchTarget<>(this, options, task);
+  }
+}

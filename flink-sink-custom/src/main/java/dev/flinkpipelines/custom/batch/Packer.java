@@ -1,0 +1,150 @@
+package dev.flinkpipelines.custom.batch;
+
+import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.spi.FlowContext;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.UUID;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+
+/**
+ * Serializes rows into chunks, so that only chunks or references to them cross the network and sit
+ * in window state. A chunk starts with its serializer's snapshot: the row class may have changed by
+ * the time that it is read.
+ */
+final class Packer<T> extends AbstractStreamOperator<byte[]>
+    implements OneInputStreamOperator<T, byte[]>, BoundedOneInput {
+  private static final long serialVersionUID = 1L;
+  private static final int CHUNK_BYTES = 2 << 20;
+  private static final int MAX_INLINE_BYTES = 16 << 10;
+  private static final Duration BACKLOG_POLL = Duration.ofMillis(100);
+
+  private final FlowContext<T> flow;
+  private final SpillFolder spills;
+  private final long delayMillis;
+
+  private transient TypeSerializer<T> serializer;
+  private transient byte[] header;
+  private transient DataOutputSerializer buffer;
+  private transient Backlog backlog;
+  private transient long maxBacklog;
+  private transient long nextPollNanos;
+  private transient Counter recordsSent;
+  private transient Counter bytesSent;
+  private transient int rows;
+  private transient boolean timerIsSet;
+  private transient long lastBarrier;
+  private transient long lastCompleted;
+
+  Packer(FlowContext<T> flow, SpillFolder spills, long delayMillis) {
+    this.flow = flow;
+    this.spills = spills;
+    this.delayMillis = delayMillis;
+  }
+
+  @Override
+  public void initializeState(StateInitializationContext context) throws IOException {
+    lastCompleted = context.getRestoredCheckpointId().orElse(0);
+    lastBarrier = lastCompleted;
+    serializer = getRuntimeContext().createSerializer(flow.type());
+    header = ChunkReader.header(serializer);
+    buffer = new DataOutputSerializer(MAX_INLINE_BYTES);
+    backlog = new Backlog(flow, getRuntimeContext());
+    maxBacklog = flow.options().get(BatchSettings.MAX_BACKLOG).getBytes();
+    nextPollNanos = System.nanoTime();
+    recordsSent = getMetricGroup().counter("numRecordsSend");
+    bytesSent = getMetricGroup().counter("numBytesSend");
+  }
+
+  @Override
+  public void processElement(StreamRecord<T> element) throws Exception {
+    if (rows == 0) {
+      beginChunk();
+    }
+    try {
+      serializer.serialize(element.getValue(), buffer);
+    } catch (RuntimeException e) {
+      throw flow.fail("Flink cannot serialize a row: " + e, e);
+    }
+    rows++;
+    if (buffer.length() >= CHUNK_BYTES) {
+      send();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Flink fails the task if a timer throws.
+  private void beginChunk() throws IOException, InterruptedException {
+    if (System.nanoTime() - nextPollNanos >= 0) {
+      while (backlog.read() > maxBacklog) {
+        Thread.sleep(BACKLOG_POLL.toMillis());
+      }
+      nextPollNanos = System.nanoTime() + BACKLOG_POLL.toNanos();
+    }
+    buffer.write(header);
+    if (!timerIsSet) {
+      timerIsSet = true;
+      getProcessingTimeService()
+          .registerTimer(
+              getProcessingTimeService().getCurrentProcessingTime() + delayMillis,
+              time -> {
+                timerIsSet = false;
+                send();
+              });
+    }
+  }
+
+  @Override
+  public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
+    send();
+    lastBarrier = checkpointId;
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpointId) throws Exception {
+    super.notifyCheckpointComplete(checkpointId);
+    lastCompleted = checkpointId;
+  }
+
+  @Override
+  public void endInput() throws IOException {
+    send();
+    output.collect(new StreamRecord<>(Chunk.END.encode()));
+  }
+
+  private void send() throws IOException {
+    if (rows == 0) {
+      return;
+    }
+    int size = buffer.length();
+    String file = size > MAX_INLINE_BYTES ? spills.prefix(lastBarrier) + UUID.randomUUID() : "";
+    if (!file.isEmpty()) {
+      try {
+        spills.folder().write(file, buffer.getSharedBuffer(), size);
+      } catch (IOException e) {
+        throw flow.blame(e);
+      }
+    }
+    // Every packer has passed a completed checkpoint, so all that they wrote before it is ahead.
+    var chunk =
+        new Chunk(
+            rows,
+            size,
+            Chunk.checksum(buffer.getSharedBuffer(), size),
+            file,
+            spills.prefix(lastCompleted),
+            ByteBuffer.wrap(buffer.getSharedBuffer(), 0, file.isEmpty() ? size : 0));
+    output.collect(new StreamRecord<>(chunk.encode()));
+    recordsSent.inc(rows);
+    bytesSent.inc(size);
+    buffer.clear();
+    rows = 0;
+  }
+}

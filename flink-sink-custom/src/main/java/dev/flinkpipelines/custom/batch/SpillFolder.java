@@ -1,0 +1,39 @@
+package dev.flinkpipelines.custom.batch;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.storage.Folder;
+import dev.flinkpipelines.storage.RunId;
+import dev.flinkpipelines.storage.RunStorage;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Locale;
+
+/**
+ * A flow's spill files. Their names sort by run and by the last barrier that their packer had
+ * passed, which is how those that a crash orphaned are told from those still on their way.
+ */
+record SpillFolder(Folder folder, Folder handled, RunId run) implements Serializable {
+  static SpillFolder of(FlowContext<?> flow) {
+    RunStorage storage = flow.identity().storage();
+    if (storage == null) {
+      throw new PipelineException(
+          "foreach-batch keeps its batches in storage. Call pipeline.storage(...).");
+    }
+    Folder sink = storage.pipeline().sinkFolder(flow.identity().id());
+    return new SpillFolder(sink.resolve("spill"), sink.resolve("handled"), storage.run());
+  }
+
+  /** Returns what the names of files written after a checkpoint's barrier start with. */
+  String prefix(long checkpoint) {
+    return String.format(Locale.ROOT, "%s_%019d_", run, checkpoint);
+  }
+
+  void deleteBefore(String prefix) throws IOException {
+    for (String name : folder.list()) {
+      if (name.compareTo(prefix) < 0) {
+        folder.delete(name);
+      }
+    }
+  }
+}

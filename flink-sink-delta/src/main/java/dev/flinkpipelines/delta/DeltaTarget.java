@@ -1,0 +1,164 @@
+package dev.flinkpipelines.delta;
+
+import dev.flinkpipelines.commit.Epoch;
+import dev.flinkpipelines.commit.EpochId;
+import dev.flinkpipelines.commit.EpochTarget;
+import dev.flinkpipelines.commit.TargetState;
+import dev.flinkpipelines.delta.log.DataFile;
+import dev.flinkpipelines.delta.log.KernelInternals;
+import dev.flinkpipelines.delta.log.LogHistory;
+import dev.flinkpipelines.delta.log.TableLog;
+import dev.flinkpipelines.delta.schema.Compatibility;
+import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.failure.PipelineException;
+import io.delta.kernel.Snapshot;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits each epoch as one version of the table, with the epoch's id in a {@code txn} action.
+ *
+ * <p>That action alone is not enough: a RESTORE leaves it in place and a retention setting can
+ * expire it. So the commits that others have made since our last look are read as well.
+ */
+final class DeltaTarget implements EpochTarget<StagedFiles> {
+  private final TableLog log;
+  private @Nullable Snapshot inspected;
+
+  /**
+   * What we knew of the table, stored as {@code 1:tableId:seen:own}.
+   *
+   * @param tableId empty if the table did not exist
+   * @param seen the last version that we looked at
+   * @param own the version of our last commit, or -1
+   */
+  private record Receipt(String tableId, long seen, long own) {
+    static final Receipt NO_TABLE = new Receipt("", -1, -1);
+
+    static Receipt parse(String text) {
+      int ownAt = text.lastIndexOf(':');
+      int seenAt = text.lastIndexOf(':', ownAt - 1);
+      return new Receipt(
+          text.substring("1:".length(), seenAt),
+          Long.parseLong(text.substring(seenAt + 1, ownAt)),
+          Long.parseLong(text.substring(ownAt + 1)));
+    }
+
+    String text() {
+      return "1:" + tableId + ":" + seen + ":" + own;
+    }
+  }
+
+  DeltaTarget(TableLog log) {
+    this.log = log;
+  }
+
+  @Override
+  public TargetState inspect(String writerId, TargetState.Recorded known) throws IOException {
+    inspected = Failures.explained(log::latest).orElse(null);
+    Receipt receipt = known.receipt().isEmpty() ? null : Receipt.parse(known.receipt());
+    if (inspected == null) {
+      return known.last() == null
+          ? new TargetState.Recorded(null, Receipt.NO_TABLE.text())
+          : new TargetState.RolledBack("the table no longer exists");
+    }
+    String tableId = KernelInternals.tableId(inspected);
+    if (receipt != null
+        && !receipt.tableId().isEmpty()
+        && (!receipt.tableId().equals(tableId) || inspected.getVersion() < receipt.seen())) {
+      if (known.last() != null) {
+        return new TargetState.RolledBack(
+            "the table at " + inspected.getPath() + " is not the one that it wrote to");
+      }
+      receipt = null;
+    }
+    if (receipt != null && receipt.seen() == inspected.getVersion()) {
+      return known;
+    }
+    return catchUp(
+        inspected,
+        writerId,
+        known.last(),
+        receipt == null ? new Receipt(tableId, inspected.getVersion(), -1) : receipt);
+  }
+
+  private TargetState catchUp(
+      Snapshot table, String writerId, @Nullable EpochId knownLast, Receipt receipt)
+      throws IOException {
+    long own = receipt.own();
+    EpochId logged = knownLast;
+    List<LogHistory.Commit> commits = LogHistory.since(receipt.seen(), table, log.store());
+    for (LogHistory.Commit commit : commits) {
+      Long token = commit.transactions().get(appId(writerId));
+      if (token != null) {
+        own = commit.version();
+        logged = EpochId.fromToken(token);
+      } else if (own >= 0
+          && commit.operation().equals("RESTORE")
+          && commit.restoredVersion().orElse(-1) < own) {
+        return new TargetState.RolledBack(
+            "version %d restored the table to before the job's commit in version %d"
+                .formatted(commit.version(), own));
+      } else if (own >= 0 && commit.operation().contains("REPLACE TABLE")) {
+        return new TargetState.RolledBack("version " + commit.version() + " replaced the table");
+      }
+    }
+    EpochId last =
+        log.transactionVersion(table, appId(writerId)).map(EpochId::fromToken).orElse(null);
+    boolean sawEveryCommit = commits.size() == table.getVersion() - receipt.seen();
+    if (last == null && sawEveryCommit) {
+      last = logged;
+    }
+    return new TargetState.Recorded(
+        last, new Receipt(KernelInternals.tableId(table), table.getVersion(), own).text());
+  }
+
+  @Override
+  public Optional<String> commit(Epoch<StagedFiles> epoch) throws IOException {
+    Snapshot table = inspected;
+    if (table == null) {
+      throw new PipelineException("the table was deleted while rows were pending.");
+    }
+    TableLayout layout = TableLog.requireWritable(table);
+    String tableId = KernelInternals.tableId(table);
+    List<DataFile> files = new ArrayList<>();
+    for (StagedFiles staged : epoch.messages()) {
+      Compatibility.require(staged.layout(), layout);
+      if (epoch.restored() || !staged.tableId().equals(tableId)) {
+        requirePresent(table, staged.files());
+      }
+      files.addAll(staged.files());
+    }
+    return Failures.explained(
+            () -> log.append(table, appId(epoch.writerId()), epoch.id().token(), files))
+        .map(
+            committed ->
+                new Receipt(tableId, committed.getVersion(), committed.getVersion()).text());
+  }
+
+  /** VACUUM deletes files that no commit names, and adding a missing file would break the table. */
+  private void requirePresent(Snapshot table, List<DataFile> files) throws IOException {
+    for (DataFile file : files) {
+      if (log.store()
+          .find(table.getPath() + "/" + file.path())
+          .filter(found -> found.getSize() == file.size())
+          .isEmpty()) {
+        throw new PipelineException(
+            "the pending file %s is no longer in %s; VACUUM may have deleted it. Nothing was committed. Drop the pending rows with movedFrom(...) and read them again with fullRefresh(...)."
+                .formatted(file.path(), table.getPath()));
+      }
+    }
+  }
+
+  private static String appId(String writerId) {
+    return "flink-pipelines-" + writerId;
+  }
+
+  @Override
+  public void close() throws IOException {
+    log.close();
+  }
+}

@@ -1,0 +1,61 @@
+package dev.flinkpipelines.delta;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.flinkpipelines.delta.log.DataFile;
+import dev.flinkpipelines.delta.log.KernelInternals;
+import dev.flinkpipelines.delta.schema.TableLayout;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+/**
+ * The files that one writer closed for one checkpoint, and the table that they were written for.
+ */
+record StagedFiles(String tableId, TableLayout layout, List<DataFile> files) {
+
+  /** Version 1 is the JSON of {@link Stored}, so the names of its components are part of it. */
+  static final class Serializer implements SimpleVersionedSerializer<StagedFiles> {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private record Stored(
+        String tableId,
+        String schema,
+        List<String> partitionColumns,
+        Map<String, String> properties,
+        Set<String> features,
+        List<DataFile> files) {}
+
+    @Override
+    public int getVersion() {
+      return 1;
+    }
+
+    @Override
+    public byte[] serialize(StagedFiles staged) throws IOException {
+      TableLayout layout = staged.layout();
+      return JSON.writeValueAsBytes(
+          new Stored(
+              staged.tableId(),
+              layout.schema().toJson(),
+              layout.partitionColumns(),
+              layout.properties(),
+              layout.features(),
+              staged.files()));
+    }
+
+    @Override
+    public StagedFiles deserialize(int version, byte[] bytes) throws IOException {
+      Stored stored = JSON.readValue(bytes, Stored.class);
+      return new StagedFiles(
+          stored.tableId(),
+          new TableLayout(
+              KernelInternals.parseSchema(stored.schema()),
+              stored.partitionColumns(),
+              stored.properties(),
+              stored.features()),
+          stored.files());
+    }
+  }
+}

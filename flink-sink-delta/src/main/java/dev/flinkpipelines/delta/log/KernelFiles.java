@@ -1,0 +1,159 @@
+package dev.flinkpipelines.delta.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.flinkpipelines.delta.storage.TableStore;
+import io.delta.kernel.defaults.engine.fileio.FileIO;
+import io.delta.kernel.defaults.engine.fileio.InputFile;
+import io.delta.kernel.defaults.engine.fileio.OutputFile;
+import io.delta.kernel.defaults.engine.fileio.PositionOutputStream;
+import io.delta.kernel.utils.CloseableIterator;
+import io.delta.kernel.utils.FileStatus;
+import java.io.ByteArrayOutputStream;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Gives Kernel its files from a {@link TableStore}, in place of its own log stores. */
+final class KernelFiles implements FileIO {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Pattern COMMIT_FILE = Pattern.compile("(.*/\\d{20})\\.json");
+
+  private final TableStore store;
+  private final Map<String, ?> commitInfo;
+
+  /**
+   * Adapts a store.
+   *
+   * @param commitInfo fields to set in each commit's information, for which Kernel has no API
+   */
+  KernelFiles(TableStore store, Map<String, ?> commitInfo) {
+    this.store = store;
+    this.commitInfo = commitInfo;
+  }
+
+  @Override
+  public CloseableIterator<FileStatus> listFrom(String path) throws IOException {
+    return KernelInternals.iterate(store.listFrom(path));
+  }
+
+  @Override
+  public FileStatus getFileStatus(String path) throws IOException {
+    return store.find(path).orElseThrow(() -> new FileNotFoundException(path));
+  }
+
+  @Override
+  public String resolvePath(String path) {
+    return store.qualify(path);
+  }
+
+  @Override
+  public InputFile newInputFile(String path, long size) {
+    return store.read(path, size);
+  }
+
+  @Override
+  public Optional<String> getConf(String key) {
+    return Optional.empty();
+  }
+
+  @Override
+  public boolean mkdirs(String path) throws IOException {
+    store.createFolder(path);
+    return true;
+  }
+
+  /** Kernel's log cleanup deletes a commit and forgets its checksum. */
+  @Override
+  public boolean delete(String path) throws IOException {
+    Matcher commit = COMMIT_FILE.matcher(path);
+    if (commit.matches()) {
+      store.delete(commit.group(1) + ".crc");
+    }
+    return store.delete(path);
+  }
+
+  @Override
+  public void copyFileAtomically(String from, String to, boolean overwrite) throws IOException {
+    try (InputStream in = store.read(from, getFileStatus(from).getSize()).newStream()) {
+      store.put(to, in::transferTo, overwrite);
+    }
+  }
+
+  @Override
+  public OutputFile newOutputFile(String path) {
+    return new OutputFile() {
+      @Override
+      public String path() {
+        return path;
+      }
+
+      /**
+       * Only checkpoints come this way, and {@link Engines} stages those under a name of their own.
+       */
+      @Override
+      public PositionOutputStream create(boolean putIfAbsent) throws IOException {
+        return new CountingStream(store.create(path));
+      }
+
+      @Override
+      public void writeAtomically(CloseableIterator<String> lines, boolean overwrite)
+          throws IOException {
+        var content = new ByteArrayOutputStream();
+        try (lines) {
+          while (lines.hasNext()) {
+            content.write((amend(lines.next()) + "\n").getBytes(UTF_8));
+          }
+        }
+        store.put(path, content::writeTo, overwrite);
+      }
+    };
+  }
+
+  private String amend(String line) throws IOException {
+    if (!line.startsWith("{\"commitInfo\"")) {
+      return line;
+    }
+    JsonNode action = JSON.readTree(line);
+    ((ObjectNode) action.get("commitInfo")).setAll(JSON.<ObjectNode>valueToTree(commitInfo));
+    return JSON.writeValueAsString(action);
+  }
+
+  private static final class CountingStream extends PositionOutputStream {
+    private final OutputStream out;
+    private long position;
+
+    CountingStream(OutputStream out) {
+      this.out = out;
+    }
+
+    @Override
+    public long getPos() {
+      return position;
+    }
+
+    @Override
+    public void write(int value) throws IOException {
+      write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int from, int count) throws IOException {
+      out.write(bytes, from, count);
+      position += count;
+    }
+
+    @Override
+    public void close() throws IOException {
+      out.close();
+    }
+  }
+}

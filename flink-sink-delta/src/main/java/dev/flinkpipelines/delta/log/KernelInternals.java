@@ -1,0 +1,122 @@
+package dev.flinkpipelines.delta.log;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.flinkpipelines.delta.schema.TableLayout;
+import io.delta.kernel.Operation;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.Transaction;
+import io.delta.kernel.data.Row;
+import io.delta.kernel.engine.Engine;
+import io.delta.kernel.internal.SnapshotImpl;
+import io.delta.kernel.internal.TransactionImpl;
+import io.delta.kernel.internal.actions.AddFile;
+import io.delta.kernel.internal.actions.SingleAction;
+import io.delta.kernel.internal.data.GenericRow;
+import io.delta.kernel.internal.tablefeatures.TableFeature;
+import io.delta.kernel.internal.tablefeatures.TableFeatures;
+import io.delta.kernel.internal.types.DataTypeJsonSerDe;
+import io.delta.kernel.internal.util.Utils;
+import io.delta.kernel.internal.util.VectorUtils;
+import io.delta.kernel.types.StructType;
+import io.delta.kernel.unitycatalog.adapters.MetadataAdapter;
+import io.delta.kernel.unitycatalog.adapters.ProtocolAdapter;
+import io.delta.kernel.utils.CloseableIterator;
+import io.delta.kernel.utils.FileStatus;
+import io.delta.storage.commit.actions.AbstractMetadata;
+import io.delta.storage.commit.actions.AbstractProtocol;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The one class that reaches past Kernel's public API, so that an upgrade has one place to mend.
+ */
+public final class KernelInternals {
+  private KernelInternals() {}
+
+  public static String tableId(Snapshot snapshot) {
+    return snapshot.getMetadata().getId();
+  }
+
+  public static TableLayout layout(Snapshot snapshot) {
+    return new TableLayout(
+        snapshot.getSchema(),
+        snapshot.getPartitionColumnNames(),
+        snapshot.getTableProperties(),
+        snapshot.getProtocol().getImplicitlyAndExplicitlySupportedFeatures().stream()
+            .map(TableFeature::featureName)
+            .collect(toSet()));
+  }
+
+  public static StructType parseSchema(String json) {
+    return DataTypeJsonSerDe.deserializeStructType(json);
+  }
+
+  /** Returns what Unity Catalog's client needs to register a table. */
+  public static AbstractMetadata catalogMetadata(Snapshot snapshot) {
+    return new MetadataAdapter(snapshot.getMetadata());
+  }
+
+  public static AbstractProtocol catalogProtocol(Snapshot snapshot) {
+    return new ProtocolAdapter(snapshot.getProtocol());
+  }
+
+  static void requireWritable(Snapshot snapshot) {
+    TableFeatures.validateKernelCanWriteToTable(
+        snapshot.getProtocol(), snapshot.getMetadata(), snapshot.getPath());
+  }
+
+  static Optional<Long> transactionVersion(Snapshot snapshot, Engine engine, String appId) {
+    return snapshot.getLatestTransactionVersion(engine, appId);
+  }
+
+  static long checkpointVersion(Snapshot snapshot) {
+    return snapshot.getLogSegment().getCheckpointVersionOpt().orElse(0L);
+  }
+
+  /**
+   * Returns the commits since the last checkpoint. A catalog may hold some that are unpublished.
+   */
+  static List<FileStatus> recentCommits(Snapshot snapshot) {
+    return snapshot.getLogSegment().getDeltas();
+  }
+
+  /** Kernel's own builder would round and garble statistics and partition values. */
+  static Row addAction(DataFile file, boolean changesData) {
+    StructType schema = AddFile.FULL_SCHEMA;
+    return SingleAction.createAddFileSingleAction(
+        new GenericRow(
+            schema,
+            Map.of(
+                schema.indexOf("path"), file.uri(),
+                schema.indexOf("partitionValues"),
+                    VectorUtils.stringStringMapValue(file.partitionValues()),
+                schema.indexOf("size"), file.size(),
+                schema.indexOf("modificationTime"), file.modificationTime(),
+                schema.indexOf("dataChange"), changesData,
+                schema.indexOf("stats"), file.statistics())));
+  }
+
+  /** Kernel's public way to change a schema works only with column mapping. */
+  static Transaction schemaChange(Snapshot snapshot, StructType schema, String engineInfo) {
+    return new TransactionImpl(
+        false,
+        snapshot.getDataPath(),
+        Optional.of((SnapshotImpl) snapshot),
+        engineInfo,
+        Operation.MANUAL_UPDATE,
+        Optional.empty(),
+        Optional.of(snapshot.getMetadata().withNewSchema(schema)),
+        snapshot.getCommitter(),
+        Optional.empty(),
+        Optional.empty(),
+        Optional.of(0),
+        0,
+        System::currentTimeMillis);
+  }
+
+  static <E> CloseableIterator<E> iterate(List<E> elements) {
+    return Utils.toCloseableIterator(elements.iterator());
+  }
+}

@@ -1,0 +1,97 @@
+package dev.flinkpipelines.delta.log;
+
+import static java.util.Objects.requireNonNull;
+
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.engine.Engine;
+import io.delta.kernel.exceptions.CheckpointAlreadyExistsException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.flink.util.ExecutorUtils;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Writes checksums and checkpoints and cleans the expired log, on a thread of its own. Their cost
+ * grows with the table, and none of them is needed for a commit to count.
+ */
+final class LogUpkeep implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(LogUpkeep.class);
+  private static final Duration CLOSE_PATIENCE = Duration.ofMinutes(1);
+
+  private final TableSource source;
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(new ExecutorThreadFactory("delta-log-upkeep"));
+  private final AtomicReference<@Nullable Snapshot> newest = new AtomicReference<>();
+  private final AtomicBoolean checkpointed = new AtomicBoolean();
+  private long lastCheckpoint;
+
+  LogUpkeep(TableSource source) {
+    this.source = source;
+  }
+
+  /** Looks after a new version. If that falls behind, it skips to the newest. */
+  void after(Snapshot committed) {
+    if (newest.getAndSet(committed) == null) {
+      thread.execute(() -> run(requireNonNull(newest.getAndSet(null))));
+    }
+  }
+
+  /** Returns true once after each checkpoint, when a fresh snapshot has less log to replay. */
+  boolean takeCheckpointed() {
+    return checkpointed.getAndSet(false);
+  }
+
+  private void run(Snapshot committed) {
+    try {
+      Engine engine = Engines.on(source.store());
+      if (committed
+          .getStatistics()
+          .getChecksumWriteMode()
+          .equals(Optional.of(Snapshot.ChecksumWriteMode.SIMPLE))) {
+        committed.writeChecksum(engine, Snapshot.ChecksumWriteMode.SIMPLE);
+      }
+      int interval =
+          Integer.parseInt(
+              committed.getTableProperties().getOrDefault("delta.checkpointInterval", "10"));
+      if (committed.getVersion() / interval
+          > Math.max(lastCheckpoint, KernelInternals.checkpointVersion(committed)) / interval) {
+        checkpoint(engine);
+      }
+    } catch (IOException | RuntimeException e) {
+      LOG.warn(
+          "Upkeep of the log of {} failed. It is tried again after the next commit.",
+          committed.getPath(),
+          e);
+    }
+  }
+
+  private void checkpoint(Engine engine) throws IOException {
+    // Kernel cleans the log only from a snapshot that was loaded as the latest.
+    Snapshot latest = source.load().orElseThrow();
+    try {
+      latest.writeCheckpoint(engine);
+    } catch (CheckpointAlreadyExistsException e) {
+      LOG.debug("Another writer has checkpointed {}", latest.getPath(), e);
+    }
+    lastCheckpoint = latest.getVersion();
+    Optional<Snapshot.ChecksumWriteMode> checksum = latest.getStatistics().getChecksumWriteMode();
+    if (checksum.isPresent()) {
+      latest.writeChecksum(engine, checksum.get());
+    }
+    checkpointed.set(true);
+  }
+
+  @Override
+  public void close() {
+    ExecutorUtils.gracefulShutdown(CLOSE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS, thread);
+  }
+}

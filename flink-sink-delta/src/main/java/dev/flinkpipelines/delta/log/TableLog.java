@@ -1,0 +1,225 @@
+package dev.flinkpipelines.delta.log;
+
+import dev.flinkpipelines.delta.schema.SchemaMatch;
+import dev.flinkpipelines.delta.schema.SchemaMerge;
+import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.delta.schema.TableRules;
+import dev.flinkpipelines.delta.storage.TableStore;
+import dev.flinkpipelines.failure.Names;
+import dev.flinkpipelines.failure.PipelineException;
+import io.delta.kernel.Operation;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.data.Row;
+import io.delta.kernel.engine.Engine;
+import io.delta.kernel.exceptions.InvalidTableException;
+import io.delta.kernel.exceptions.KernelException;
+import io.delta.kernel.exceptions.UnsupportedProtocolVersionException;
+import io.delta.kernel.exceptions.UnsupportedTableFeatureException;
+import io.delta.kernel.utils.FileStatus;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a table's latest version and commits the next. One thread uses it. */
+public final class TableLog implements Closeable {
+  private final TableSource source;
+  private final Map<String, String> commitInfo;
+  private final LogUpkeep upkeep;
+  private @Nullable Snapshot cached;
+  private @Nullable FileStatus cachedCommit;
+  private boolean storeIsChecked;
+
+  public TableLog(TableSource source, Optional<String> userMetadata) {
+    this.source = source;
+    this.commitInfo = userMetadata.map(text -> Map.of("userMetadata", text)).orElse(Map.of());
+    this.upkeep = new LogUpkeep(source);
+  }
+
+  public TableStore store() {
+    return source.store();
+  }
+
+  /**
+   * Returns the latest version. If no one else has committed, this takes two look-ups and no
+   * listing, so it does not slow down as the log grows.
+   */
+  public Optional<Snapshot> latest() throws IOException {
+    if (cached == null || !isLatest(cached) || upkeep.takeCheckpointed()) {
+      try {
+        remember(source.load().orElse(null));
+      } catch (UnsupportedTableFeatureException
+          | UnsupportedProtocolVersionException
+          | InvalidTableException e) {
+        throw new PipelineException("the table cannot be read: " + e.getMessage(), e);
+      }
+    }
+    return Optional.ofNullable(cached);
+  }
+
+  /**
+   * Returns the latest version of a table that has all the flow's columns, making it so if allowed.
+   */
+  public Snapshot prepare(RowType columns, NewTable ifAbsent, boolean mayAddColumns)
+      throws IOException {
+    for (int attempt = 0; attempt < 100; attempt++) {
+      Optional<Snapshot> found = latest();
+      if (found.isEmpty()) {
+        source.create(ifAbsent);
+        continue;
+      }
+      TableLayout layout = requireWritable(found.get());
+      List<String> wanted = ifAbsent.partitionColumns();
+      if (!wanted.isEmpty()
+          && !wanted.toString().equalsIgnoreCase(layout.partitionColumns().toString())) {
+        throw new PipelineException(
+            "the option 'partitionBy' names %s, but the table is partitioned by %s."
+                .formatted(wanted, layout.partitionColumns()));
+      }
+      SchemaMerge merge = SchemaMerge.of(layout.schema(), columns);
+      if (merge.added().isEmpty()) {
+        return found.get();
+      } else if (!mayAddColumns) {
+        String first = merge.added().keySet().iterator().next();
+        throw new PipelineException(
+            "the table has no column %s.%s To add new columns, set the option 'mergeSchema' to true."
+                .formatted(
+                    Names.quoted(merge.added().keySet()),
+                    Names.nearest(first, layout.schema().fieldNames())
+                        .map(name -> " Did you mean '" + name + "'?")
+                        .orElse("")));
+      }
+      // A flow that cannot write its other columns must leave the table as it is.
+      SchemaMatch.of(layout, columns);
+      addColumns(found.get(), layout, merge);
+    }
+    throw new IOException("Other writers kept changing the table while it was being prepared");
+  }
+
+  /** Refuses a table with a rule or feature that we could not honour. */
+  public static TableLayout requireWritable(Snapshot snapshot) {
+    TableLayout layout = KernelInternals.layout(snapshot);
+    TableRules.refuseUnenforced(layout);
+    try {
+      KernelInternals.requireWritable(snapshot);
+    } catch (KernelException e) {
+      throw new PipelineException("the table cannot be written: " + e.getMessage(), e);
+    }
+    return layout;
+  }
+
+  /** Returns the last version that an application recorded with {@link #append}. */
+  public Optional<Long> transactionVersion(Snapshot snapshot, String appId) {
+    return KernelInternals.transactionVersion(snapshot, Engines.on(store()), appId);
+  }
+
+  /** Adds files as the version after {@code base}. Returns empty if another writer took that. */
+  public Optional<Snapshot> append(
+      Snapshot base, String appId, long appVersion, List<DataFile> files) throws IOException {
+    Map<String, Object> info = new HashMap<>(commitInfo);
+    // Kernel never says so, and Spark aborts a concurrent MERGE over a commit that may have read.
+    info.put("isBlindAppend", true);
+    Engine engine = Engines.on(store(), info);
+    List<Row> actions = files.stream().map(file -> KernelInternals.addAction(file, true)).toList();
+    return commit(
+        base,
+        () ->
+            base.buildUpdateTableTransaction(TableSource.ENGINE_INFO, Operation.STREAMING_UPDATE)
+                .withTransactionId(appId, appVersion)
+                .withMaxRetries(0)
+                .build(engine),
+        engine,
+        actions);
+  }
+
+  private void addColumns(Snapshot base, TableLayout layout, SchemaMerge merge) throws IOException {
+    merge
+        .added()
+        .forEach(
+            (column, type) -> {
+              if (LogicalTypeChecks.hasNested(
+                      type, nested -> nested.is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE))
+                  && !layout.features().contains("timestampNtz")) {
+                throw new PipelineException(
+                    "the new column '"
+                        + column
+                        + "' holds timestamps without a zone, which would raise the table's"
+                        + " protocol. Use Instant, or run ALTER TABLE ... SET TBLPROPERTIES"
+                        + " ('delta.feature.timestampNtz' = 'supported').");
+              } else if (!layout.mapsColumns()
+                  && Pattern.compile("[ ,;{}()\\n\\t=]").matcher(column).find()) {
+                throw new PipelineException(
+                    "the name of the new column '"
+                        + column
+                        + "' has a character that only tables with column mapping allow.");
+              }
+            });
+    Engine engine = Engines.on(store(), commitInfo);
+    commit(
+        base,
+        () ->
+            layout.mapsColumns()
+                ? base.buildUpdateTableTransaction(TableSource.ENGINE_INFO, Operation.MANUAL_UPDATE)
+                    .withUpdatedSchema(merge.schema())
+                    .withMaxRetries(0)
+                    .build(engine)
+                : KernelInternals.schemaChange(base, merge.schema(), TableSource.ENGINE_INFO),
+        engine,
+        List.of());
+  }
+
+  private Optional<Snapshot> commit(
+      Snapshot base,
+      Supplier<io.delta.kernel.Transaction> transaction,
+      Engine engine,
+      List<Row> actions)
+      throws IOException {
+    if (!storeIsChecked && source.isDecidedByLog()) {
+      store().requireAtomicCreate(base.getPath() + "/_delta_log");
+      storeIsChecked = true;
+    }
+    remember(null);
+    Optional<Snapshot> committed =
+        Transactions.commit(transaction, engine, actions)
+            .map(result -> result.getPostCommitSnapshot().orElseThrow());
+    if (committed.isPresent()) {
+      // Readers that do not ask the catalog see a managed commit only once it is published.
+      Snapshot published =
+          source.isDecidedByLog() ? committed.get() : committed.get().publish(engine);
+      remember(published);
+      upkeep.after(published);
+    }
+    return committed;
+  }
+
+  private void remember(@Nullable Snapshot snapshot) throws IOException {
+    cached = snapshot;
+    cachedCommit =
+        snapshot == null
+            ? null
+            : store().find(LogHistory.commitPath(snapshot, snapshot.getVersion())).orElse(null);
+  }
+
+  /** Our version's file must be the same too: the folder may have been emptied and refilled. */
+  private boolean isLatest(Snapshot snapshot) throws IOException {
+    return source.isDecidedByLog()
+        && cachedCommit != null
+        && store().find(LogHistory.commitPath(snapshot, snapshot.getVersion() + 1)).isEmpty()
+        && store().find(cachedCommit.getPath()).equals(Optional.of(cachedCommit));
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (source) {
+      upkeep.close();
+    }
+  }
+}

@@ -1,0 +1,25 @@
+package dev.flinkpipelines.delta.log;
+
+import dev.flinkpipelines.delta.storage.TableStore;
+import io.delta.kernel.Snapshot;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Optional;
+
+/** Where a table is found, and who ratifies its commits. Two threads may use it at once. */
+public interface TableSource extends Closeable {
+  /** Who wrote a commit, for the log. */
+  String ENGINE_INFO = "flink-pipelines";
+
+  /** Returns the latest version, or empty if the table does not exist. */
+  Optional<Snapshot> load() throws IOException;
+
+  /** Creates the table. Returning without doing so means that another writer was first. */
+  void create(NewTable table) throws IOException;
+
+  /** Returns the store of a table that was loaded. */
+  TableStore store();
+
+  /** Returns whether the log alone tells the latest version, with no catalog to ask. */
+  boolean isDecidedByLog();
+}

@@ -1,0 +1,47 @@
+package dev.flinkpipelines.delta.schema;
+
+import io.delta.kernel.types.StructField;
+import io.delta.kernel.types.StructType;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * What a writer must know of a table.
+ *
+ * @param features the table features that its protocol supports
+ */
+public record TableLayout(
+    StructType schema,
+    List<String> partitionColumns,
+    Map<String, String> properties,
+    Set<String> features) {
+  static final String PHYSICAL_NAME = "delta.columnMapping.physicalName";
+
+  public boolean mapsColumns() {
+    return !properties.getOrDefault("delta.columnMapping.mode", "none").equalsIgnoreCase("none");
+  }
+
+  public boolean isEnabled(String property) {
+    return Boolean.parseBoolean(properties.get(property));
+  }
+
+  public boolean isPartitionColumn(String name) {
+    return partitionColumns.stream().anyMatch(name::equalsIgnoreCase);
+  }
+
+  /** Returns a column's name in files, statistics and partition values. */
+  public String physicalName(StructField field) {
+    return mapsColumns() && field.getMetadata().contains(PHYSICAL_NAME)
+        ? field.getMetadata().getString(PHYSICAL_NAME)
+        : field.getName();
+  }
+
+  /** Returns whether files must hold the partition columns too, as Iceberg readers need. */
+  boolean storesPartitionColumns() {
+    return features.contains("materializePartitionColumns")
+        || Stream.of("V1", "V2", "V3")
+            .anyMatch(version -> isEnabled("delta.enableIcebergCompat" + version));
+  }
+}

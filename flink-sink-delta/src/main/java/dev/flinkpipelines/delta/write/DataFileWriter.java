@@ -1,0 +1,138 @@
+package dev.flinkpipelines.delta.write;
+
+import dev.flinkpipelines.delta.log.DataFile;
+import dev.flinkpipelines.delta.parquet.ParquetFile;
+import dev.flinkpipelines.delta.parquet.ParquetWriters;
+import dev.flinkpipelines.delta.schema.SchemaMatch;
+import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.delta.storage.TableStore;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes rows to a table's data files, one open file for each partition. One memory budget covers
+ * them all: past it, the files that hold the most are closed.
+ */
+public final class DataFileWriter implements AutoCloseable {
+  private final String table;
+  private final TableStore store;
+  private final Limits limits;
+  private final Partitions partitions;
+  private final FileStatistics statistics;
+  private final ParquetWriters writers;
+  private final Map<Object, OpenFile> open = new HashMap<>();
+  private List<DataFile> finished = new ArrayList<>();
+  private @Nullable OpenFile current;
+  private long memory;
+
+  /** When files are closed, and how they are compressed. */
+  public record Limits(
+      long fileBytes, long fileRows, long memoryBytes, CompressionCodecName codec) {}
+
+  private static final class OpenFile {
+    final Object key;
+    final Partitions.Partition partition;
+    final String path;
+    final ParquetFile file;
+    long countedMemory;
+
+    OpenFile(Object key, Partitions.Partition partition, String path, ParquetFile file) {
+      this.key = key;
+      this.partition = partition;
+      this.path = path;
+      this.file = file;
+    }
+  }
+
+  public DataFileWriter(
+      String table, TableStore store, TableLayout layout, RowType columns, Limits limits) {
+    SchemaMatch.Result match = SchemaMatch.of(layout, columns);
+    this.table = table;
+    this.store = store;
+    this.limits = limits;
+    this.partitions = new Partitions(match.partitions());
+    this.statistics = new FileStatistics(layout, match.file());
+    this.writers = new ParquetWriters(match.file(), limits.codec());
+  }
+
+  public void write(RowData row) throws IOException {
+    Object key = partitions.keyOf(row);
+    OpenFile target = current;
+    if (target == null || !target.key.equals(key)) {
+      target = open.computeIfAbsent(key, this::open);
+      current = target;
+    }
+    if (target.file.write(row) || target.file.rows() >= limits.fileRows()) {
+      enforceLimits(target);
+    }
+  }
+
+  /** Closes all files, and returns those closed since the last call. */
+  public List<DataFile> flush() throws IOException {
+    for (OpenFile file : List.copyOf(open.values())) {
+      finish(file);
+    }
+    List<DataFile> files = finished;
+    finished = new ArrayList<>();
+    return files;
+  }
+
+  private OpenFile open(Object key) {
+    Partitions.Partition partition = partitions.describe(key);
+    String path =
+        partition.folder()
+            + "part-"
+            + UUID.randomUUID()
+            + limits.codec().getExtension()
+            + ".parquet";
+    return new OpenFile(key, partition, path, writers.open(() -> store.create(table + "/" + path)));
+  }
+
+  private void enforceLimits(OpenFile changed) throws IOException {
+    memory += changed.file.memory() - changed.countedMemory;
+    changed.countedMemory = changed.file.memory();
+    if (changed.file.size() >= limits.fileBytes() || changed.file.rows() >= limits.fileRows()) {
+      finish(changed);
+    }
+    if (memory > limits.memoryBytes()) {
+      // Freeing a quarter at a time keeps the sorting rare when there are thousands of files.
+      List<OpenFile> largestFirst =
+          open.values().stream()
+              .sorted(Comparator.comparingLong(file -> -file.countedMemory))
+              .toList();
+      for (int i = 0; i < largestFirst.size() && memory > limits.memoryBytes() / 4 * 3; i++) {
+        finish(largestFirst.get(i));
+      }
+    }
+  }
+
+  private void finish(OpenFile file) throws IOException {
+    ParquetFile.Result result = file.file.finish();
+    open.remove(file.key);
+    current = null;
+    memory -= file.countedMemory;
+    finished.add(
+        new DataFile(
+            file.path,
+            result.size(),
+            System.currentTimeMillis(),
+            result.rows(),
+            file.partition.values(),
+            statistics.toJson(result)));
+  }
+
+  @Override
+  public void close() {
+    open.values().forEach(file -> file.file.abandon());
+    writers.close();
+  }
+}

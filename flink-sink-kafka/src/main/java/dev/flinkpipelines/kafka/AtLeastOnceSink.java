@@ -1,0 +1,57 @@
+package dev.flinkpipelines.kafka;
+
+import dev.flinkpipelines.spi.BatchWriter;
+import dev.flinkpipelines.spi.FlowContext;
+import java.util.List;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.jspecify.annotations.Nullable;
+
+/** Sends at once and flushes at each checkpoint. It has no state. */
+record AtLeastOnceSink<T>(FlowContext<T> flow, KafkaFormat format) implements Sink<T> {
+  private static final SinkWriter.Context NO_TIME =
+      new SinkWriter.Context() {
+        @Override
+        public long currentWatermark() {
+          return Long.MIN_VALUE;
+        }
+
+        @Override
+        public @Nullable Long timestamp() {
+          return null;
+        }
+      };
+
+  @Override
+  public SinkWriter<T> createWriter(WriterInitContext task) {
+    var errors = new KafkaErrors(flow, format.settings(flow.resolveOptions()));
+    return new RecordWriter<>(
+        flow,
+        format,
+        errors,
+        WriterContext.inTask(task, errors),
+        task.getTaskInfo().getAttemptNumber() == 0,
+        List.of());
+  }
+
+  BatchWriter<T> createBatchWriter(RuntimeContext task) {
+    var errors = new KafkaErrors(flow, format.settings(flow.resolveOptions()));
+    // A handler's retries are bounded, so brokers that stay silent need no verdict here.
+    var writer =
+        new RecordWriter<>(flow, format, errors, WriterContext.inHandler(task), false, List.of());
+    return new BatchWriter<>() {
+      @Override
+      public void write(String series, long batchId, Iterable<T> rows) {
+        rows.forEach(row -> writer.write(row, NO_TIME));
+        writer.flush(false);
+      }
+
+      @Override
+      public void close() {
+        writer.close();
+      }
+    };
+  }
+}

@@ -1,0 +1,175 @@
+package dev.flinkpipelines.kafka;
+
+import dev.flinkpipelines.failure.PipelineException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeClusterOptions;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.utils.AppInfoParser;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks the brokers and each topic before the first record goes there. Left to itself, the
+ * producer answers a wrong address, a failed handshake and a missing topic with one and the same
+ * timeout.
+ */
+final class ClusterProbe {
+  private static final int SOCKET_TIMEOUT_MILLIS = 2000;
+
+  private final ProducerSettings settings;
+  private final Duration timeout;
+  private final Map<String, Integer> partitionCounts = new HashMap<>();
+  private boolean firstContact;
+
+  /**
+   * Prepares to probe.
+   *
+   * @param firstContact whether the job has never reached the brokers. Silence then means a wrong
+   *     address; later it means an outage, which restarts ride out.
+   */
+  ClusterProbe(ProducerSettings settings, boolean firstContact) {
+    this.settings = settings;
+    this.timeout = settings.options().get(KafkaOptions.CONNECT_TIMEOUT);
+    this.firstContact = firstContact;
+  }
+
+  /** Checks the topic of the options or, if rows name their topics, the brokers alone. */
+  void checkStart() throws IOException {
+    if (settings.topic().isPresent()) {
+      check(settings.topic().get(), null);
+      return;
+    }
+    Admin admin = connect(() -> Admin.create(settings.toProperties()));
+    try {
+      admin
+          .describeCluster(new DescribeClusterOptions().timeoutMs((int) timeout.toMillis()))
+          .nodes()
+          .toCompletionStage()
+          .toCompletableFuture()
+          .join();
+      firstContact = false;
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof TimeoutException ? silence(e) : new IOException(e.getCause());
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  void check(String topic, @Nullable Integer partition) throws IOException {
+    int needed = partition == null ? 0 : partition;
+    if (needed < partitionCounts.getOrDefault(topic, 0)) {
+      return;
+    }
+    int count = countPartitions(topic);
+    partitionCounts.put(topic, count);
+    if (needed >= count) {
+      throw new PipelineException(
+          "a row names partition %d, but topic '%s' has %d.".formatted(needed, topic, count));
+    }
+  }
+
+  /** Asks as a producer does, so that a broker that creates topics on demand does so. */
+  private int countPartitions(String topic) throws IOException {
+    Properties properties = settings.toProperties();
+    properties.put("max.block.ms", Long.toString(timeout.toMillis()));
+    Producer<byte[], byte[]> producer =
+        connect(
+            () ->
+                new KafkaProducer<>(
+                    properties, new ByteArraySerializer(), new ByteArraySerializer()));
+    try {
+      int count = producer.partitionsFor(topic).size();
+      firstContact = false;
+      return count;
+    } catch (TimeoutException e) {
+      // A client that has had any answer has counted a response.
+      boolean answered =
+          producer.metrics().entrySet().stream()
+              .anyMatch(
+                  metric ->
+                      metric.getKey().name().equals("response-total")
+                          && ((Number) metric.getValue().metricValue()).doubleValue() > 0);
+      if (e.getCause() instanceof UnknownTopicOrPartitionException
+          || (e.getCause() == null && answered && firstContact && !reportsCauses())) {
+        throw new PipelineException(
+            "%s '%s' does not exist on %s. Create it first."
+                .formatted(
+                    settings.isEventHubs() ? "event hub" : "topic", topic, settings.servers()),
+            e);
+      }
+      throw silence(e);
+    } finally {
+      producer.close(Duration.ZERO);
+    }
+  }
+
+  private <C> C connect(Supplier<C> client) throws IOException {
+    try {
+      return client.get();
+    } catch (KafkaException e) {
+      if (ExceptionUtils.findThrowableWithMessage(e, "No resolvable bootstrap urls").isPresent()) {
+        throw unreachable("no host name in " + settings.servers() + " can be resolved.", e);
+      }
+      throw e;
+    }
+  }
+
+  private IOException silence(Exception cause) {
+    if (Arrays.stream(settings.servers().split(",")).noneMatch(ClusterProbe::acceptsConnections)) {
+      return unreachable(
+          "no broker at %s is reachable (tried for %d s). Check the address and the network."
+              .formatted(settings.servers(), timeout.toSeconds()),
+          cause);
+    }
+    String problem =
+        settings.servers()
+            + " accepts connections but does not complete Kafka's handshake. Check"
+            + " 'kafka.security.protocol', and that the brokers' advertised addresses are"
+            + " reachable.";
+    if (settings.isEventHubs() && !AppInfoParser.getVersion().matches("(2\\.|3\\.[0-8]\\.).*")) {
+      problem +=
+          " Event Hubs has been seen to reset connections from clients that open with ApiVersions v4, as this one (%s) does. If the settings are right, build the job with org.apache.kafka:kafka-clients:3.8.1."
+              .formatted(AppInfoParser.getVersion());
+    }
+    return unreachable(problem, cause);
+  }
+
+  /** Clients before 4.0 give a metadata timeout no cause. */
+  private static boolean reportsCauses() {
+    return !AppInfoParser.getVersion().matches("[23]\\..*");
+  }
+
+  private IOException unreachable(String problem, Exception cause) {
+    if (firstContact) {
+      throw new PipelineException(problem, cause);
+    }
+    return new IOException(problem, cause);
+  }
+
+  private static boolean acceptsConnections(String server) {
+    try (var socket = new Socket()) {
+      socket.connect(
+          new InetSocketAddress(Utils.getHost(server.strip()), Utils.getPort(server.strip())),
+          SOCKET_TIMEOUT_MILLIS);
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,130 @@
+package dev.flinkpipelines.kafka;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.spi.BatchWriter;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.SinkFormat;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.function.Consumer;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
+
+/**
+ * Format {@code kafka}. Found by {@link ServiceLoader}. A service that speaks Kafka's protocol
+ * extends it with options of its own, and says in {@link #endpoint} what they come to.
+ */
+public class KafkaFormat implements SinkFormat {
+  private static final long serialVersionUID = 1L;
+
+  private final Serializers serializers;
+
+  public KafkaFormat() {
+    this(Serializers.NONE);
+  }
+
+  protected KafkaFormat(Serializers serializers) {
+    this.serializers = serializers;
+  }
+
+  @Override
+  public String name() {
+    return "kafka";
+  }
+
+  @Override
+  public List<ConfigOption<?>> options() {
+    return KafkaOptions.ALL;
+  }
+
+  /** A user's serializer might keep the element. */
+  @Override
+  public final boolean borrowsRows() {
+    return serializers.equals(Serializers.NONE);
+  }
+
+  /**
+   * Derives the endpoint from the options that are known so far.
+   *
+   * @throws PipelineException if they do not describe one
+   */
+  protected Endpoint endpoint(SinkOptions options) {
+    if (!options.has(KafkaOptions.SERVERS)) {
+      throw new PipelineException("option '" + KafkaOptions.SERVERS.key() + "' is required.");
+    }
+    return new Endpoint(Map.of(), Optional.empty(), false);
+  }
+
+  /** Returns whether the options name a topic, or may turn out to once references are resolved. */
+  protected boolean namesTopic(SinkOptions options) {
+    return options.has(KafkaOptions.TOPIC);
+  }
+
+  @Override
+  public void checkOptions(SinkOptions options, Consumer<String> problems) {
+    if (options.has(KafkaOptions.SERVICE_CREDENTIAL)) {
+      problems.accept(
+          "option 'databricks.serviceCredential' works only inside Databricks. For Event Hubs use"
+              + " format 'eventhubs' with 'entra.*' options or a token supplier; otherwise set"
+              + " 'kafka.sasl.mechanism' and 'kafka.sasl.jaas.config'.");
+    }
+    if (options
+        .find(KafkaOptions.TOPIC)
+        .filter(topic -> !KafkaOptions.isTopicName(topic))
+        .isPresent()) {
+      problems.accept(
+          "option 'topic' must be one name of up to 249 letters, digits, '.', '_' and '-'.");
+    }
+    ProducerChecks.check(options, problems);
+    ProducerSettings settings = settings(options);
+    if (settings.isEventHubs()) {
+      EventHubsLimits.check(settings.values(), problems);
+    }
+  }
+
+  @Override
+  public final void checkFlow(FlowContext<?> flow, Consumer<String> problems) {
+    RecordColumns.check(flow, serializers, namesTopic(flow.options()), problems);
+  }
+
+  @Override
+  public final <T> void attach(FlowContext<T> flow, DataStream<T> rows) {
+    DataStreamSink<T> sink;
+    if (KafkaOptions.isExactlyOnce(flow.options())) {
+      settings(flow.options())
+          .requireTransactionsOutlast(
+              Duration.ofMillis(rows.getExecutionEnvironment().getCheckpointInterval()));
+      sink = rows.sinkTo(new ExactlyOnceSink<>(flow, this)).uid(flow.sinkUid("transactions"));
+    } else {
+      sink = rows.sinkTo(new AtLeastOnceSink<>(flow, this)).uid(flow.uid("send"));
+    }
+    FlowContext.follow(
+        sink.name(flow.operatorName("send")).getTransformation(), rows.getTransformation());
+  }
+
+  @Override
+  public final <T> BatchWriter<T> openBatchWriter(FlowContext<T> flow, RuntimeContext task)
+      throws IOException {
+    if (KafkaOptions.isExactlyOnce(flow.resolveOptions())) {
+      throw new PipelineException(
+          "a write to Kafka from a batch handler is at-least-once. Remove the option"
+              + " 'deliveryGuarantee'.");
+    }
+    return new AtLeastOnceSink<>(flow, this).createBatchWriter(task);
+  }
+
+  final ProducerSettings settings(SinkOptions options) {
+    return ProducerSettings.of(options, endpoint(options));
+  }
+
+  final Serializers serializers() {
+    return serializers;
+  }
+}

@@ -1,0 +1,133 @@
+package dev.flinkpipelines.kafka;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.TreeMap;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+
+/** The producer's settings: our defaults, then the endpoint's, then the user's. */
+record ProducerSettings(
+    Map<String, Object> values, Optional<String> topic, boolean isEventHubs, SinkOptions options) {
+  private static final String ALLOWED_URLS = "org.apache.kafka.sasl.oauthbearer.allowed.urls";
+  private static final String OUR_URLS = "dev.flinkpipelines.kafka.allowed.urls";
+
+  /** Large batches carry the throughput, and a short linger the latency. */
+  private static final Map<String, String> DEFAULTS =
+      Map.of(
+          "acks", "all",
+          "batch.size", "262144",
+          "linger.ms", "1",
+          "buffer.memory", "67108864",
+          // The most that a stock broker and Event Hubs allow. Flink's default is an hour.
+          "transaction.timeout.ms", "900000");
+
+  static ProducerSettings of(SinkOptions options, Endpoint endpoint) {
+    Map<String, Object> given = new HashMap<>(endpoint.producerSettings());
+    given.putAll(given(options));
+    given
+        .keySet()
+        .removeIf(
+            key ->
+                ConsumerConfig.configNames().contains(key)
+                    && !ProducerConfig.configNames().contains(key));
+    boolean isEventHubs = endpoint.isEventHubs() || EventHubsLimits.applyTo(given);
+    Map<String, Object> values = new HashMap<>(DEFAULTS);
+    if (isEventHubs) {
+      values.putAll(EventHubsLimits.DEFAULTS);
+    }
+    if ("1".equals(given.get("acks"))
+        || "false".equalsIgnoreCase(String.valueOf(given.get("enable.idempotence")))) {
+      // Without idempotence, only this keeps a retry from overtaking a later record.
+      values.put("max.in.flight.requests.per.connection", "1");
+    }
+    values.putAll(given);
+    return new ProducerSettings(
+        values, options.find(KafkaOptions.TOPIC).or(endpoint::topic), isEventHubs, options);
+  }
+
+  /**
+   * Returns the user's known settings under Kafka's own keys, with class names as they are here.
+   */
+  static Map<String, String> given(SinkOptions options) {
+    Map<String, String> given = new TreeMap<>();
+    options
+        .under(KafkaOptions.PRODUCER)
+        .forEach(
+            (option, value) -> {
+              String key = producerKey(option);
+              if (key.endsWith(".class")
+                  || key.endsWith(".classes")
+                  || key.equals("sasl.jaas.config")) {
+                // Only at the start: further on, a JAAS line is the user's own text.
+                value =
+                    value
+                        .replaceFirst("^kafkashaded\\.", "")
+                        .replaceFirst(
+                            "^(org\\.apache\\.kafka\\.common\\.security\\.oauthbearer)\\.secured(\\.OAuthBearerLoginCallbackHandler)$",
+                            "$1$2");
+              } else if (key.equals("security.protocol") || key.equals("sasl.mechanism")) {
+                value = value.toUpperCase(Locale.ROOT);
+              } else if (key.equals("compression.type") || key.equals("acks")) {
+                value = value.toLowerCase(Locale.ROOT);
+              }
+              given.put(key, value);
+            });
+    return given;
+  }
+
+  static String producerKey(String option) {
+    return option.substring("kafka.".length()).toLowerCase(Locale.ROOT);
+  }
+
+  String servers() {
+    return String.valueOf(values.get("bootstrap.servers"));
+  }
+
+  void requireTransactionsOutlast(Duration checkpointInterval) {
+    long timeout = Long.parseLong(String.valueOf(values.get("transaction.timeout.ms")));
+    if (timeout <= checkpointInterval.toMillis()) {
+      throw new PipelineException(
+          "its transactions would expire after %d ms, before a checkpoint (every %d ms) commits them. Checkpoint more often, or raise 'kafka.transaction.timeout.ms'."
+              .formatted(timeout, checkpointInterval.toMillis()));
+    }
+  }
+
+  /** Returns the settings for a client that is about to connect. */
+  Properties toProperties() {
+    if (values.get("sasl.oauthbearer.token.endpoint.url") instanceof String url
+        && url.matches("https?://[^,]+")) {
+      allowTokenEndpoint(url);
+    }
+    var properties = new Properties();
+    properties.putAll(values);
+    return properties;
+  }
+
+  /** Kafka 4 calls only the URLs in a JVM property. A list that the cluster's owner set stands. */
+  private static void allowTokenEndpoint(String url) {
+    Properties system = System.getProperties();
+    synchronized (system) {
+      String allowed = system.getProperty(ALLOWED_URLS, "");
+      if (allowed.equals(system.getProperty(OUR_URLS, ""))
+          && !List.of(allowed.split(",")).contains(url)) {
+        String extended = allowed.isEmpty() ? url : allowed + "," + url;
+        system.setProperty(ALLOWED_URLS, extended);
+        system.setProperty(OUR_URLS, extended);
+      }
+    }
+  }
+
+  /** Leaves out the values, which may be secret. */
+  @Override
+  public String toString() {
+    return values.keySet().toString();
+  }
+}
