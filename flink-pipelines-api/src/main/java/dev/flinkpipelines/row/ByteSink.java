@@ -4,14 +4,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.OutputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.Arrays;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinarySection;
 import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.apache.flink.table.data.binary.BinaryStringData;
 
 /** A growing, reusable byte buffer that takes Flink's strings without an intermediate copy. */
 public final class ByteSink extends OutputStream {
+  private static final VarHandle WORD =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
   private static final int MAX_SIZE = Integer.MAX_VALUE - 16;
 
   /** Spare bytes after the content, so that readers may load a whole word at any offset in it. */
@@ -80,8 +87,27 @@ public final class ByteSink extends OutputStream {
         : string.toBytes();
   }
 
-  /** Appends the text as UTF-8. */
-  public void write(StringData text) {
+  /** Appends a string field as UTF-8. From a binary row, that takes no object at all. */
+  public void writeString(RowData row, int position) {
+    if (!(row instanceof BinaryRowData binary) || binary.getSegments().length != 1) {
+      write(row.getString(position));
+      return;
+    }
+    // The field is an offset and a length or, if its top bit is set, a length and up to 7 bytes.
+    long field = binary.getLong(position);
+    if (field < 0 && ByteOrder.nativeOrder() == ByteOrder.BIG_ENDIAN) {
+      write(row.getString(position));
+    } else if (field < 0) {
+      int offset = reserve((int) (field >>> 56) & 0x7F);
+      WORD.set(bytes, offset, field);
+    } else {
+      int offset = reserve((int) field);
+      binary.getSegments()[0].get(
+          binary.getOffset() + (int) (field >> 32), bytes, offset, (int) field);
+    }
+  }
+
+  private void write(StringData text) {
     var string = (BinaryStringData) text;
     BinarySection utf8 = string.getBinarySection();
     if (utf8 == null) {

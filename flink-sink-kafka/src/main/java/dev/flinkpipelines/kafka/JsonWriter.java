@@ -15,7 +15,6 @@ import java.util.stream.IntStream;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.DecimalType;
@@ -140,7 +139,7 @@ final class JsonWriter {
                   row.getDecimal(
                           i, ((DecimalType) type).getPrecision(), ((DecimalType) type).getScale())
                       .toBigDecimal());
-      case VARCHAR -> (row, i) -> string(row.getString(i));
+      case VARCHAR -> this::string;
       case VARBINARY -> (row, i) -> json.writeBinary(row.getBinary(i));
       case DATE -> (row, i) -> ascii(times.date(row.getInt(i)));
       case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
@@ -154,9 +153,9 @@ final class JsonWriter {
     };
   }
 
-  private void string(StringData string) throws IOException {
+  private void string(RowData row, int position) throws IOException {
     text.clear();
-    text.write(string);
+    text.writeString(row, position);
     json.writeUTF8String(text.array(), 0, text.size());
   }
 

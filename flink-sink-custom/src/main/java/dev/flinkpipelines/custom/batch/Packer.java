@@ -1,6 +1,7 @@
 package dev.flinkpipelines.custom.batch;
 
 import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.runtime.Offload;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -14,6 +15,8 @@ import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.ThrowingRunnable;
 
 /**
  * Serializes rows into chunks, so that only chunks or references to them cross the network and sit
@@ -34,6 +37,8 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
   private transient TypeSerializer<T> serializer;
   private transient byte[] header;
   private transient DataOutputSerializer buffer;
+  private transient DataOutputSerializer spare;
+  private transient Offload spiller;
   private transient Backlog backlog;
   private transient long maxBacklog;
   private transient long nextPollNanos;
@@ -57,6 +62,8 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
     serializer = getRuntimeContext().createSerializer(flow.type());
     header = ChunkReader.header(serializer);
     buffer = new DataOutputSerializer(MAX_INLINE_BYTES);
+    spare = new DataOutputSerializer(MAX_INLINE_BYTES);
+    spiller = new Offload("spill-" + flow.flow());
     backlog = new Backlog(flow, getRuntimeContext());
     maxBacklog = flow.options().get(BatchSettings.MAX_BACKLOG).getBytes();
     nextPollNanos = System.nanoTime();
@@ -104,6 +111,8 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
   @Override
   public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
     send();
+    // A reference may run ahead of its file, but no barrier may.
+    spill(() -> {});
     lastBarrier = checkpointId;
   }
 
@@ -116,6 +125,7 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
   @Override
   public void endInput() throws IOException {
     send();
+    spill(() -> {});
     output.collect(new StreamRecord<>(Chunk.END.encode()));
   }
 
@@ -125,26 +135,40 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
     }
     int size = buffer.length();
     String file = size > MAX_INLINE_BYTES ? spills.prefix(lastBarrier) + UUID.randomUUID() : "";
-    if (!file.isEmpty()) {
-      try {
-        spills.folder().write(file, buffer.getSharedBuffer(), size);
-      } catch (IOException e) {
-        throw flow.blame(e);
-      }
-    }
+    byte[] content = buffer.getSharedBuffer();
     // Every packer has passed a completed checkpoint, so all that they wrote before it is ahead.
     var chunk =
         new Chunk(
             rows,
             size,
-            Chunk.checksum(buffer.getSharedBuffer(), size),
+            Chunk.checksum(content, size),
             file,
             spills.prefix(lastCompleted),
-            ByteBuffer.wrap(buffer.getSharedBuffer(), 0, file.isEmpty() ? size : 0));
+            ByteBuffer.wrap(content, 0, file.isEmpty() ? size : 0));
+    if (!file.isEmpty()) {
+      spill(() -> spills.folder().write(file, content, size));
+      DataOutputSerializer drained = spare;
+      spare = buffer;
+      buffer = drained;
+    }
     output.collect(new StreamRecord<>(chunk.encode()));
     recordsSent.inc(rows);
     bytesSent.inc(size);
     buffer.clear();
     rows = 0;
+  }
+
+  /** Waits until the last file is written, and starts on the next. */
+  private void spill(ThrowingRunnable<IOException> write) {
+    try {
+      spiller.start(write);
+    } catch (IOException e) {
+      throw flow.blame(e);
+    }
+  }
+
+  @Override
+  public void close() throws Exception {
+    IOUtils.closeAll(spiller, super::close);
   }
 }

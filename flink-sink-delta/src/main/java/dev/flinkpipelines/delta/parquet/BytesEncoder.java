@@ -30,7 +30,8 @@ final class BytesEncoder extends ChunkEncoder {
   /** Open addressing, at most a quarter full. A slot holds an id plus one. */
   private int[] slots = new int[64];
 
-  private long[] hashes = new long[16];
+  /** Each entry's first and last word, side by side. Up to two words, they are the whole value. */
+  private long[] edges = new long[2 * 16];
 
   /** Entry {@code id} lies between {@code ends[id]} and {@code ends[id + 1]} in the dictionary. */
   private int[] ends = new int[17];
@@ -53,48 +54,67 @@ final class BytesEncoder extends ChunkEncoder {
     }
   }
 
+  /** Values of mixed lengths defeat branch prediction, so short ones take no branch on length. */
   private int idOf(byte[] bytes, int from, int to) {
-    long hash = hash(bytes, from, to);
-    // Up to a word, the hash is a bijection of the bytes, which begin with their own length.
-    boolean hashIsExact = to - from <= Long.BYTES;
-    int mask = slots.length - 1;
-    int slot = (int) (hash >>> Long.numberOfLeadingZeros(mask));
-    for (int id; (id = slots[slot] - 1) >= 0; slot = (slot + 1) & mask) {
-      if (hashes[id] == hash
-          && (hashIsExact
-              ? ends[id + 1] - ends[id] == to - from
-              : Arrays.equals(dictionary.array(), ends[id], ends[id + 1], bytes, from, to))) {
+    long mask = -1L >>> (Math.max(0, Long.BYTES - (to - from)) * Byte.SIZE);
+    long first = word(bytes, from) & mask;
+    long last = word(bytes, Math.max(from, to - Long.BYTES)) & mask;
+    int slot = slotOf(first, last, bytes, from, to);
+    for (int id; (id = slots[slot] - 1) >= 0; slot = (slot + 1) & (slots.length - 1)) {
+      // The first word holds the length, so equal edges mean equal lengths.
+      if (edges[2 * id] == first
+          && edges[2 * id + 1] == last
+          && middlesMatch(ends[id], bytes, from, to)) {
         return id;
       }
     }
     dictionary.write(bytes, from, to - from);
-    return add(hash, slot);
+    return add(first, last, slot);
   }
 
-  private static long hash(byte[] bytes, int from, int to) {
-    long hash = 0;
-    int next = from;
-    for (; to - next > Long.BYTES; next += Long.BYTES) {
-      hash = Long.rotateLeft((hash ^ (long) WORD.get(bytes, next)) * SPREAD, 29);
+  private int slotOf(long first, long last, byte[] bytes, int from, int to) {
+    long hash = first;
+    for (int next = from + Long.BYTES; next < to - Long.BYTES; next += Long.BYTES) {
+      hash = Long.rotateLeft(hash * SPREAD, 29) ^ word(bytes, next);
     }
-    return (hash ^ ((long) WORD.get(bytes, next) & -1L >>> (Long.BYTES - (to - next)) * Byte.SIZE))
-        * SPREAD;
+    hash = (Long.rotateLeft(hash * SPREAD, 29) ^ last) * SPREAD;
+    return (int)
+        (((hash ^ (hash >>> 32)) * SPREAD) >>> Long.numberOfLeadingZeros(slots.length - 1));
   }
 
-  private int add(long hash, int slot) {
+  private boolean middlesMatch(int entry, byte[] bytes, int from, int to) {
+    byte[] known = dictionary.array();
+    long difference = 0;
+    for (int next = Long.BYTES; next < to - from - Long.BYTES; next += Long.BYTES) {
+      difference |= word(known, entry + next) ^ word(bytes, from + next);
+    }
+    return difference == 0;
+  }
+
+  private static long word(byte[] bytes, int offset) {
+    return (long) WORD.get(bytes, offset);
+  }
+
+  private int add(long first, long last, int slot) {
     int id = entries++;
-    hashes[id] = hash;
+    edges[2 * id] = first;
+    edges[2 * id + 1] = last;
     ends[entries] = dictionary.size();
     slots[slot] = entries;
-    if (entries == hashes.length) {
-      hashes = Arrays.copyOf(hashes, entries * 2);
+    if (2 * entries == edges.length) {
+      edges = Arrays.copyOf(edges, edges.length * 2);
       ends = Arrays.copyOf(ends, entries * 2 + 1);
       slots = new int[slots.length * 2];
-      int mask = slots.length - 1;
       for (int known = 0; known < entries; known++) {
-        int free = (int) (hashes[known] >>> Long.numberOfLeadingZeros(mask));
+        int free =
+            slotOf(
+                edges[2 * known],
+                edges[2 * known + 1],
+                dictionary.array(),
+                ends[known],
+                ends[known + 1]);
         while (slots[free] != 0) {
-          free = (free + 1) & mask;
+          free = (free + 1) & (slots.length - 1);
         }
         slots[free] = known + 1;
       }
@@ -105,13 +125,13 @@ final class BytesEncoder extends ChunkEncoder {
   @Override
   void dropLookup() {
     slots = new int[0];
-    hashes = new long[0];
+    edges = new long[0];
     ends = new int[0];
   }
 
   @Override
   long lookupMemory() {
-    return (long) Integer.BYTES * (slots.length + ends.length) + (long) Long.BYTES * hashes.length;
+    return (long) Integer.BYTES * (slots.length + ends.length) + (long) Long.BYTES * edges.length;
   }
 
   @Override
@@ -164,9 +184,9 @@ final class BytesEncoder extends ChunkEncoder {
     }
 
     void add(int from, int to) {
-      long word = Long.reverseBytes((long) WORD.get(bytes, from));
+      long word = Long.reverseBytes(word(bytes, from));
       long head =
-          (to - from >= Long.BYTES ? word : word & ~(-1L >>> (to - from) * Byte.SIZE)) ^ signFlip;
+          (to - from >= Long.BYTES ? word : word & ~(-1L >>> ((to - from) * Byte.SIZE))) ^ signFlip;
       if (head < minHead
           || (head == minHead
               && (minFrom < 0

@@ -5,7 +5,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.RowData;
 
 /** One page's worth of one leaf column. Arrays start small, grow, and are reused. */
 final class ColumnBuffer {
@@ -59,9 +59,9 @@ final class ColumnBuffer {
     numbers[present++] = bits;
   }
 
-  void addString(StringData text) {
+  void addString(RowData row, int position) {
     int prefix = bytes.reserve(Integer.BYTES);
-    bytes.write(text);
+    bytes.writeString(row, position);
     endVariable(prefix);
   }
 

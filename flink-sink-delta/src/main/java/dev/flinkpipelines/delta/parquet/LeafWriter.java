@@ -97,7 +97,7 @@ final class LeafWriter extends FieldWriter {
       case TIMESTAMP -> column.addNumber(micros(row.getTimestamp(position, precision)));
       case SHORT_DECIMAL -> column.addNumber(decimal(row, position).toUnscaledLong());
       case LONG_DECIMAL -> column.addFixed(decimal(row, position).toUnscaledBytes(), width);
-      case STRING -> column.addString(row.getString(position));
+      case STRING -> column.addString(row, position);
       case BINARY -> column.addBinary(row.getBinary(position));
     }
   }

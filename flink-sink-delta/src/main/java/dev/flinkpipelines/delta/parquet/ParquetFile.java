@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.util.Map;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.jspecify.annotations.Nullable;
@@ -15,12 +16,14 @@ public final class ParquetFile {
 
   private final ParquetWriters writers;
   private final StreamFile output;
-  private final RowBatch batch;
+  private RowBatch batch;
+  private long rows;
+
+  // Only the helper thread writes these.
   private @Nullable RowGroup group;
   private @Nullable ParquetFileWriter file;
-  private long rows;
-  private long size;
-  private long groupMemory;
+  private volatile long size;
+  private volatile long groupMemory;
 
   /** A complete file. Its footer holds the statistics, untruncated. */
   public record Result(long size, long rows, ParquetMetadata footer) {}
@@ -38,7 +41,9 @@ public final class ParquetFile {
       return false;
     }
     if (batch.isFull()) {
-      writePages(false);
+      RowBatch full = batch;
+      writers.encode(scratch -> writePages(full, scratch, false));
+      batch = writers.takeBatch();
     }
     return true;
   }
@@ -56,12 +61,15 @@ public final class ParquetFile {
     return batch.memory() + groupMemory;
   }
 
-  public Result finish() throws IOException {
-    writePages(true);
-    ParquetFileWriter written = requireNonNull(file, "A file needs at least one row");
-    written.end(Map.of());
-    writers.recycle(batch);
-    return new Result(output.position(), rows, written.getFooter());
+  /** Has the helper thread complete the file and hand over the result. */
+  public void finish(ThrowingConsumer<Result, IOException> done) throws IOException {
+    writers.encode(
+        scratch -> {
+          writePages(batch, scratch, true);
+          ParquetFileWriter written = requireNonNull(file, "A file needs at least one row");
+          written.end(Map.of());
+          done.accept(new Result(output.position(), rows, written.getFooter()));
+        });
   }
 
   /** Releases the stream. What was written stays behind, and no commit will ever name it. */
@@ -69,14 +77,25 @@ public final class ParquetFile {
     output.closeQuietly();
   }
 
-  private void writePages(boolean last) throws IOException {
-    if (batch.rows() > 0) {
-      if (group == null) {
-        group = new RowGroup(writers.schema(), writers.scratch());
-      }
-      group.add(batch, writers.scratch());
-      batch.clear();
+  private void writePages(RowBatch full, PageScratch scratch, boolean last) throws IOException {
+    try {
+      encode(full, scratch, last);
+    } catch (IOException | RuntimeException e) {
+      abandon();
+      throw e;
     }
+    size = output.position() + (group == null ? 0 : group.size());
+    groupMemory = group == null ? 0 : group.memory();
+  }
+
+  private void encode(RowBatch full, PageScratch scratch, boolean last) throws IOException {
+    if (full.rows() > 0) {
+      if (group == null) {
+        group = new RowGroup(writers.schema(), scratch);
+      }
+      group.add(full, scratch);
+    }
+    writers.recycle(full);
     if (group != null && (last || group.size() >= ROW_GROUP_BYTES)) {
       if (file == null) {
         file =
@@ -94,7 +113,5 @@ public final class ParquetFile {
       group.writeTo(file);
       group = null;
     }
-    size = output.position() + (group == null ? 0 : group.size());
-    groupMemory = group == null ? 0 : group.memory();
   }
 }

@@ -1,55 +1,76 @@
 package dev.flinkpipelines.delta.parquet;
 
+import dev.flinkpipelines.runtime.Offload;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Objects;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.schema.MessageType;
-import org.jspecify.annotations.Nullable;
 
-/** Opens Parquet files of one shape, which share their working memory. One thread uses it. */
+/**
+ * Opens Parquet files of one shape. The caller's thread copies rows into batches, and a helper
+ * thread encodes and writes the full ones meanwhile. One thread uses it.
+ */
 public final class ParquetWriters implements AutoCloseable {
+  private static final int MAX_SPARE_BATCHES = 2;
+
   private final Shape.Struct shape;
   private final MessageType schema;
-  private final PageScratch scratch;
-  private @Nullable RowBatch spare;
+  private final PageScratch helperScratch;
+
+  private final Offload helper = new Offload("parquet-encoder");
+  private final BlockingQueue<RowBatch> spares = new ArrayBlockingQueue<>(MAX_SPARE_BATCHES);
 
   /** Creates the file, at the moment that there is something to write. */
   public interface Destination {
     OutputStream create() throws IOException;
   }
 
+  /** Work that needs a thread's scratch memory. */
+  interface Encoding {
+    void run(PageScratch scratch) throws IOException;
+  }
+
   public ParquetWriters(Shape.Struct shape, CompressionCodecName codec) {
     this.shape = shape;
     this.schema = FileSchema.of(shape);
-    this.scratch = new PageScratch(codec);
+    this.helperScratch = new PageScratch(codec);
   }
 
   public ParquetFile open(Destination destination) {
     return new ParquetFile(this, destination);
   }
 
+  /** Waits until all work that files have handed to the helper is done. */
+  public void await() throws IOException {
+    helper.await();
+  }
+
   MessageType schema() {
     return schema;
   }
 
-  PageScratch scratch() {
-    return scratch;
+  void encode(Encoding work) throws IOException {
+    helper.start(() -> work.run(helperScratch));
   }
 
   RowBatch takeBatch() {
-    RowBatch batch = spare == null ? new RowBatch(shape) : spare;
-    spare = null;
+    RowBatch batch = Objects.requireNonNullElseGet(spares.poll(), () -> new RowBatch(shape));
     batch.grew();
     return batch;
   }
 
-  /** Keeps one batch, so that a file at each checkpoint does not grow its buffers anew. */
-  void recycle(RowBatch cleared) {
-    spare = cleared;
+  /** Keeps a few batches, so that their buffers need not grow anew. */
+  void recycle(RowBatch batch) {
+    batch.clear();
+    spares.offer(batch);
   }
 
   @Override
   public void close() {
-    scratch.close();
+    helper.close();
+    helperScratch.close();
   }
 }

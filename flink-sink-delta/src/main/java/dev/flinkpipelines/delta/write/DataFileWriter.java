@@ -81,6 +81,7 @@ public final class DataFileWriter implements AutoCloseable {
     for (OpenFile file : List.copyOf(open.values())) {
       finish(file);
     }
+    writers.await();
     List<DataFile> files = finished;
     finished = new ArrayList<>();
     return files;
@@ -116,23 +117,24 @@ public final class DataFileWriter implements AutoCloseable {
   }
 
   private void finish(OpenFile file) throws IOException {
-    ParquetFile.Result result = file.file.finish();
+    file.file.finish(
+        result ->
+            finished.add(
+                new DataFile(
+                    file.path,
+                    result.size(),
+                    System.currentTimeMillis(),
+                    result.rows(),
+                    file.partition.values(),
+                    statistics.toJson(result))));
     open.remove(file.key);
     current = null;
     memory -= file.countedMemory;
-    finished.add(
-        new DataFile(
-            file.path,
-            result.size(),
-            System.currentTimeMillis(),
-            result.rows(),
-            file.partition.values(),
-            statistics.toJson(result)));
   }
 
   @Override
   public void close() {
-    open.values().forEach(file -> file.file.abandon());
     writers.close();
+    open.values().forEach(file -> file.file.abandon());
   }
 }

@@ -7,7 +7,6 @@ import dev.flinkpipelines.delta.schema.Casts;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.row.Decimals;
 import java.net.URLEncoder;
-import java.nio.ByteBuffer;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -24,6 +23,7 @@ import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.parquet.io.api.Binary;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a row's partition, and spells a partition for the log and as a folder. */
@@ -71,7 +71,7 @@ final class Partitions {
     }
     Object value = readers.get(column).read(row, position);
     if (value instanceof byte[] bytes) {
-      return ByteBuffer.wrap(bytes.clone());
+      return Binary.fromConstantByteArray(bytes.clone());
     }
     return value instanceof StringData ? value.toString() : value;
   }
@@ -124,7 +124,7 @@ final class Partitions {
       return DateTimeFormatter.ofPattern(pattern, Locale.ROOT).format(time.toLocalDateTime());
     }
     try {
-      return Casts.print(value instanceof ByteBuffer bytes ? bytes.array() : value, type);
+      return Casts.print(value instanceof Binary bytes ? bytes.getBytes() : value, type);
     } catch (IllegalArgumentException e) {
       throw new PipelineException(
           "a value of the binary partition column '"

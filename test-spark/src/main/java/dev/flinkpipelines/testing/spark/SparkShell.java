@@ -1,13 +1,15 @@
 package dev.flinkpipelines.testing.spark;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedReader;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import java.nio.file.Files;
+import java.util.List;
 import org.apache.spark.sql.SparkSession;
+
 /**
  * Runs one SQL statement for each line of input. It answers with a line {@code row <JSON>} for each
  * row, and then {@code done} or {@code failed <message>}.
@@ -15,31 +17,43 @@ import org.apache.spark.sql.SparkSession;
 public final class SparkShell {
   private SparkShell() {}
 
-  static SparkSession session(int threads) throws IOException {
-    SparkSession spark = SparkSession.builder()
-        .master("local[" + threads + "]")
-        .config("spark.driver.host", "127.0.0.1")
-        .config("spark.driver.bindAddress", "127.0.0.1")
-        .config("spark.ui.enabled", false)
-        .config("spark.sql.warehouse.dir", Files.createTempDirectory("warehouse").toString())
-        .config("spark.sql.session.timeZone", "UTC")
-        .config("spark.sql.shuffle.partitions", threads)
-        .config("spark.databricks.delta.snapshotPartitions", threads)
-        .config("spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension")
-        .config("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog")
-        .getOrCreate();
+  private static SparkSession session(int threads) throws IOException {
+    SparkSession spark =
+        SparkSession.builder()
+            .master("local[" + threads + "]")
+            .config("spark.driver.host", "127.0.0.1")
+            .config("spark.driver.bindAddress", "127.0.0.1")
+            .config("spark.ui.enabled", false)
+            .config("spark.sql.warehouse.dir", Files.createTempDirectory("warehouse").toString())
+            .config("spark.sql.session.timeZone", "UTC")
+            .config("spark.sql.shuffle.partitions", threads)
+            .config("spark.databricks.delta.snapshotPartitions", threads)
+            .config("spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension")
+            .config(
+                "spark.sql.catalog.spark_catalog",
+                "org.apache.spark.sql.delta.catalog.DeltaCatalog")
+            .getOrCreate();
     spark.sparkContext().setLogLevel("ERROR");
     return spark;
   }
 
+  /** Answers one line. */
+  interface Handler {
+    List<String> answer(SparkSession spark, String line) throws Exception;
+  }
+
   public static void main(String[] arguments) throws IOException {
+    serve((spark, statement) -> spark.sql(statement).toJSON().collectAsList());
+  }
+
+  static void serve(Handler handler) throws IOException {
     SparkSession spark = session(2);
     var in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     var out = new PrintStream(System.out, true, UTF_8);
     out.println("ready");
     for (String statement = in.readLine(); statement != null; statement = in.readLine()) {
       try {
-        spark.sql(statement).toJSON().collectAsList().forEach(row -> out.println("row " + row));
+        handler.answer(spark, statement).forEach(row -> out.println("row " + row));
         out.println("done");
       } catch (Exception e) {
         out.println("failed " + e.toString().replace('\n', ' '));

@@ -1,0 +1,140 @@
+package dev.flinkpipelines.benchmarks;
+
+import dev.flinkpipelines.examples.local.LocalKafka;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.commons.cli.CommandLine;
+import org.apache.commons.cli.DefaultParser;
+import org.apache.commons.cli.Options;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.FileUtils;
+import org.apache.flink.util.IOUtils;
+
+/** The program behind {@code benchmarks/run}. */
+public final class Benchmarks {
+  private static final String USAGE =
+      """
+      Usage: benchmarks/run SUITE... [--cells all|NAME,...] [--sinks REGEX] [--rounds N] [--spark] [--flights FILE]
+        Suites: delta, kafka, kafka-json, kafka-bytes, kafka-latency, foreach-batch, custom, commits, compile
+        --cells    the cells of the matrix; by default the reference cell alone
+        --sinks    the peers to run, by name; by default all
+        --rounds   timed runs of each sink; by default 3
+        --spark    adds Spark as a peer
+        --flights  a Parquet file of real flights, for the cell of that name\
+      """;
+  private static final int KAFKA_DIVISOR = 3;
+
+  private final CommandLine line;
+  private final int rounds;
+  private final Optional<Spark> spark;
+
+  private Benchmarks(CommandLine line) throws IOException {
+    this.line = line;
+    this.rounds = Integer.parseInt(line.getOptionValue("rounds", "3"));
+    this.spark = line.hasOption("spark") ? Optional.of(new Spark()) : Optional.empty();
+  }
+
+  public static void main(String[] arguments) throws Exception {
+    var options = new Options().addOption(null, "spark", false, "");
+    Stream.of("cells", "sinks", "rounds", "flights")
+        .forEach(name -> options.addOption(null, name, true, ""));
+    CommandLine line = new DefaultParser().parse(options, arguments);
+    if (line.getArgList().isEmpty()) {
+      System.out.println(USAGE);
+      return;
+    }
+    var benchmarks = new Benchmarks(line);
+    int status = 1;
+    try {
+      for (String suite : line.getArgList()) {
+        benchmarks.run(suite);
+      }
+      status = 0;
+    } catch (Exception e) {
+      System.err.println(ExceptionUtils.stringifyException(e));
+    } finally {
+      benchmarks.spark.ifPresent(IOUtils::closeQuietly);
+      System.exit(status);
+    }
+  }
+
+  private void run(String suite) throws Exception {
+    System.out.println("\n### " + suite + "\n");
+    switch (suite) {
+      case "delta" -> race(cells(true), DeltaContenders.all(spark));
+      case "foreach-batch" -> race(cells(false), HandlerContenders.foreachBatch(spark));
+      case "custom" ->
+          race(
+              List.of(
+                  new Cell(
+                      "reference", Datasets.REFERENCE, Elements.ROW_DATA, false, 1, 30_000_000)),
+              HandlerContenders.customFormat());
+      case "kafka" -> {
+        run("kafka-json");
+        run("kafka-bytes");
+        run("kafka-latency");
+      }
+      case "kafka-json", "kafka-bytes", "kafka-latency" -> withKafka(suite);
+      case "commits" -> CommitTimes.run(spark);
+      case "compile" -> CompileTimes.run();
+      default -> throw new IllegalArgumentException("There is no suite '" + suite + "'.\n" + USAGE);
+    }
+  }
+
+  private void withKafka(String suite) throws Exception {
+    Path folder = Files.createTempDirectory("kafka");
+    try (var broker =
+        new LocalKafka(folder, LocalKafka.freePort(), Map.of("log.segment.delete.delay.ms", "0"))) {
+      var kafka = new KafkaContenders(broker);
+      kafka.nextTopic();
+      switch (suite) {
+        case "kafka-json" ->
+            race(
+                cells(false).stream().map(cell -> cell.shrunk(KAFKA_DIVISOR)).toList(),
+                kafka.json(spark));
+        case "kafka-bytes" -> race(List.of(Cell.of(Datasets.REFERENCE)), kafka.bytes());
+        default -> KafkaLatency.run(kafka, rounds);
+      }
+    } finally {
+      FileUtils.deleteDirectory(folder.toFile());
+    }
+  }
+
+  private List<Cell> cells(boolean withPartitions) {
+    List<String> wanted = List.of(line.getOptionValue("cells", "reference").split(",", -1));
+    List<Cell> matrix =
+        Cell.matrix(Optional.ofNullable(line.getOptionValue("flights")), withPartitions);
+    List<Cell> cells =
+        matrix.stream()
+            .filter(cell -> wanted.contains("all") || wanted.contains(cell.name()))
+            .toList();
+    if (cells.isEmpty()) {
+      throw new IllegalArgumentException(
+          "The cells are " + matrix.stream().map(Cell::name).toList());
+    }
+    return cells;
+  }
+
+  private void race(List<Cell> cells, List<Contender> all) throws Exception {
+    List<Contender> contenders =
+        all.stream()
+            .filter(
+                contender ->
+                    contender.role() == Contender.Role.OURS
+                        || contender.name().matches(line.getOptionValue("sinks", ".*")))
+            .toList();
+    Race.printHeader();
+    for (Cell cell : cells) {
+      var workload = new Workload(cell);
+      if (spark.isPresent()) {
+        spark.get().stage(workload);
+      }
+      Race.run(workload, contenders, rounds);
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package dev.flinkpipelines.benchmarks;
+
+import java.math.BigDecimal;
+import java.time.Instant;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/** The Java types in which a user may hand over the reference rows. */
+public enum Elements {
+  /** In Flink's binary form, as a shuffle or SQL delivers it. */
+  ROW_DATA,
+  /** As {@link GenericRowData}, as Flink's formats deliver it. */
+  GENERIC_ROW_DATA,
+  ROW,
+  RECORD,
+  POJO;
+
+  /** A reference row as a record. */
+  public record Event(
+      long event_id,
+      Instant ts,
+      long user_id,
+      String session,
+      String type,
+      String country,
+      String url,
+      @Nullable String referrer,
+      int quantity,
+      double score,
+      @DataTypeHint("DECIMAL(12, 2)") BigDecimal amount,
+      boolean is_new) {}
+
+  /** A reference row as a POJO. */
+  public static final class EventBean {
+    public long event_id;
+    public @Nullable Instant ts;
+    public long user_id;
+    public @Nullable String session;
+    public @Nullable String type;
+    public @Nullable String country;
+    public @Nullable String url;
+    public @Nullable String referrer;
+    public int quantity;
+    public double score;
+
+    @DataTypeHint("DECIMAL(12, 2)")
+    public @Nullable BigDecimal amount;
+
+    public boolean is_new;
+  }
+
+  TypeInformation<?> type(RowType columns) {
+    return switch (this) {
+      case ROW_DATA, GENERIC_ROW_DATA -> InternalTypeInfo.of(columns);
+      case ROW ->
+          Types.ROW_NAMED(
+              columns.getFieldNames().toArray(String[]::new),
+              Types.LONG,
+              Types.INSTANT,
+              Types.LONG,
+              Types.STRING,
+              Types.STRING,
+              Types.STRING,
+              Types.STRING,
+              Types.STRING,
+              Types.INT,
+              Types.DOUBLE,
+              Types.BIG_DEC,
+              Types.BOOLEAN);
+      case RECORD -> TypeInformation.of(Event.class);
+      case POJO -> TypeInformation.of(EventBean.class);
+    };
+  }
+
+  /** Makes a fresh element, as a deserializer would. */
+  Object convert(RowData row) {
+    if (this == ROW_DATA) {
+      return row;
+    } else if (this == GENERIC_ROW_DATA) {
+      return GenericRowData.of(
+          row.getLong(0),
+          row.getTimestamp(1, 6),
+          row.getLong(2),
+          row.getString(3),
+          row.getString(4),
+          row.getString(5),
+          row.getString(6),
+          row.isNullAt(7) ? null : row.getString(7),
+          row.getInt(8),
+          row.getDouble(9),
+          row.getDecimal(10, 12, 2),
+          row.getBoolean(11));
+    }
+    var event =
+        new Event(
+            row.getLong(0),
+            row.getTimestamp(1, 6).toInstant(),
+            row.getLong(2),
+            row.getString(3).toString(),
+            row.getString(4).toString(),
+            row.getString(5).toString(),
+            row.getString(6).toString(),
+            row.isNullAt(7) ? null : row.getString(7).toString(),
+            row.getInt(8),
+            row.getDouble(9),
+            row.getDecimal(10, 12, 2).toBigDecimal(),
+            row.getBoolean(11));
+    return switch (this) {
+      case ROW ->
+          Row.of(
+              event.event_id,
+              event.ts,
+              event.user_id,
+              event.session,
+              event.type,
+              event.country,
+              event.url,
+              event.referrer,
+              event.quantity,
+              event.score,
+              event.amount,
+              event.is_new);
+      case POJO -> bean(event);
+      default -> event;
+    };
+  }
+
+  /** Returns the first column of an element of any of the types. */
+  static long id(Object element) {
+    if (element instanceof RowData row) {
+      return row.getLong(0);
+    } else if (element instanceof Row row) {
+      return row.<Long>getFieldAs(0);
+    }
+    return element instanceof Event event ? event.event_id : ((EventBean) element).event_id;
+  }
+
+  private static EventBean bean(Event event) {
+    var bean = new EventBean();
+    bean.event_id = event.event_id;
+    bean.ts = event.ts;
+    bean.user_id = event.user_id;
+    bean.session = event.session;
+    bean.type = event.type;
+    bean.country = event.country;
+    bean.url = event.url;
+    bean.referrer = event.referrer;
+    bean.quantity = event.quantity;
+    bean.score = event.score;
+    bean.amount = event.amount;
+    bean.is_new = event.is_new;
+    return bean;
+  }
+}

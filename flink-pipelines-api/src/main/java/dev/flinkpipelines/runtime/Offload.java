@@ -1,0 +1,59 @@
+package dev.flinkpipelines.runtime;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.ExecutorUtils;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+import org.apache.flink.util.function.ThrowingRunnable;
+
+/**
+ * Lets a task hand the second half of its work to a helper thread, one piece at a time: the task
+ * fills one buffer while the helper drains the other. One thread uses it.
+ */
+public final class Offload implements AutoCloseable {
+  private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(10);
+
+  private final ExecutorService helper;
+  private Future<?> running = CompletableFuture.completedFuture(true);
+
+  public Offload(String name) {
+    helper = Executors.newSingleThreadExecutor(new ExecutorThreadFactory(name));
+  }
+
+  /** Waits for the previous piece, and starts this one. */
+  public void start(ThrowingRunnable<IOException> work) throws IOException {
+    await();
+    running =
+        helper.submit(
+            () -> {
+              work.run();
+              return true;
+            });
+  }
+
+  /** Waits for the last piece. Once one has failed, every call throws its failure. */
+  public void await() throws IOException {
+    try {
+      running.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
+    } catch (ExecutionException e) {
+      ExceptionUtils.rethrowIOException(e.getCause());
+    }
+  }
+
+  @Override
+  public void close() {
+    helper.shutdownNow();
+    ExecutorUtils.gracefulShutdown(CLOSE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS, helper);
+  }
+}
