@@ -1,5 +1,11 @@
 package dev.flinkpipelines.commit;
 
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import dev.flinkpipelines.runtime.Lifecycle;
+import org.jspecify.annotations.Nullable;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.runtime.BackgroundWork;
 import dev.flinkpipelines.spi.CommitProgress;
@@ -39,6 +45,11 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
   private transient BackgroundWork commits;
   private transient volatile long lastCommitMillis;
   private transient boolean inputEnded;
+  private transient boolean stopping;
+  /** The first checkpoint that holds all input, once there is one. */
+  private transient @Nullable Long finalCheckpoint;
+  private transient boolean draining;
+  private transient CommitProgress progress;
 
   CommitOperator(FlowContext<?> flow, CommitProtocol<M> protocol, String freshWriterId) {
     this.flow = flow;
@@ -73,7 +84,7 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
     getMetricGroup().gauge("pendingEpochs", ledger::pendingEpochs);
     getMetricGroup().gauge("oldestPendingEpochMillis", ledger::oldestPendingMillis);
     getMetricGroup().gauge("lastCommitMillis", () -> lastCommitMillis);
-    var progress = new CommitProgress(flow, getMetricGroup());
+    progress = new CommitProgress(flow, getMetricGroup());
     try {
       SinkOptions options = flow.resolveOptions();
       target = protocol.openTarget(options, getRuntimeContext());
@@ -109,9 +120,27 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
   }
 
   @Override
+  public OperatorSnapshotFutures snapshotState(long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams) throws Exception {
+    stopping |= Lifecycle.isStop(options);
+    if (inputEnded && finalCheckpoint == null) {
+      finalCheckpoint = checkpointId;
+    }
+    return super.snapshotState(checkpointId, timestamp, options, streams);
+  }
+
+  @Override
   public void notifyCheckpointComplete(long checkpointId) throws Exception {
     super.notifyCheckpointComplete(checkpointId);
     commitUpTo(checkpointId);
+    // A stop with --drain ends the input too, but the sources have not run dry.
+    if (finalCheckpoint != null && checkpointId >= finalCheckpoint && !stopping && !draining) {
+      draining = true;
+      commits.submit(() -> {
+        target.finish();
+        progress.ended(checkpointId, getRuntimeContext().getTaskInfo());
+      });
+      commits.awaitServingCheckpoints();
+    }
   }
 
   private void commitUpTo(long checkpoint) throws Exception {
@@ -125,7 +154,7 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
     inputEnded = true;
   }
 
-  /** The last commit of a finishing or stopping job is still under way when Flink calls this. */
+  /** The last commit of a stopping job is still under way when Flink calls this. */
   @Override
   public void close() throws Exception {
     IOUtils.closeAll(commits, this::settle, target, super::close);
@@ -139,12 +168,8 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
     if (!unsealed.isEmpty()) {
       target.abort(Commits.decode(protocol, unsealed));
     }
-    if (getContainingTask().isCanceled() || getContainingTask().isFailing()) {
-      return;
-    } else if (!unsealed.isEmpty() || ledger.pendingEpochs() > 0) {
+    if (!getContainingTask().isCanceled() && !getContainingTask().isFailing() && (!unsealed.isEmpty() || ledger.pendingEpochs() > 0)) {
       throw new IOException(flow.describe("the task ended before its last rows were committed."));
-    } else if (inputEnded) {
-      target.finish();
     }
   }
 }

@@ -1,5 +1,8 @@
 package dev.flinkpipelines.commit;
 
+import java.net.URLEncoder;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
@@ -45,7 +48,7 @@ public final class Commits {
     keepAligned(messages.global())
         .transform(
             flow.operatorName("commit"), Types.VOID, new CommitOperator<>(flow, protocol, writerId))
-        .uid(flow.sinkUid("commit"))
+        .uid(flow.sinkUid("commit/" + URLEncoder.encode(flow.format().name(), UTF_8)))
         .forceNonParallel();
   }
 

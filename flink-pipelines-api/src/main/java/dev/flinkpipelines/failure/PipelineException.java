@@ -1,5 +1,8 @@
 package dev.flinkpipelines.failure;
 
+import org.apache.flink.util.InstantiationUtil;
+import org.apache.flink.util.SerializedThrowable;
+
 import java.util.List;
 import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
@@ -20,7 +23,7 @@ public final class PipelineException extends RuntimeException {
   }
 
   public PipelineException(String problem, @Nullable Throwable cause) {
-    super(problem, cause);
+    super(problem, portable(cause));
     this.problems = List.of(problem);
   }
 
@@ -30,6 +33,11 @@ public final class PipelineException extends RuntimeException {
             ? problems.get(0)
             : problems.size() + " problems:\n  - " + String.join("\n  - ", problems));
     this.problems = List.copyOf(problems);
+  }
+
+  /** The JobManager sees that no restart can help only if it can deserialize this exception. */
+  private static @Nullable Throwable portable(@Nullable Throwable cause) {
+    return cause == null || InstantiationUtil.isSerializable(cause) ? cause : new SerializedThrowable(cause);
   }
 
   /** Throws one exception for all the problems, if there are any. */

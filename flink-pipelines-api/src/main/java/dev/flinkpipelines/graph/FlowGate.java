@@ -1,5 +1,7 @@
 package dev.flinkpipelines.graph;
 
+import dev.flinkpipelines.runtime.Lifecycle;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.runtime.CheckpointRules;
@@ -71,8 +73,7 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
   public OperatorSnapshotFutures snapshotState(
       long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
       throws Exception {
-    boolean stopping =
-        options.getCheckpointType() instanceof SavepointType savepoint && savepoint.isSynchronous();
+    boolean stopping = Lifecycle.isStop(options);
     if (stopping) {
       recorder.stopping(
           checkpointId,

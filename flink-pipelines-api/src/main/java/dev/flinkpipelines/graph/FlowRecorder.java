@@ -1,5 +1,7 @@
 package dev.flinkpipelines.graph;
 
+import java.util.Set;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.runtime.BackgroundWork;
 import dev.flinkpipelines.spi.CommitProgress;
@@ -30,9 +32,10 @@ final class FlowRecorder implements AutoCloseable {
    * What this flow does on behalf of the run.
    *
    * @param prunes whether it deletes old runs, which one flow does for all
+   * @param removed the flows whose storage goes with the old runs
    * @param refreshId the refresh request that this run applies to it
    */
-  record Duties(boolean prunes, @Nullable String refreshId) implements Serializable {}
+  record Duties(boolean prunes, Set<String> removed, @Nullable String refreshId) implements Serializable {}
 
   private record Barrier(long checkpoint, long rows, boolean ended) {}
 
@@ -95,20 +98,12 @@ final class FlowRecorder implements AutoCloseable {
     if (progress != null && rows > 0) {
       progress.committed(checkpoint, rows);
     }
-    if (storage == null) {
-      return;
+    if (progress != null && ended) {
+      progress.ended(checkpoint, subtask);
     }
-    FlowJournal journal = storage.pipeline().journal(identity.id());
-    if (ended) {
-      journal.recordEnd(
-          storage.at(checkpoint),
-          identity.generation(),
-          subtask.getIndexOfThisSubtask(),
-          subtask.getNumberOfParallelSubtasks());
-    }
-    if (isFirstSubtask()) {
+    if (storage != null && isFirstSubtask()) {
       if (first) {
-        journal.recordCommit(storage.at(checkpoint), identity.generation(), 0);
+        storage.pipeline().journal(identity.id()).recordCommit(storage.at(checkpoint), identity.generation(), 0);
         prune(storage);
       }
       yieldToNewerRun(storage);
@@ -119,6 +114,11 @@ final class FlowRecorder implements AutoCloseable {
     try {
       if (duties.prunes()) {
         storage.pipeline().pruneBefore(storage.run());
+        for (String flow : storage.pipeline().flows()) {
+          if (duties.removed().contains(flow)) {
+            storage.pipeline().deleteFlow(flow);
+          }
+        }
       }
     } catch (IOException e) {
       LOG.warn(

@@ -1,5 +1,9 @@
 package dev.flinkpipelines.graph;
 
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import java.util.Set;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
@@ -20,11 +24,14 @@ import org.apache.flink.streaming.api.transformations.UnionTransformation;
 public final class GraphCompiler {
   private static final Duration CHECKPOINT_INTERVAL = Duration.ofSeconds(10);
 
+  /** Marks an environment whose settings a pipeline has changed. */
+  static final ConfigOption<Boolean> COMPILED = ConfigOptions.key("$internal.flink-pipelines.compiled").booleanType().noDefaultValue();
+
   private GraphCompiler() {}
 
   public static void compile(Graph graph, RunPlan plan) {
     StreamExecutionEnvironment env = graph.definition().env();
-    var settings = new Configuration();
+    var settings = new Configuration().set(COMPILED, true);
     settings.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
     settings.set(
         PipelineOptions.NAME,
@@ -37,9 +44,7 @@ public final class GraphCompiler {
     env.configure(settings);
 
     Topology topology = graph.topology();
-    topology
-        .scopes()
-        .forEach(scope -> Uid.assign(scope, plan.generation(scope), topology.operators(scope)));
+    topology.scopes().forEach(scope -> Uid.assign(scope, plan.generation(scope), topology.operatorsBySource(scope)));
     env.getTransformations()
         .removeIf(
             transformation ->
@@ -80,7 +85,7 @@ public final class GraphCompiler {
             .transform(
                 "Flow " + flow.name(),
                 output,
-                new FlowGate<>(context, new FlowRecorder.Duties(prunes, refreshId)))
+                new FlowGate<>(context, new FlowRecorder.Duties(prunes, Set.copyOf(graph.definition().removed()), refreshId)))
             .uid(Uid.prefix(scope, generation) + "gate");
     Transformation<T> input = flow.stream().getTransformation();
     if (flow.parallelism().isPresent()) {

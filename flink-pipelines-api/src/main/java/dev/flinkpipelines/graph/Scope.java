@@ -5,7 +5,7 @@ import java.util.Locale;
 /** The owner of some operators. All of them move to a new generation together. */
 public record Scope(Kind kind, String id) {
   /** Owns the operators that have nothing to do with any flow or view. */
-  static final Scope JOB = new Scope(Kind.JOB, "-");
+  public static final Scope JOB = new Scope(Kind.JOB, "-");
 
   /** The sorts of owner. */
   public enum Kind {

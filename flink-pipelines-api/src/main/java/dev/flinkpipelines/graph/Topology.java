@@ -1,5 +1,11 @@
 package dev.flinkpipelines.graph;
 
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -39,6 +45,11 @@ public final class Topology {
         adopt(other, upstreamOwner(other).orElse(Scope.JOB));
       }
     }
+    operators.forEach((scope, owned) -> {
+      Set<String> sources = new HashSet<>();
+      owned.stream().filter(operator -> operator.getInputs().isEmpty() && !sources.add(identityOf(operator))).forEach(source -> problems.add(
+          "Two sources of %s are named '%s', so their positions could be swapped on a restore. Give each a name(...) or uid(...) of its own.".formatted(scope, source.getName())));
+    });
   }
 
   static Scope scope(Definition.View view) {
@@ -56,6 +67,33 @@ public final class Topology {
   /** Returns a scope's operators, inputs first, in an order that declarations do not affect. */
   List<Transformation<?>> operators(Scope scope) {
     return operators.getOrDefault(scope, List.of());
+  }
+
+  /** Orders the operators by the sources they stem from, so that swapping two inputs moves none. */
+  List<Transformation<?>> operatorsBySource(Scope scope) {
+    Map<Integer, SortedSet<String>> sources = new HashMap<>();
+    return operators(scope).stream().sorted(Comparator.comparing(operator -> sourcesOf(operator, scope, sources).toString())).toList();
+  }
+
+  private SortedSet<String> sourcesOf(Transformation<?> operator, Scope scope, Map<Integer, SortedSet<String>> known) {
+    SortedSet<String> sources = known.get(operator.getId());
+    if (sources == null) {
+      sources = new TreeSet<>();
+      Scope owner = owner(operator).orElse(scope);
+      if (!owner.equals(scope) || operator.getInputs().isEmpty()) {
+        sources.add(owner.equals(scope) ? identityOf(operator) : owner.toString());
+      } else {
+        for (Transformation<?> input : operator.getInputs()) {
+          sources.addAll(sourcesOf(input, scope, known));
+        }
+      }
+      known.put(operator.getId(), sources);
+    }
+    return sources;
+  }
+
+  private static String identityOf(Transformation<?> source) {
+    return Objects.requireNonNullElse(source.getUid(), Uid.stableName(source.getName()));
   }
 
   Optional<Scope> owner(Transformation<?> transformation) {

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * fp1/flow/late/g0/uid/dedupe                the user's operator, by the uid they gave it
  * fp1/flow/late/g0/gate                      the flow's gate
  * fp1/flow/late/g0/to-alerts/write           a sink's operator that a refresh resets
- * fp1/flow/late/to-alerts/s0/commit          a sink's operator that outlives a refresh
+ * fp1/flow/late/to-alerts/s0/commit/delta    a sink's operator that outlives a refresh
  * </pre>
  *
  * @param text the whole uid
@@ -98,7 +98,7 @@ public record Uid(
   }
 
   /** Drops what changes between builds: arguments, identity hashes, lambda and planner counters. */
-  private static String stableName(String name) {
+  static String stableName(String name) {
     return name.replaceAll("(?s)\\(.*", "")
         .replaceAll("\\[\\d+]|@\\p{XDigit}+|\\$\\$Lambda.*", "")
         .strip();

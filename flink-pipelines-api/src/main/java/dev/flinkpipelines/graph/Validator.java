@@ -49,6 +49,9 @@ public final class Validator {
     checkNames();
     checkTargets();
     checkStorage();
+    if (definition.env().getConfiguration().getOptional(GraphCompiler.COMPILED).isPresent()) {
+      problems.add("This StreamExecutionEnvironment has already served a pipeline, and still has its checkpoint folder and snapshot. Use a new one for each run.");
+    }
     problems.addAll(CheckpointRules.problems(definition.env().getConfiguration()));
     var topology = new Topology(definition);
     problems.addAll(topology.problems());

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.resume;
 
+import org.apache.flink.runtime.jobmanager.HighAvailabilityMode;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.Names;
@@ -77,7 +79,7 @@ public final class Launch {
       start =
           resumes && given.isEmpty()
               ? StartingPoint.newest(storage.orElseThrow(), histories)
-              : StartingPoint.given(given, histories);
+              : StartingPoint.given(given, HighAvailabilityMode.isHighAvailabilityModeActivated(Configuration.fromMap(definition.env().getConfiguration().toMap())), histories);
       plan = new RunPlanner(graph, start, resumes, problems).plan(run);
       GraphCompiler.compile(graph, plan);
       start.snapshot().ifPresent(snapshot -> new StateAudit(graph, plan, snapshot, problems).run());
@@ -115,6 +117,8 @@ public final class Launch {
     var settings = new Configuration();
     if (run != null
         && (resumes || current.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY).isEmpty())) {
+      // Claiming would delete a checkpoint that another copy needs, or share files with a pruned run.
+      settings.set(StateRecoveryOptions.RESTORE_MODE, RecoveryClaimMode.NO_CLAIM);
       settings.set(CheckpointingOptions.CHECKPOINT_STORAGE, "filesystem");
       settings.set(
           CheckpointingOptions.CHECKPOINTS_DIRECTORY,
@@ -128,11 +132,7 @@ public final class Launch {
       if (!snapshotWasGiven) {
         settings.set(StateRecoveryOptions.SAVEPOINT_PATH, start.snapshot().get().path());
       }
-      if (resumes) {
-        // Claiming would delete a checkpoint that another copy needs, or share files with a pruned
-        // run.
-        settings.set(StateRecoveryOptions.RESTORE_MODE, RecoveryClaimMode.NO_CLAIM);
-      }
+      
     }
     return settings;
   }
@@ -155,7 +155,7 @@ public final class Launch {
     LOG.info(
         "Pipeline '{}' starts from {}, because {}.{}{}",
         name,
-        start.snapshot().map(Snapshot::path).orElse("the beginning"),
+        start.snapshot().map(Snapshot::path).orElse(start.isUnseen() ? "Flink's last checkpoint" : "the beginning"),
         start.reason(),
         refreshed.isEmpty() ? "" : " Refreshed: " + Names.quoted(refreshed) + ".",
         done.isEmpty() ? "" : " Finished earlier: " + Names.quoted(done) + ".");

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.resume;
 
+import dev.flinkpipelines.failure.Names;
+
 import dev.flinkpipelines.graph.FlowDefinition;
 import dev.flinkpipelines.graph.Graph;
 import dev.flinkpipelines.graph.RefreshRequest;
@@ -57,13 +59,19 @@ final class RunPlanner {
               reached -> generations.put(scope, refreshed.contains(scope) ? reached + 1 : reached));
     }
     for (FlowDefinition<?> flow : graph.flows()) {
-      if (start.holds(flow.scope())) {
+      if (start.isUnseen()) {
+        // Should this guess be wrong, Flink refuses the unclaimed state.
+        graph.topology().viewsRead(flow.scope()).forEach(view -> generations.merge(view, generations.getOrDefault(flow.scope(), 0), Math::max));
+      } else if (start.holds(flow.scope())) {
         planRestored(flow, start.snapshot().orElseThrow(), refreshed.contains(flow.scope()));
       } else if (!refreshed.contains(flow.scope())) {
         planAbsent(flow);
       }
     }
     finishViews();
+    if (storage != null && resumes) {
+      checkForRenames(storage.pipeline());
+    }
     return new RunPlan(
         storage,
         generations,
@@ -72,6 +80,20 @@ final class RunPlanner {
         rewoundTo,
         request.id().orElse(null),
         refreshedById);
+  }
+
+  /** No snapshot holds a finished flow, so under a new name it would write all its rows again. */
+  private void checkForRenames(PipelineStorage storage) throws IOException {
+    List<String> fresh = graph.flows().stream().filter(flow -> start.generation(flow.scope()).isEmpty()).map(FlowDefinition::name).toList();
+    Set<String> known = new HashSet<>(graph.definition().removed());
+    graph.flows().forEach(flow -> known.add(flow.id()));
+    for (String gone : fresh.isEmpty() ? List.<String>of() : storage.flows()) {
+      var scope = new Scope(Scope.Kind.FLOW, gone);
+      boolean audited = start.snapshot().filter(snapshot -> snapshot.holds(scope) && !snapshot.hasFinished(scope)).isPresent();
+      if (!known.contains(gone) && !audited && storage.journal(gone).history().isPresent()) {
+        problems.add("Flow '%s' has run before and is gone, while %s is new. If it was renamed, keep its progress with renamedFrom(\"%s\"); if not, say so with pipeline.removed(\"%s\").".formatted(gone, Names.quoted(fresh), gone, gone));
+      }
+    }
   }
 
   /** A request counts as applied once a run that made it has left a snapshot or progress behind. */
@@ -105,7 +127,7 @@ final class RunPlanner {
     if (!refreshed
         && start
             .history(scope)
-            .filter(history -> history.reached().checkpoint() > snapshot.checkpointId())
+            .filter(history -> history.reached().checkpoint() > snapshot.checkpointId() || history.generation() > snapshot.generation(scope).orElse(0))
             .isPresent()) {
       rewoundTo.put(scope, snapshot.checkpointId());
     }

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.resume;
 
+import java.util.function.Predicate;
+
 import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpipelines.graph.Scope;
@@ -35,7 +37,7 @@ final class Snapshot {
   }
 
   /** An operator in the snapshot. Flink lists the stateless ones too. */
-  record Operator(String name, String id, Optional<Uid> uid, boolean hasState, Finished finished) {}
+  record Operator(String name, String id, Optional<Uid> uid, boolean hasState, boolean isFlinkCommitter, Finished finished) {}
 
   private final String path;
   private final long checkpointId;
@@ -78,7 +80,11 @@ final class Snapshot {
               path,
               Checkpoints.loadCheckpointMetadata(
                   in, Thread.currentThread().getContextClassLoader(), path)));
-    } catch (IOException | RuntimeException unparsable) {
+    } catch (IOException | RuntimeException failure) {
+      // Parsing looks the snapshot's folder up again, and that is I/O.
+      if (String.valueOf(failure.getMessage()).startsWith("Could not parse external pointer")) {
+        throw failure;
+      }
       return Optional.empty();
     }
   }
@@ -98,8 +104,7 @@ final class Snapshot {
         state.getOperatorName().orElse(id),
         id,
         Uid.find(state.getOperatorUid().orElse(null)),
-        hasState,
-        state.isFullyFinished() ? Finished.ALL : finished);
+        hasState, state.getOperatorUid().filter(uid -> uid.contains("Committer")).isPresent(), state.isFullyFinished() ? Finished.ALL : finished);
   }
 
   String path() {
@@ -125,6 +130,16 @@ final class Snapshot {
   boolean hasFinished(Scope scope) {
     return holds(scope)
         && operators(scope).stream().allMatch(operator -> operator.finished() == Finished.ALL);
+  }
+
+  /**
+   * Returns whether nothing in it is left to do, given the flows that are known to have ended. Only
+   * Flink's own committers can hold commits that such a flow has yet to make.
+   */
+  boolean isSpent(Predicate<Scope> hasEnded) {
+    return scopes().stream().allMatch(scope -> scope.kind() != Scope.Kind.FLOW || hasFinished(scope) || hasEnded.test(scope))
+        && !holds(Scope.JOB)
+        && operators.stream().noneMatch(operator -> operator.isFlinkCommitter() && operator.finished() != Finished.ALL);
   }
 
   Optional<Integer> generation(Scope scope) {

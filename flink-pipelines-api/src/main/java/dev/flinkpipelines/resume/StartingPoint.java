@@ -1,5 +1,7 @@
 package dev.flinkpipelines.resume;
 
+import java.io.FileNotFoundException;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.graph.FlowDefinition;
 import dev.flinkpipelines.graph.Graph;
@@ -19,12 +21,15 @@ import java.util.Optional;
  * The snapshot that a run starts from, if any, and what storage knows of each flow.
  *
  * @param reason why it starts there, in words for the log
+ * @param isUnseen whether high availability restores a checkpoint that we are not shown
  */
-record StartingPoint(
-    Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History> histories, String reason) {
+record StartingPoint(Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History> histories, String reason, boolean isUnseen) {
+  StartingPoint(Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History> histories, String reason) {
+    this(snapshot, histories, reason, false);
+  }
 
   /** Takes the snapshot that was given to Flink, which always wins over storage. */
-  static StartingPoint given(Optional<String> path, Map<Scope, FlowJournal.History> histories) {
+  static StartingPoint given(Optional<String> path, boolean highlyAvailable, Map<Scope, FlowJournal.History> histories) {
     if (path.isEmpty()) {
       return new StartingPoint(Optional.empty(), histories, "Flink was given no snapshot");
     }
@@ -37,8 +42,12 @@ record StartingPoint(
                           "The metadata of the snapshot at " + path.get() + " is damaged."));
       return new StartingPoint(Optional.of(snapshot), histories, "it was given to Flink");
     } catch (IOException e) {
-      throw new PipelineException(
-          "Cannot read the snapshot at " + path.get() + ": " + e.getMessage(), e);
+      if (highlyAvailable && e instanceof FileNotFoundException) {
+        // Flink prefers its own last checkpoint, and fails on this path if it has none. The
+        // Kubernetes operator's last-state upgrades rely on that, with a path that does not exist.
+        return new StartingPoint(Optional.empty(), histories, "high availability holds its checkpoint", true);
+      }
+      throw new PipelineException("Cannot read the snapshot at " + path.get() + ": " + e.getMessage(), e);
     }
   }
 
@@ -54,8 +63,16 @@ record StartingPoint(
       if (reached.isPresent() && location.position().compareTo(reached.get()) < 0) {
         break;
       } else if (location.folder().contains(Snapshot.METADATA)) {
-        Optional<Snapshot> snapshot = Snapshot.read(location.folder().toString());
-        if (snapshot.isPresent()) {
+        Optional<Snapshot> snapshot;
+        try {
+          snapshot = Snapshot.read(location.folder().toString());
+        } catch (FileNotFoundException deletedMeanwhile) {
+          return newest(storage, histories);
+        }
+        // Flink deletes a finished job's checkpoint only after it has reported the job finished.
+        if (snapshot.isPresent() && snapshot.get().isSpent(flow -> histories.containsKey(flow) && histories.get(flow).ended() && histories.get(flow).reached().run().equals(location.position().run()))) {
+          break;
+        } else if (snapshot.isPresent()) {
           return new StartingPoint(
               snapshot,
               histories,

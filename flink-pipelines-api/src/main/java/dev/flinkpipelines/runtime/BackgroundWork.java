@@ -1,5 +1,9 @@
 package dev.flinkpipelines.runtime;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.api.common.operators.MailboxExecutor;
+import org.apache.flink.streaming.runtime.tasks.mailbox.TaskMailbox;
+
 import java.time.Duration;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -52,6 +56,19 @@ public final class BackgroundWork implements AutoCloseable {
             }
           }
         });
+  }
+
+  /**
+   * Waits for the work submitted so far, while the task goes on answering checkpoints. Waiting in
+   * {@link #close} instead would hold up the checkpoints, and so the commits, of the whole job.
+   */
+  public void awaitServingCheckpoints() throws InterruptedException {
+    MailboxExecutor mailbox = task.getMailboxExecutorFactory().createExecutor(TaskMailbox.MIN_PRIORITY);
+    var done = new AtomicBoolean();
+    submit(() -> mailbox.execute(() -> done.set(true), "Background work is done"));
+    while (!done.get()) {
+      mailbox.yield();
+    }
   }
 
   /**

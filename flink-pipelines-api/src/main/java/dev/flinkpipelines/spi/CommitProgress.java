@@ -1,5 +1,7 @@
 package dev.flinkpipelines.spi;
 
+import org.apache.flink.api.common.TaskInfo;
+
 import dev.flinkpipelines.storage.FlowJournal;
 import dev.flinkpipelines.storage.RunStorage;
 import java.io.IOException;
@@ -23,6 +25,14 @@ public final class CommitProgress {
     journal = storage == null ? null : storage.pipeline().journal(identity.id());
     rowsCommitted = metrics.counter("rowsCommitted", new ThreadSafeSimpleCounter());
     metrics.gauge("millisSinceLastCommit", () -> (System.nanoTime() - lastCommitNanos) / 1_000_000);
+  }
+
+  /** Reports that a subtask's input ended by itself, and that all its rows are committed. */
+  public void ended(long checkpoint, TaskInfo subtask) throws IOException {
+    RunStorage storage = identity.storage();
+    if (journal != null && storage != null) {
+      journal.recordEnd(storage.at(checkpoint), identity.generation(), subtask.getIndexOfThisSubtask(), subtask.getNumberOfParallelSubtasks());
+    }
   }
 
   /** Reports rows that are now in the target, with the checkpoint that first held them. */

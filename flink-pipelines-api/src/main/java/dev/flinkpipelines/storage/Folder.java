@@ -19,6 +19,8 @@ import org.apache.flink.core.fs.Path;
  * creating one is atomic everywhere and a listing reads them all at once.
  */
 public record Folder(Path path) implements Serializable {
+  private static final int LIST_ATTEMPTS = 100;
+
   public Folder resolve(String name) {
     return new Folder(file(name));
   }
@@ -32,18 +34,18 @@ public record Folder(Path path) implements Serializable {
    */
   public List<String> list() throws IOException {
     FileSystem files = path.getFileSystem();
-    FileStatus[] entries;
-    try {
-      entries = files.listStatus(path);
-    } catch (FileNotFoundException absent) {
-      return List.of();
-    }
-    if (entries == null) {
-      // The local file system answers null both for an absent folder and for an I/O error.
-      if (files.exists(path) && (entries = files.listStatus(path)) == null) {
-        throw new IOException("Cannot list " + path);
-      } else if (entries == null) {
+    FileStatus[] entries = null;
+    // A listing fails alike for an absent folder, an unreadable one, and an entry deleted meanwhile.
+    for (int attempt = 1; entries == null; attempt++) {
+      try {
+        entries = files.listStatus(path);
+      } catch (FileNotFoundException e) {
+        entries = null;
+      }
+      if (entries == null && !files.exists(path)) {
         return List.of();
+      } else if (entries == null && attempt == LIST_ATTEMPTS) {
+        throw new IOException("Cannot list " + path);
       }
     }
     return Arrays.stream(entries)

@@ -66,6 +66,15 @@ public final class PipelineStorage implements Serializable {
     return folder(run).resolve("savepoints");
   }
 
+  /** Returns the flows that have left anything in storage. */
+  public List<String> flows() throws IOException {
+    return current.resolve("flows").list();
+  }
+
+  public void deleteFlow(String flow) throws IOException {
+    current.resolve("flows").delete(flow);
+  }
+
   public FlowJournal journal(String flow) {
     return new FlowJournal(current.resolve("flows").resolve(flow).resolve("journal"));
   }

@@ -126,7 +126,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     String tableId = KernelInternals.tableId(table);
     List<DataFile> files = new ArrayList<>();
     for (StagedFiles staged : epoch.messages()) {
-      Compatibility.require(staged.layout(), layout);
+      Compatibility.require(staged.layout(), staged.columns(), layout);
       if (epoch.restored() || !staged.tableId().equals(tableId)) {
         requirePresent(table, staged.files());
       }

@@ -53,14 +53,19 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
 
   @Override
   public void write(T row) throws IOException {
-    files.write(mapper.toRow(row));
+    try {
+      files.write(mapper.toRow(row));
+    } catch (IOException e) {
+      Failures.throwIfLasting(e);
+      throw e;
+    }
   }
 
   @Override
   public StagedFiles flush() throws IOException {
     List<DataFile> written = Failures.explained(files::flush);
     bytesWritten += written.stream().mapToLong(DataFile::size).sum();
-    return new StagedFiles(tableId, layout, written);
+    return new StagedFiles(tableId, layout, mapper.type().getFieldNames(), written);
   }
 
   @Override

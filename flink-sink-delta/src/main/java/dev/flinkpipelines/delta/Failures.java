@@ -15,16 +15,15 @@ final class Failures {
     try {
       return work.get();
     } catch (IOException | RuntimeException e) {
-      Optional<Throwable> lasting = ExceptionUtils.findThrowable(e, Failures::isLasting);
-      if (lasting.isPresent()
-          && ExceptionUtils.findThrowable(e, PipelineException.class).isEmpty()) {
-        throw new PipelineException(
-            "the table's storage cannot be used: "
-                + lasting.get()
-                + ". Check the path, its permissions and the credentials.",
-            e);
-      }
+      throwIfLasting(e);
       throw e;
+    }
+  }
+
+  static void throwIfLasting(Exception failure) {
+    Optional<Throwable> lasting = ExceptionUtils.findThrowable(failure, Failures::isLasting);
+    if (lasting.isPresent() && ExceptionUtils.findThrowable(failure, PipelineException.class).isEmpty()) {
+      throw new PipelineException("the table's storage cannot be used: " + lasting.get() + ". Check the path, its permissions and the credentials.", failure);
     }
   }
 

@@ -12,8 +12,10 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /**
  * The files that one writer closed for one checkpoint, and the table that they were written for.
+ *
+ * @param columns the flow's columns; the files hold nulls in the table's others
  */
-record StagedFiles(String tableId, TableLayout layout, List<DataFile> files) {
+record StagedFiles(String tableId, TableLayout layout, List<String> columns, List<DataFile> files) {
 
   /** Version 1 is the JSON of {@link Stored}, so the names of its components are part of it. */
   static final class Serializer implements SimpleVersionedSerializer<StagedFiles> {
@@ -24,8 +26,7 @@ record StagedFiles(String tableId, TableLayout layout, List<DataFile> files) {
         String schema,
         List<String> partitionColumns,
         Map<String, String> properties,
-        Set<String> features,
-        List<DataFile> files) {}
+        Set<String> features, List<String> columns, List<DataFile> files) {}
 
     @Override
     public int getVersion() {
@@ -41,8 +42,7 @@ record StagedFiles(String tableId, TableLayout layout, List<DataFile> files) {
               layout.schema().toJson(),
               layout.partitionColumns(),
               layout.properties(),
-              layout.features(),
-              staged.files()));
+              layout.features(), staged.columns(), staged.files()));
     }
 
     @Override
@@ -54,8 +54,7 @@ record StagedFiles(String tableId, TableLayout layout, List<DataFile> files) {
               KernelInternals.parseSchema(stored.schema()),
               stored.partitionColumns(),
               stored.properties(),
-              stored.features()),
-          stored.files());
+              stored.features()), stored.columns(), stored.files());
     }
   }
 }

@@ -32,7 +32,7 @@ record AtLeastOnceSink<T>(FlowContext<T> flow, KafkaFormat format) implements Si
         format,
         errors,
         WriterContext.inTask(task, errors),
-        task.getTaskInfo().getAttemptNumber() == 0,
+        ClusterProbe.isFirstContact(task),
         List.of());
   }
 

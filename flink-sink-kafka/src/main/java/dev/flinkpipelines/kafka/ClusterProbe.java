@@ -1,5 +1,7 @@
 package dev.flinkpipelines.kafka;
 
+import org.apache.flink.api.connector.sink2.InitContext;
+
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -47,6 +49,11 @@ final class ClusterProbe {
     this.settings = settings;
     this.timeout = settings.options().get(KafkaOptions.CONNECT_TIMEOUT);
     this.firstContact = firstContact;
+  }
+
+  /** Attempt numbers alone would not do: they start again with each JobManager. */
+  static boolean isFirstContact(InitContext task) {
+    return task.getTaskInfo().getAttemptNumber() == 0 && task.getRestoredCheckpointId().isEmpty();
   }
 
   /** Checks the topic of the options or, if rows name their topics, the brokers alone. */

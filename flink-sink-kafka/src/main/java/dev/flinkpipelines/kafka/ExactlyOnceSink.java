@@ -78,7 +78,7 @@ record ExactlyOnceSink<T>(FlowContext<T> flow, KafkaFormat format)
         format,
         errors,
         WriterContext.inTask(task, errors),
-        task.getTaskInfo().getAttemptNumber() == 0,
+        ClusterProbe.isFirstContact(task),
         state);
   }
 

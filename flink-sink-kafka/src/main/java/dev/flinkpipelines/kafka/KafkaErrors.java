@@ -49,7 +49,7 @@ record KafkaErrors(FlowContext<?> flow, ProducerSettings settings) {
           + ". Check the 'kafka.ssl.*' options.";
     } else if (cause instanceof AuthenticationException) {
       return settings.servers() + " did not accept the credentials" + said + ".";
-    } else if (cause instanceof LoginException && !mayPass(cause)) {
+    } else if (cause instanceof LoginException && isRefusal(cause)) {
       return "signing in failed" + said + ".";
     } else if (cause instanceof AuthorizationException) {
       return "permission was denied"
@@ -86,8 +86,7 @@ record KafkaErrors(FlowContext<?> flow, ProducerSettings settings) {
   }
 
   /** A token endpoint that is down may come back; one that says no will not change its mind. */
-  private static boolean mayPass(Throwable login) {
-    return String.valueOf(login.getMessage())
-        .matches("(?is).*(ConnectException|timed? ?out|UnknownHost|HTTP (5\\d\\d|429)).*");
+  private static boolean isRefusal(Throwable login) {
+    return String.valueOf(login.getMessage()).matches("(?is).*((HTTP|response code|status code) 40[0134]|not attempt further|CredentialUnavailable|ClientAuthentication).*");
   }
 }

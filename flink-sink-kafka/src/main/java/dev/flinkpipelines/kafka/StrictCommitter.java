@@ -1,5 +1,12 @@
 package dev.flinkpipelines.kafka;
 
+import java.util.ArrayList;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.List;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.clients.admin.TransactionDescription;
+
 import java.io.IOException;
 import java.util.Collection;
 import java.util.Optional;
@@ -11,6 +18,9 @@ import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.slf4j.Logger;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.TransactionState;
+import org.apache.kafka.common.errors.AuthenticationException;
 import org.slf4j.LoggerFactory;
 
 /** Fails the job over a transaction that cannot be committed, where Flink's committer only logs. */
@@ -21,10 +31,39 @@ record StrictCommitter(Committer<KafkaCommittable> committer, KafkaErrors errors
   @Override
   public void commit(Collection<CommitRequest<KafkaCommittable>> requests)
       throws IOException, InterruptedException {
-    committer.commit(
-        requests.stream()
-            .<CommitRequest<KafkaCommittable>>map(request -> new Request(request, errors))
-            .toList());
+    List<CommitRequest<KafkaCommittable>> open = new ArrayList<>();
+    for (CommitRequest<KafkaCommittable> request : requests) {
+      boolean restored = request.getCommittable().getProducer().isEmpty();
+      if (restored && isCommitted(request.getCommittable())) {
+        request.signalAlreadyCommitted();
+      } else {
+        open.add(new Request(request, errors));
+      }
+    }
+    committer.commit(open);
+  }
+
+  /**
+   * A snapshot lists the transactions that were committed just after it. Since Kafka 4 a commit moves
+   * the producer's epoch on, so committing one of them again would look like being fenced.
+   */
+  private boolean isCommitted(KafkaCommittable transaction) throws InterruptedException {
+    Admin admin = Admin.create(errors.settings().toProperties());
+    try {
+      String id = transaction.getTransactionalId();
+      TransactionDescription now = admin.describeTransactions(List.of(id)).description(id).get();
+      return (now.state() == TransactionState.COMPLETE_COMMIT || now.state() == TransactionState.PREPARE_COMMIT)
+          && now.producerId() == transaction.getProducerId()
+          && now.producerEpoch() - transaction.getEpoch() <= 1;
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof RetriableException || e.getCause() instanceof AuthenticationException) {
+        throw errors.explain(e);
+      }
+      // The broker does not know the id, or is too old to say. The commit will tell.
+      return false;
+    } finally {
+      admin.close(Duration.ZERO);
+    }
   }
 
   @Override

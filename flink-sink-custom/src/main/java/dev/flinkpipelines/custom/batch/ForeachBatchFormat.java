@@ -1,5 +1,7 @@
 package dev.flinkpipelines.custom.batch;
 
+import org.apache.flink.configuration.CheckpointingOptions;
+
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.BatchSettings;
 import dev.flinkpipelines.commit.CommitProtocol;
@@ -58,6 +60,10 @@ public record ForeachBatchFormat<T>(Class<T> elementType, BatchHandler<T> handle
   public <E> void attach(FlowContext<E> untyped, DataStream<E> rows) {
     FlowContext<T> flow = typed(untyped);
     var protocol = new BatchProtocol<>(flow, handler, SpillFolder.of(flow));
+    if (rows.getExecutionEnvironment().getConfiguration().getOptional(CheckpointingOptions.CHECKPOINTING_TIMEOUT).isEmpty()) {
+      // Paused packers hold back barriers. It is the handler's timeout that tells slow from stuck.
+      rows.getExecutionEnvironment().getCheckpointConfig().setCheckpointTimeout(Duration.ofDays(1).toMillis());
+    }
     long maxRows = flow.options().find(BatchSettings.MAX_ROWS).orElse(Long.MAX_VALUE);
     // A row waits first for its chunk and then for its batch, and the two share the interval.
     long every = flow.options().get(BatchSettings.EVERY).toMillis();

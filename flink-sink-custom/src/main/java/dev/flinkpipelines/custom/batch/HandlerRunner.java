@@ -64,7 +64,7 @@ final class HandlerRunner<T> implements AutoCloseable {
       } catch (TimeoutException e) {
         // A second call could overlap with one that ignores the interrupt.
         throw flow.fail(
-            "its handler did not return from batch %d within %s. Raise timeout(...), or lower maxRows(...)."
+            "its handler did not return from batch %d within %s. Raise timeout(...) to get it through; maxRows(...) bounds only the batches after it."
                 .formatted(id, TimeUtils.formatWithHighestUnit(timeout)),
             null);
       } catch (ExecutionException e) {

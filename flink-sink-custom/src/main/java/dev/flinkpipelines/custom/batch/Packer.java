@@ -1,5 +1,7 @@
 package dev.flinkpipelines.custom.batch;
 
+import dev.flinkpipelines.runtime.Lifecycle;
+
 import dev.flinkpipelines.BatchSettings;
 import dev.flinkpipelines.runtime.Offload;
 import dev.flinkpipelines.spi.FlowContext;
@@ -111,6 +113,10 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
   @Override
   public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
     send();
+    if (Lifecycle.isStopping(getProcessingTimeService())) {
+      // A clean stop leaves nothing pending, so that the sink can be changed or removed after it.
+      output.collect(new StreamRecord<>(Chunk.END.encode()));
+    }
     // A reference may run ahead of its file, but no barrier may.
     spill(() -> {});
     lastBarrier = checkpointId;

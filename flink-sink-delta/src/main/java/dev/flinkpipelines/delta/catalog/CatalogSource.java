@@ -1,5 +1,10 @@
 package dev.flinkpipelines.delta.catalog;
 
+import java.time.Duration;
+import io.delta.kernel.exceptions.InvalidTableException;
+import io.delta.kernel.exceptions.UnsupportedProtocolVersionException;
+import io.delta.kernel.exceptions.UnsupportedTableFeatureException;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.delta.log.Engines;
@@ -38,6 +43,8 @@ import org.jspecify.annotations.Nullable;
  * points at any other. The storage credentials that it vends renew themselves through its client.
  */
 public final class CatalogSource implements TableSource {
+  private static final Duration ASK_INTERVAL = Duration.ofSeconds(1);
+
   private final TableName name;
   private final String uri;
   private final Optional<String> externalLocation;
@@ -45,6 +52,7 @@ public final class CatalogSource implements TableSource {
   private final UCDeltaClient client;
   private final UCCatalogManagedClient managedClient;
   private volatile @Nullable Found found;
+  private long lastAskedNanos = System.nanoTime();
 
   private record Found(String id, String location, boolean managed, TableStore store) {}
 
@@ -103,6 +111,31 @@ public final class CatalogSource implements TableSource {
       }
       throw explain(e, "read");
     }
+  }
+
+  /** Dropping an external table leaves its files, and commits to them would go on succeeding. */
+  @Override
+  public void requireUnmoved() throws IOException {
+    Found table = found;
+    if (table == null || table.managed() || System.nanoTime() - lastAskedNanos < ASK_INTERVAL.toNanos()) {
+      return;
+    }
+    lastAskedNanos = System.nanoTime();
+    try {
+      if (client.loadTable(clientName()).getLocation().equals(table.location())) {
+        return;
+      }
+    } catch (NoSuchTableException dropped) {
+      throw new PipelineException("table " + name + " was dropped from the catalog while the job wrote to it.", dropped);
+    } catch (IOException e) {
+      throw explain(e, "read");
+    }
+    throw new PipelineException("table " + name + " is no longer at " + table.location() + ": it was replaced while the job wrote to it.");
+  }
+
+  @Override
+  public IOException explainCommitFailure(IOException failure) {
+    return isDecidedByLog() ? failure : explain(failure, "commit to");
   }
 
   private Found find() throws IOException {
@@ -216,8 +249,8 @@ public final class CatalogSource implements TableSource {
 
   /** Throws what no restart can cure, and returns the rest. */
   private IOException explain(Exception failure, String action) {
-    if (failure instanceof PipelineException known) {
-      throw known;
+    if (failure instanceof PipelineException || failure instanceof UnsupportedTableFeatureException || failure instanceof UnsupportedProtocolVersionException || failure instanceof InvalidTableException) {
+      throw (RuntimeException) failure;
     }
     String subject = "Unity Catalog at %s would not %s table %s: ".formatted(uri, action, name);
     Optional<ApiException> reply = ExceptionUtils.findThrowable(failure, ApiException.class);

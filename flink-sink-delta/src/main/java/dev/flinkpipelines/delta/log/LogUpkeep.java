@@ -66,7 +66,8 @@ final class LogUpkeep implements AutoCloseable {
           > Math.max(lastCheckpoint, KernelInternals.checkpointVersion(committed)) / interval) {
         checkpoint(engine);
       }
-    } catch (IOException | RuntimeException e) {
+    } catch (Throwable e) {
+      // Flink's thread factory ends the JVM over anything uncaught, such as running out of memory.
       LOG.warn(
           "Upkeep of the log of {} failed. It is tried again after the next commit.",
           committed.getPath(),

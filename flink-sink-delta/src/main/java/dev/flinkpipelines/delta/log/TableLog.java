@@ -31,6 +31,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a table's latest version and commits the next. One thread uses it. */
 public final class TableLog implements Closeable {
+  private static final int LISTING_ATTEMPTS = 10;
+
   private final TableSource source;
   private final Map<String, String> commitInfo;
   private final LogUpkeep upkeep;
@@ -53,16 +55,24 @@ public final class TableLog implements Closeable {
    * listing, so it does not slow down as the log grows.
    */
   public Optional<Snapshot> latest() throws IOException {
+    source.requireUnmoved();
     if (cached == null || !isLatest(cached) || upkeep.takeCheckpointed()) {
-      try {
-        remember(source.load().orElse(null));
-      } catch (UnsupportedTableFeatureException
-          | UnsupportedProtocolVersionException
-          | InvalidTableException e) {
-        throw new PipelineException("the table cannot be read: " + e.getMessage(), e);
-      }
+      remember(load().orElse(null));
     }
     return Optional.ofNullable(cached);
+  }
+
+  private Optional<Snapshot> load() throws IOException {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return source.load();
+      } catch (UnsupportedTableFeatureException | UnsupportedProtocolVersionException | InvalidTableException e) {
+        // A listing is not atomic: while others commit, it can show a version without the one before.
+        if (!(e instanceof InvalidTableException) || attempt == LISTING_ATTEMPTS) {
+          throw new PipelineException("the table cannot be read: " + e.getMessage(), e);
+        }
+      }
+    }
   }
 
   /**
@@ -155,11 +165,9 @@ public final class TableLog implements Closeable {
                         + " protocol. Use Instant, or run ALTER TABLE ... SET TBLPROPERTIES"
                         + " ('delta.feature.timestampNtz' = 'supported').");
               } else if (!layout.mapsColumns()
-                  && Pattern.compile("[ ,;{}()\\n\\t=]").matcher(column).find()) {
+                  && (needsMapping(column) || LogicalTypeChecks.hasNested(type, nested -> nested instanceof RowType row && row.getFieldNames().stream().anyMatch(TableLog::needsMapping)))) {
                 throw new PipelineException(
-                    "the name of the new column '"
-                        + column
-                        + "' has a character that only tables with column mapping allow.");
+                    "the new column '" + column + "' has a name with a character that only tables with column mapping allow.");
               }
             });
     Engine engine = Engines.on(store(), commitInfo);
@@ -176,6 +184,10 @@ public final class TableLog implements Closeable {
         List.of());
   }
 
+  private static boolean needsMapping(String name) {
+    return name.chars().anyMatch(character -> " ,;{}()\n\t=".indexOf(character) >= 0);
+  }
+
   private Optional<Snapshot> commit(
       Snapshot base,
       Supplier<io.delta.kernel.Transaction> transaction,
@@ -187,9 +199,12 @@ public final class TableLog implements Closeable {
       storeIsChecked = true;
     }
     remember(null);
-    Optional<Snapshot> committed =
-        Transactions.commit(transaction, engine, actions)
-            .map(result -> result.getPostCommitSnapshot().orElseThrow());
+    Optional<Snapshot> committed;
+    try {
+      committed = Transactions.commit(transaction, engine, actions).map(result -> result.getPostCommitSnapshot().orElseThrow());
+    } catch (IOException e) {
+      throw source.explainCommitFailure(e);
+    }
     if (committed.isPresent()) {
       // Readers that do not ask the catalog see a managed commit only once it is published.
       Snapshot published =

@@ -20,6 +20,14 @@ public interface TableSource extends Closeable {
   /** Returns the store of a table that was loaded. */
   TableStore store();
 
+  /** Refuses a table that is no longer the one that was loaded, where the log cannot show that. */
+  default void requireUnmoved() throws IOException {}
+
+  /** Throws if a failed commit means something that no restart can cure, and else returns it. */
+  default IOException explainCommitFailure(IOException failure) {
+    return failure;
+  }
+
   /** Returns whether the log alone tells the latest version, with no catalog to ask. */
   boolean isDecidedByLog();
 }

@@ -1,5 +1,8 @@
 package dev.flinkpipelines.delta.schema;
 
+import java.util.Set;
+import java.util.TreeSet;
+
 import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.types.ArrayType;
 import io.delta.kernel.types.DataType;
@@ -16,19 +19,23 @@ public final class Compatibility {
   private final TableLayout written;
   private final TableLayout current;
 
-  private Compatibility(TableLayout written, TableLayout current) {
+  private final Set<String> unfilled = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+
+  private Compatibility(TableLayout written, List<String> filled, TableLayout current) {
+    unfilled.addAll(written.schema().fieldNames());
+    filled.forEach(unfilled::remove);
     this.written = written;
     this.current = current;
   }
 
   /** Passes added nullable columns, renames, reordering and widened types; refuses the rest. */
-  public static void require(TableLayout written, TableLayout current) {
+  public static void require(TableLayout written, List<String> filledColumns, TableLayout current) {
     if (!partitions(written).equals(partitions(current))) {
       throw changed("its partition columns are now " + current.partitionColumns());
     } else if (current.storesPartitionColumns() && !written.storesPartitionColumns()) {
       throw changed("its files must now hold partition columns and field ids");
     }
-    new Compatibility(written, current).compare(written.schema(), current.schema(), "");
+    new Compatibility(written, filledColumns, current).compare(written.schema(), current.schema(), "");
   }
 
   private static List<String> partitions(TableLayout table) {
@@ -69,11 +76,12 @@ public final class Compatibility {
 
   private void compare(StructField before, @Nullable StructField now, String path) {
     if (now == null) {
-      throw changed("column '" + path + "' was dropped");
+      if (!unfilled.contains(path)) {
+        throw changed("column '" + path + "' was dropped");
+      }
     } else if (before.isNullable() && !now.isNullable()) {
       throw changed("column '" + path + "' is now NOT NULL");
-    } else if (now.getMetadata().contains("CURRENT_DEFAULT")
-        && !before.getMetadata().contains("CURRENT_DEFAULT")) {
+    } else if (now.getMetadata().contains("CURRENT_DEFAULT") && unfilled.contains(path)) {
       throw changed("column '" + path + "' now has a default value");
     } else if (now.getTypeChanges().stream()
         .noneMatch(widening -> widening.getFrom().equals(before.getDataType()))) {

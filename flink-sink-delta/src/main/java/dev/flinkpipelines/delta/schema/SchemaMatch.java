@@ -93,6 +93,9 @@ public final class SchemaMatch {
                 + "' has a default value, which this sink cannot compute. Give the flow that"
                 + " column.");
       }
+      if (source != null && !source.getChildren().isEmpty() && field.getMetadata().contains(CHARACTER_TYPE)) {
+        problems.add("column '%s' is %s, and this sink enforces the lengths of CHAR and VARCHAR only in columns that are not nested.".formatted(column, field.getMetadata().getString(CHARACTER_TYPE)));
+      }
       String name = table.physicalName(field);
       Integer id =
           table.mapsColumns() ? number(field.getMetadata(), "delta.columnMapping.id") : null;
@@ -180,16 +183,8 @@ public final class SchemaMatch {
     if (!leaf.type().is(LogicalTypeRoot.VARCHAR) || !owner.getMetadata().contains(CHARACTER_TYPE)) {
       return leaf;
     }
-    String declared = owner.getMetadata().getString(CHARACTER_TYPE);
-    Matcher limit = LIMITED_STRING.matcher(declared);
-    if (!limit.matches()) {
-      problems.add(
-          "column '%s' is %s, and this sink enforces lengths only outside arrays and maps."
-              .formatted(path, declared));
-      return leaf;
-    }
-    return Casts.limited(
-        leaf, Integer.parseInt(limit.group(2)), limit.group(1).equals("char"), path);
+    Matcher limit = LIMITED_STRING.matcher(owner.getMetadata().getString(CHARACTER_TYPE));
+    return limit.matches() ? Casts.limited(leaf, Integer.parseInt(limit.group(2)), limit.group(1).equals("char"), path) : leaf;
   }
 
   private static @Nullable LogicalType child(@Nullable LogicalType type, int index) {

@@ -1,5 +1,9 @@
 package dev.flinkpipelines.delta.storage;
 
+import java.util.ArrayList;
+import org.apache.hadoop.fs.RemoteIterator;
+import io.delta.storage.internal.S3LogStoreUtil;
+
 import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.defaults.engine.fileio.InputFile;
 import io.delta.kernel.defaults.engine.hadoopio.HadoopInputFile;
@@ -95,11 +99,19 @@ final class HadoopStore implements TableStore {
   @Override
   public List<FileStatus> listFrom(String path) throws IOException {
     var first = new Path(path);
-    return Arrays.stream(files.listStatus(first.getParent()))
-        .filter(file -> file.getPath().getName().compareTo(first.getName()) >= 0)
-        .map(HadoopStore::convert)
-        .sorted(Comparator.comparing(FileStatus::getPath))
-        .toList();
+    if (kind == Kind.S3 && files.exists(first.getParent())) {
+      // S3 can start a listing at a name, which keeps its cost flat as the log grows.
+      return Arrays.stream(S3LogStoreUtil.s3ListFromArray(files, first, first.getParent())).map(HadoopStore::convert).sorted(Comparator.comparing(FileStatus::getPath)).toList();
+    }
+    List<FileStatus> found = new ArrayList<>();
+    for (RemoteIterator<org.apache.hadoop.fs.FileStatus> all = files.listStatusIterator(first.getParent()); all.hasNext(); ) {
+      org.apache.hadoop.fs.FileStatus file = all.next();
+      if (file.getPath().getName().compareTo(first.getName()) >= 0) {
+        found.add(convert(file));
+      }
+    }
+    found.sort(Comparator.comparing(FileStatus::getPath));
+    return found;
   }
 
   @Override

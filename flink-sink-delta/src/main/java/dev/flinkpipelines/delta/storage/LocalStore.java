@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.storage;
 
+import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
@@ -50,17 +52,14 @@ final class LocalStore implements TableStore {
   public List<FileStatus> listFrom(String path) throws IOException {
     Path first = local(path);
     Path folder = parent(first);
-    String[] names = folder.toFile().list();
-    if (names == null) {
-      throw Files.exists(folder)
-          ? new AccessDeniedException(folder.toString())
-          : new FileNotFoundException(folder.toString());
-    }
     String firstName = first.getFileName().toString();
     List<FileStatus> files = new ArrayList<>();
-    for (String name :
-        Arrays.stream(names).filter(name -> name.compareTo(firstName) >= 0).sorted().toList()) {
-      status(folder.resolve(name)).ifPresent(files::add);
+    try (Stream<Path> all = Files.list(folder)) {
+      for (Path file : all.filter(file -> file.getFileName().toString().compareTo(firstName) >= 0).sorted().toList()) {
+        status(file).ifPresent(files::add);
+      }
+    } catch (NoSuchFileException absent) {
+      throw new FileNotFoundException(folder.toString());
     }
     return files;
   }
