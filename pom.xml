@@ -19,6 +19,7 @@
   </licenses>
 
   <modules>
+    <module>flink-pipelines-bom</module>
     <module>flink-pipelines-api</module>
     <module>flink-sink-delta</module>
     <module>flink-sink-kafka</module>
@@ -26,6 +27,7 @@
     <module>flink-sink-custom</module>
     <module>examples</module>
     <module>benchmarks</module>
+    <module>test-job</module>
     <module>test-unity-catalog</module>
     <module>e2e-tests</module>
   </modules>

@@ -26,6 +26,19 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- These two run as other processes. They are here only to be built first. -->
+    <dependency>
+      <groupId>dev.flinkpipelines</groupId>
+      <artifactId>test-job</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>dev.flinkpipelines</groupId>
       <artifactId>test-unity-catalog</artifactId>
@@ -116,14 +129,20 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
-            <id>older-kafka-client</id>
+            <id>jars-for-other-processes</id>
             <phase>process-test-classes</phase>
             <goals>
               <goal>copy</goal>
             </goals>
             <configuration>
-              <artifact>org.apache.kafka:kafka-clients:3.8.1</artifact>
-              <outputDirectory>${project.build.directory}/older</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>3.8.1</version>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}/jars</outputDirectory>
               <stripVersion>true</stripVersion>
             </configuration>
           </execution>
@@ -131,4 +150,24 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>interop</id>
+      <dependencies>
+        <dependency>
+          <groupId>dev.flinkpipelines</groupId>
+          <artifactId>test-spark</artifactId>
+          <version>${project.version}</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

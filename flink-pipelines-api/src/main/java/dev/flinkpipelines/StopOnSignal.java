@@ -80,7 +80,7 @@ final class StopOnSignal implements JobListener, AutoCloseable {
       Object next = handler;
       if (!type.isInstance(handler)) {
         MethodHandle run =
-            MethodHandles.publicLookup().bind(handler, "run", MethodType.methodType(void.class));
+            MethodHandles.publicLookup().findVirtual(Runnable.class, "run", MethodType.methodType(void.class)).bindTo(handler);
         next =
             MethodHandleProxies.asInterfaceInstance(
                 type, MethodHandles.dropArguments(run, 0, signal));

@@ -228,18 +228,19 @@ public class DeltaITCase {
   @Test
   void theLogIsCheckpointedAndCleanedAndAnExpiredTransactionDoesNoHarm() throws Exception {
     var feed = new Feed();
-    DeltaSink sink = table.sink().option("delta.checkpointInterval", "3").option("delta.logRetentionDuration", "interval 0 seconds").option("delta.setTransactionRetentionDuration", "interval 0 seconds");
+    DeltaSink sink = table.sink().option("delta.checkpointInterval", "3").option("delta.logRetentionDuration", "interval 1 seconds").option("delta.setTransactionRetentionDuration", "interval 0 seconds");
+    var rows = new AtomicLong();
     for (int run = 0; run < 2; run++) {
       rig.define(sink.build(), feed::in);
       rig.start();
-      for (int commit = 1; commit <= 12; commit++) {
-        rig.checkpoint(feed.upTo(run * 12L + commit));
-        rig.run.awaitCommit("rows", commit, Rig.PATIENCE);
-      }
+      String expired = "%020d".formatted(rows.get() + 15);
+      eventually(() -> {
+        rig.checkpoint(feed.upTo(rows.incrementAndGet()));
+        assertThat(table.log()).contains("_last_checkpoint").anyMatch(name -> name.endsWith(".crc")).noneMatch(name -> name.compareTo(expired) < 0);
+      });
       rig.run.stop();
     }
-    assertThat(table.numbers()).isEqualTo(numbers(24));
-    assertThat(table.log()).contains("_last_checkpoint").noneMatch(name -> name.compareTo("%020d".formatted(15)) < 0);
+    assertThat(table.numbers()).isEqualTo(numbers(rows.get()));
   }
 
   @Test
@@ -250,7 +251,7 @@ public class DeltaITCase {
   }
 
   @ParameterizedTest
-  @CsvSource({"ftp://127.0.0.1/table, cannot be trusted", "gs://bucket/table, gcs-connector", "/dev/null/table, Not a directory"})
+  @CsvSource({"ftp://127.0.0.1/table, cannot be trusted", "gs://bucket/table, gcs-connector", "/dev/null/table, storage cannot be used"})
   void aStoreThatCannotServeIsNamed(String path, String problem) {
     assertRefused(() -> written(DeltaSink.path(path), Types.LONG, 1L)).hasMessageContaining(problem);
   }

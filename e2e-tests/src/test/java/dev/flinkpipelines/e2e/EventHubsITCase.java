@@ -79,7 +79,7 @@ class EventHubsITCase {
       assertRefused(() -> rig.write(throughProxy(Broker.PROXY_PORT).option("connectTimeout", "2 s").build(), env -> env.fromData(marker))).hasMessageContainingAll("ApiVersions v4", "kafka-clients:3.8.1");
       assertThat(proxy.misdeeds).hasPositiveValue();
 
-      String classPath = System.getProperty("java.class.path").replaceAll("[^:]*kafka-clients-4[^:]*", Path.of("target/older/kafka-clients.jar").toAbsolutePath().toString());
+      String classPath = System.getProperty("java.class.path").replaceAll("[^:]*kafka-clients-4[^:]*", Path.of("target/jars/kafka-clients.jar").toAbsolutePath().toString());
       Programs.run(Programs.java(List.of("-cp", classPath), OlderClient.class, Integer.toString(Broker.PROXY_PORT), marker));
       assertThat(received()).isEqualTo(2);
     }

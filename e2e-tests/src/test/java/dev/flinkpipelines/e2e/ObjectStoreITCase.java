@@ -1,5 +1,8 @@
 package dev.flinkpipelines.e2e;
 
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Queue;
+
 import java.util.ArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AutoClose;
@@ -131,6 +134,35 @@ class ObjectStoreITCase {
   }
 
   @Test
+  void aPipelineResumesFromStorageOnS3() throws Exception {
+    var flink = new org.apache.flink.configuration.Configuration();
+    flink.setString("fs.allowed-fallback-filesystems", "s3a");
+    minio.options().forEach((key, value) -> flink.setString("flink.hadoop." + key, value));
+    org.apache.flink.core.fs.FileSystem.initialize(flink, null);
+    var feed = new Feed();
+    Shared<Queue<Long>> handled = Shared.of(new ConcurrentLinkedQueue<>());
+    for (int run = 1; run <= 4; run++) {
+      rig.define().storage("s3a://lake/pipeline").foreachBatchSink("out", Long.class, batch -> batch.forEach(handled.get()::add)).maxRows(1000);
+      rig.pipeline.appendFlow("rows", "out", feed.upTo(10_000L * Math.min(run, 3)).in(rig.env));
+      rig.start();
+      switch (run) {
+        case 1 -> {
+          rig.checkpoint(feed);
+          rig.run.close();
+        }
+        case 2 -> rig.run.stop();
+        case 3 -> {
+          feed.end();
+          rig.run.awaitTermination();
+        }
+        default -> assertThat(rig.run.job()).isEmpty();
+      }
+    }
+    assertThat(handled.get().stream().distinct().sorted()).isEqualTo(numbers(30_000));
+    assertThat(handled.get().size()).as("at most the cancelled batch is repeated").isLessThanOrEqualTo(31_000);
+  }
+
+  @Test
   void aClientThatCannotPutConditionallyIsRefused() {
     Map<String, String> options = minio.options();
     options.put("fs.s3a.create.conditional.enabled", "false");
@@ -177,11 +209,12 @@ class ObjectStoreITCase {
     int port = Broker.port();
     String key = Base64.getEncoder().encodeToString("a key for this test".getBytes(UTF_8));
     var server = new ProcessBuilder("azurite-blob", "--disableTelemetry", "--skipApiVersionCheck", "--loose", "--silent", "--inMemoryPersistence", "--blobHost", "127.0.0.1", "--blobPort", "" + port).redirectErrorStream(true).redirectOutput(rig.folder.resolve("azurite.log").toFile());
-    server.environment().put("AZURITE_ACCOUNTS", "account:" + key);
+    // Hadoop takes the account from the host only for Azure's own hosts, and else calls it "null".
+    server.environment().put("AZURITE_ACCOUNTS", "null:" + key);
     Process azurite = server.start();
     try {
       Programs.awaitPort(port);
-      String path = "abfs://lake@account.blob.localhost/table";
+      String path = "abfs://lake@null.blob.localhost/table";
       Map<String, String> options = Map.of("fs.azure.fns.account.service.type", "BLOB", "fs.azure.account.hns.enabled", "false", "fs.azure.always.use.https", "false", "fs.azure.abfs.endpoint", "127.0.0.1:" + port, "fs.azure.account.key", key, "fs.azure.createRemoteFileSystemDuringInitialization", "true", "fs.azure.io.retry.max.retries", "1");
       rig.set("restart-strategy.type", "none").write(sink(path, options), env -> env.fromSequence(0, 9));
       rig.write(sink(path, options), env -> env.fromSequence(10, 19));

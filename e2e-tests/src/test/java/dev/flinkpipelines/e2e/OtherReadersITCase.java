@@ -72,7 +72,7 @@ class OtherReadersITCase {
   @Test
   @Timeout(400)
   void partitionValuesReadBackUnchangedFromAWriterThatIsNotInUtc() throws Exception {
-    List<EveryType.Column> columns = EveryType.COLUMNS.stream().filter(column -> column.name().matches("text|instant|wall|day|bool|i64|d20")).toList();
+    List<EveryType.Column> columns = EveryType.COLUMNS.stream().filter(column -> column.name().matches("text|instant|wall|day|bool|i64|d2")).toList();
     TimeZone zone = TimeZone.getDefault();
     TimeZone.setDefault(TimeZone.getTimeZone("America/Los_Angeles"));
     try {

@@ -118,16 +118,17 @@ class SparkTablesITCase {
   }
 
   @Test
-  void sparkOptimizesDeletesMergesAndWidensWhileWeStream() throws Exception {
-    Spark.sql("CREATE TABLE " + name + " (value INT) USING delta TBLPROPERTIES ('delta.enableDeletionVectors' = 'true', 'delta.enableTypeWidening' = 'true')");
+  void sparkOptimizesDeletesAndWidensWhileWeStream() throws Exception {
+    Spark.sql("CREATE TABLE " + name + " (value INT, part INT) USING delta PARTITIONED BY (part) TBLPROPERTIES ('delta.enableDeletionVectors' = 'true', 'delta.enableTypeWidening' = 'true')");
     var feed = new Feed().upTo(1000);
-    rig.checkpointEvery(300).set("restart-strategy.type", "none").define(table.sink().build(), feed::in);
+    rig.checkpointEvery(300).set("restart-strategy.type", "none").define(table.sink().build(), env -> feed.in(env).map(n -> Row.of(n, (int) (n / 1000)), Types.ROW_NAMED(new String[] {"value", "part"}, Types.LONG, Types.INT)));
     rig.start().awaitCommit("rows", 1000, Rig.PATIENCE);
     var rows = new AtomicLong(1000);
     ScheduledExecutorService source = Executors.newSingleThreadScheduledExecutor();
     Future<?> feeding = source.scheduleAtFixedRate(() -> feed.upTo(rows.addAndGet(10)), 0, 50, TimeUnit.MILLISECONDS);
     long before = table.version();
-    for (String statement : List.of("OPTIMIZE %s", "DELETE FROM %s WHERE value < 100", "ALTER TABLE %s ALTER COLUMN value TYPE BIGINT", "OPTIMIZE %s", "DELETE FROM %s WHERE value BETWEEN 100 AND 199")) {
+    // Open-source Spark is serializable: a DELETE fails over any append to the partitions it read.
+    for (String statement : List.of("OPTIMIZE %s", "DELETE FROM %s WHERE part = 0 AND value < 100", "ALTER TABLE %s ALTER COLUMN value TYPE BIGINT", "OPTIMIZE %s", "DELETE FROM %s WHERE part = 0 AND value BETWEEN 100 AND 199")) {
       Spark.sql(statement.formatted(name));
     }
     feeding.cancel(false);

@@ -87,6 +87,7 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
     progress = new CommitProgress(flow, getMetricGroup());
     try {
       SinkOptions options = flow.resolveOptions();
+      flow.identity().claim();
       target = protocol.openTarget(options, getRuntimeContext());
       committer =
           new EpochCommitter<>(
@@ -145,7 +146,10 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
 
   private void commitUpTo(long checkpoint) throws Exception {
     if (committer.release(checkpoint)) {
-      commits.submit(committer::commitDue);
+      commits.submit(() -> {
+        flow.identity().requireNewestCopy();
+        committer.commitDue();
+      });
     }
   }
 

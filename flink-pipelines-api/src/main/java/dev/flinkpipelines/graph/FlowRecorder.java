@@ -58,8 +58,7 @@ final class FlowRecorder implements AutoCloseable {
     this.progress = flow.format().reportsCommits() ? null : new CommitProgress(flow, metrics);
     this.work = new BackgroundWork("record-" + flow.flow(), task, flow::blame);
     if (storage != null && isFirstSubtask()) {
-      yieldToNewerRun(storage);
-      storage.pipeline().recordStart(storage.run());
+      storage.claim();
       if (duties.refreshId() != null) {
         storage.pipeline().recordRefresh(duties.refreshId(), identity.id(), identity.generation());
       }
@@ -106,7 +105,7 @@ final class FlowRecorder implements AutoCloseable {
         storage.pipeline().journal(identity.id()).recordCommit(storage.at(checkpoint), identity.generation(), 0);
         prune(storage);
       }
-      yieldToNewerRun(storage);
+      storage.requireNewest();
     }
   }
 
@@ -123,16 +122,6 @@ final class FlowRecorder implements AutoCloseable {
     } catch (IOException e) {
       LOG.warn(
           "Could not delete old runs from {}; the next run tries again.", storage.pipeline(), e);
-    }
-  }
-
-  private static void yieldToNewerRun(RunStorage storage) throws IOException {
-    for (RunId other : storage.pipeline().runs()) {
-      if (other.compareTo(storage.run()) > 0) {
-        throw new PipelineException(
-            "a newer copy of the pipeline (run %s) has started on the storage at %s, so this one (run %s) stops."
-                .formatted(other, storage.pipeline(), storage.run()));
-      }
     }
   }
 

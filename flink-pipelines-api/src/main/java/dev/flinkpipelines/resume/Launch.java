@@ -67,15 +67,9 @@ public final class Launch {
     RunPlan plan;
     try {
       Optional<PipelineStorage> storage = open(definition);
-      RunStorage run =
-          storage.isPresent() ? new RunStorage(storage.get(), storage.get().nextRun()) : null;
+      Optional<String> given = definition.env().getConfiguration().getOptional(StateRecoveryOptions.SAVEPOINT_PATH).filter(path -> !path.isBlank());
+      RunStorage run = storage.isEmpty() ? null : new RunStorage(storage.get(), storage.get().nextRun(), resumes && given.isEmpty() ? storage.get().newestSnapshot() : null);
       Map<Scope, FlowJournal.History> histories = StartingPoint.histories(graph, storage);
-      Optional<String> given =
-          definition
-              .env()
-              .getConfiguration()
-              .getOptional(StateRecoveryOptions.SAVEPOINT_PATH)
-              .filter(path -> !path.isBlank());
       start =
           resumes && given.isEmpty()
               ? StartingPoint.newest(storage.orElseThrow(), histories)

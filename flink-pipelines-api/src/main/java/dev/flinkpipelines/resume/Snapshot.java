@@ -1,5 +1,7 @@
 package dev.flinkpipelines.resume;
 
+import dev.flinkpipelines.storage.PipelineStorage;
+
 import java.util.function.Predicate;
 
 import static java.util.stream.Collectors.toSet;
@@ -27,7 +29,7 @@ import org.apache.flink.runtime.checkpoint.metadata.CheckpointMetadata;
 
 /** What a checkpoint's or savepoint's metadata says about a pipeline. */
 final class Snapshot {
-  static final String METADATA = "_metadata";
+  static final String METADATA = PipelineStorage.SnapshotLocation.METADATA;
 
   /** How many of an operator's subtasks had finished. */
   enum Finished {

@@ -62,7 +62,7 @@ record StartingPoint(Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History
     for (PipelineStorage.SnapshotLocation location : storage.snapshots()) {
       if (reached.isPresent() && location.position().compareTo(reached.get()) < 0) {
         break;
-      } else if (location.folder().contains(Snapshot.METADATA)) {
+      } else if (location.isWritten()) {
         Optional<Snapshot> snapshot;
         try {
           snapshot = Snapshot.read(location.folder().toString());

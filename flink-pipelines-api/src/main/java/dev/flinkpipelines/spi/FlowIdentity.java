@@ -1,5 +1,7 @@
 package dev.flinkpipelines.spi;
 
+import java.io.IOException;
+
 import dev.flinkpipelines.storage.RunStorage;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,20 @@ public record FlowIdentity(
     @Nullable RunStorage storage,
     @Nullable Long rewoundTo)
     implements Serializable {
+  /** Call it before first touching a target that two copies of a pipeline must not share. */
+  public void claim() throws IOException {
+    if (storage != null) {
+      storage.claim();
+    }
+  }
+
+  /** Call it before each commit to such a target. */
+  public void requireNewestCopy() throws IOException {
+    if (storage != null) {
+      storage.requireNewest();
+    }
+  }
+
   /** Returns the identity of a flow that has no history and no storage. */
   public static FlowIdentity fresh(String pipeline, String id) {
     return new FlowIdentity(pipeline, id, 0, id + "/", id + "/sink/", null, null);

@@ -34,7 +34,13 @@ public final class PipelineStorage implements Serializable {
   private final Folder current;
 
   /** A place where a checkpoint or stop savepoint was begun. It may be incomplete or gone. */
-  public record SnapshotLocation(Position position, Folder folder) {}
+  public record SnapshotLocation(Position position, Folder folder) {
+    public static final String METADATA = "_metadata";
+
+    public boolean isWritten() throws IOException {
+      return folder.contains(METADATA);
+    }
+  }
 
   public PipelineStorage(Path root) {
     this.root = new Folder(root);
@@ -84,7 +90,7 @@ public final class PipelineStorage implements Serializable {
     return current.resolve("flows").resolve(flow).resolve("sink");
   }
 
-  public void recordStart(RunId run) throws IOException {
+  void recordStart(RunId run) throws IOException {
     folder(run).mark("started");
   }
 
@@ -128,6 +134,16 @@ public final class PipelineStorage implements Serializable {
       }
     }
     return List.copyOf(found.descendingMap().values());
+  }
+
+  /** Returns the position of the newest snapshot that has metadata, or one before all others. */
+  public Position newestSnapshot() throws IOException {
+    for (SnapshotLocation location : snapshots()) {
+      if (location.isWritten()) {
+        return location.position();
+      }
+    }
+    return Position.NONE;
   }
 
   /** Deletes earlier runs. Call it only once the given run has a checkpoint of its own. */

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta;
 
+import dev.flinkpipelines.delta.log.NewTable;
+
 import dev.flinkpipelines.commit.CommitProtocol;
 import dev.flinkpipelines.delta.catalog.CatalogSource;
 import dev.flinkpipelines.delta.catalog.TableName;
@@ -153,6 +155,7 @@ final class DeltaOptions {
           "option 'clusterByPartition' needs 'partitionBy', since the shuffle is planned before the"
               + " table is read.");
     }
+    NewTable.check(options.under(TABLE_PROPERTIES), problems);
     if (options.has(TABLE_NAME)) {
       checkCatalog(options, problems);
     }

@@ -31,7 +31,7 @@ record DeltaProtocol<T>(FlowContext<T> flow) implements WriteProtocol<T, StagedF
     TableLog log =
         Failures.explained(() -> DeltaOptions.openLog(options, TaskSettings.of(task).toMap()));
     try {
-      return Failures.explained(() -> new DeltaWriter<>(flow.rowMapper(), options, log));
+      return Failures.explained(() -> new DeltaWriter<>(flow.rowMapper(), options, log, task));
     } catch (IOException | RuntimeException e) {
       IOUtils.closeQuietly(log);
       throw e;

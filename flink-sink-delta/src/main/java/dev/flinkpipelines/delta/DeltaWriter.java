@@ -1,5 +1,9 @@
 package dev.flinkpipelines.delta;
 
+import dev.flinkpipelines.runtime.JobLock;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import dev.flinkpipelines.delta.catalog.TableName;
+
 import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.log.KernelInternals;
@@ -28,7 +32,7 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
   private final DataFileWriter files;
   private long bytesWritten;
 
-  DeltaWriter(RowMapper<T> mapper, SinkOptions options, TableLog log) throws IOException {
+  DeltaWriter(RowMapper<T> mapper, SinkOptions options, TableLog log, RuntimeContext task) throws IOException {
     this.mapper = mapper;
     this.log = log;
     RowType columns = mapper.type();
@@ -43,7 +47,8 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
                 DeltaTypes.schemaOf(columns),
                 partitionBy,
                 options.under(DeltaOptions.TABLE_PROPERTIES)),
-            options.get(DeltaOptions.MERGE_SCHEMA));
+            options.get(DeltaOptions.MERGE_SCHEMA),
+        create -> JobLock.run(task, options.find(DeltaOptions.TABLE_NAME).map(name -> TableName.parse(name).toString()).orElseGet(() -> options.get(DeltaOptions.PATH)), create));
     tableId = KernelInternals.tableId(table);
     layout = KernelInternals.layout(table);
     files =

@@ -33,7 +33,7 @@ final class Failures {
             .getClass()
             .getSimpleName()
             .matches(
-                "AccessDeniedException|AccessControlException|UnknownStoreException|ParentNotDirectoryException|KeyProviderException|ConfigurationPropertyNotFoundException")
+                "AccessDeniedException|NotDirectoryException|AccessControlException|UnknownStoreException|ParentNotDirectoryException|KeyProviderException|ConfigurationPropertyNotFoundException")
         || (failure instanceof FileSystemException local
             && String.valueOf(local.getReason()).matches("Not a directory|Read-only file system"));
   }

@@ -1,5 +1,11 @@
 package dev.flinkpipelines.kafka;
 
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.clients.admin.DescribeConfigsOptions;
+import java.util.List;
+import static java.util.Objects.requireNonNull;
+
 import org.apache.flink.api.connector.sink2.InitContext;
 
 import dev.flinkpipelines.failure.PipelineException;
@@ -84,10 +90,33 @@ final class ClusterProbe {
       return;
     }
     int count = countPartitions(topic);
+    if (settings.topic().isEmpty() && !partitionCounts.containsKey(topic) && batchLimit(topic) < settings.batchSize()) {
+      throw new PipelineException("topic '%s' takes batches of at most %d bytes. Lower 'kafka.batch.size' to that.".formatted(topic, batchLimit(topic)));
+    }
     partitionCounts.put(topic, count);
     if (needed >= count) {
       throw new PipelineException(
           "a row names partition %d, but topic '%s' has %d.".formatted(needed, topic, count));
+    }
+  }
+
+  /**
+   * Returns the largest batch that a topic takes, as far as the broker will say. The producer can
+   * stall for good trying to split a larger one.
+   */
+  int batchLimit(String topic) throws IOException {
+    if (settings.isEventHubs()) {
+      return Integer.MAX_VALUE;
+    }
+    Admin admin = connect(() -> Admin.create(settings.toProperties()));
+    try {
+      var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+      ConfigEntry limit = requireNonNull(admin.describeConfigs(List.of(resource), new DescribeConfigsOptions().timeoutMs((int) timeout.toMillis())).values().get(resource)).toCompletionStage().toCompletableFuture().join().get("max.message.bytes");
+      return limit == null ? Integer.MAX_VALUE : Integer.parseInt(limit.value());
+    } catch (CompletionException notPermitted) {
+      return Integer.MAX_VALUE;
+    } finally {
+      admin.close(Duration.ZERO);
     }
   }
 

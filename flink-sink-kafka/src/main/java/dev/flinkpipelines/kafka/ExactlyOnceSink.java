@@ -1,5 +1,8 @@
 package dev.flinkpipelines.kafka;
 
+import java.io.IOException;
+import dev.flinkpipelines.failure.PipelineException;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.commit.CommitProtocol;
@@ -92,6 +95,11 @@ record ExactlyOnceSink<T>(FlowContext<T> flow, KafkaFormat format)
   /** Kafka keeps no epoch for us, so only the pipeline's storage can reveal a rewind. */
   private KafkaErrors open(InitContext task) {
     SinkOptions options = flow.resolveOptions();
+    try {
+      flow.identity().claim();
+    } catch (IOException | PipelineException e) {
+      throw flow.blame(e);
+    }
     Long rewoundTo = flow.identity().rewoundTo();
     if (rewoundTo != null
         && task.getRestoredCheckpointId().equals(OptionalLong.of(rewoundTo))

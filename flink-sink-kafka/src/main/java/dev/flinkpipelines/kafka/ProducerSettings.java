@@ -87,6 +87,16 @@ record ProducerSettings(
     return option.substring("kafka.".length()).toLowerCase(Locale.ROOT);
   }
 
+  int batchSize() {
+    return Integer.parseInt(String.valueOf(values.get("batch.size")));
+  }
+
+  ProducerSettings withBatchesUpTo(int bytes) {
+    Map<String, Object> capped = new HashMap<>(values);
+    capped.put("batch.size", Integer.toString(Math.min(bytes, batchSize())));
+    return new ProducerSettings(capped, topic, isEventHubs, options);
+  }
+
   String servers() {
     return String.valueOf(values.get("bootstrap.servers"));
   }

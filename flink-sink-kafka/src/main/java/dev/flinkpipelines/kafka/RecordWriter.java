@@ -37,6 +37,9 @@ final class RecordWriter<T>
     try {
       records = new RecordMapper<>(flow, settings, format.serializers(), context);
       probe.checkStart();
+      if (settings.topic().isPresent()) {
+        settings = settings.withBatchesUpTo(probe.batchLimit(settings.topic().get()));
+      }
       TwoPhaseCommittingStatefulSink<
               ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
           sink = flinkSink(flow, settings);

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.kafka;
 
+import dev.flinkpipelines.failure.PipelineException;
+
 import java.util.ArrayList;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
@@ -31,6 +33,11 @@ record StrictCommitter(Committer<KafkaCommittable> committer, KafkaErrors errors
   @Override
   public void commit(Collection<CommitRequest<KafkaCommittable>> requests)
       throws IOException, InterruptedException {
+    try {
+      errors.flow().identity().requireNewestCopy();
+    } catch (PipelineException e) {
+      throw errors.flow().blame(e);
+    }
     List<CommitRequest<KafkaCommittable>> open = new ArrayList<>();
     for (CommitRequest<KafkaCommittable> request : requests) {
       boolean restored = request.getCommittable().getProducer().isEmpty();

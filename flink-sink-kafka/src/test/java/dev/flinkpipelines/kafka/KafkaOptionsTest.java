@@ -91,7 +91,7 @@ class KafkaOptionsTest {
 
   @Test
   void transactionPrefixesDifferByPipelineFlowAndStorage() {
-    Function<String, RunStorage> at = folder -> new RunStorage(new PipelineStorage(new org.apache.flink.core.fs.Path(folder)), new RunId(1, "0"));
+    Function<String, RunStorage> at = folder -> new RunStorage(new PipelineStorage(new org.apache.flink.core.fs.Path(folder)), new RunId(1, "0"), null);
     assertThat(Stream.of(FlowIdentity.fresh("a-b", "c"), FlowIdentity.fresh("a", "b-c"), FlowIdentity.fresh("a", "b"), new FlowIdentity("a", "b", 0, "", "", at.apply("/staging"), null), new FlowIdentity("a", "b", 0, "", "", at.apply("/production"), null)).map(ExactlyOnceSink::transactionPrefix)).doesNotHaveDuplicates();
   }
 }

@@ -176,7 +176,7 @@ public final class CatalogSource implements TableSource {
         createManaged(table);
       }
     } catch (IOException | RuntimeException e) {
-      // Each of a flow's writers tries to create the table, and the catalog lets one of them win.
+      // Another job may have been first.
       if (load().isEmpty()) {
         throw explain(e, "create");
       }
@@ -227,7 +227,7 @@ public final class CatalogSource implements TableSource {
       // Without a name, Kernel only writes version 0. Its own registration omits partition columns.
       String id = staging.getTableId().toString();
       new NewTable(table.schema(), table.partitionColumns(), properties)
-          .commit(stage(id, staging.getLocation(), table), engine);
+          .commit(stage(id, staging.getLocation(), table), store);
       Snapshot first =
           TableManager.loadSnapshot(staging.getLocation()).withMaxCatalogVersion(0).build(engine);
       client.createTable(
@@ -274,7 +274,7 @@ public final class CatalogSource implements TableSource {
                           cause ->
                               String.valueOf(cause.getMessage())
                                   .matches(
-                                      "(?s)Failed to obtain access token. HTTP status: 40[013].*"))
+                                      "(?s)Failed to fetch OAuth token. HTTP status: 40[013].*"))
                       .isPresent()
                   ? "the token endpoint did not accept the client. Check the 'catalog.oauth.*'"
                       + " options."

@@ -20,8 +20,8 @@ public final class Engines {
     return on(store, Map.of());
   }
 
-  static Engine on(TableStore store, Map<String, ?> commitInfo) {
-    var files = new KernelFiles(store, commitInfo);
+  static Engine on(TableStore store, Map<String, Map<String, ?>> amendments) {
+    var files = new KernelFiles(store, amendments);
     return new DefaultEngine(files) {
       @Override
       public ParquetHandler getParquetHandler() {

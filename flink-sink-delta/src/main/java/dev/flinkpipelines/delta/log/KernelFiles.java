@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.log;
 
+import com.fasterxml.jackson.core.JsonPointer;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -28,16 +30,16 @@ final class KernelFiles implements FileIO {
   private static final Pattern COMMIT_FILE = Pattern.compile("(.*/\\d{20})\\.json");
 
   private final TableStore store;
-  private final Map<String, ?> commitInfo;
+  private final Map<String, Map<String, ?>> amendments;
 
   /**
    * Adapts a store.
-   *
-   * @param commitInfo fields to set in each commit's information, for which Kernel has no API
+   * @param amendments fields for which Kernel has no API, by the JSON pointer of the object in a
+   *     commit that gets them
    */
-  KernelFiles(TableStore store, Map<String, ?> commitInfo) {
+  KernelFiles(TableStore store, Map<String, Map<String, ?>> amendments) {
     this.store = store;
-    this.commitInfo = commitInfo;
+    this.amendments = amendments;
   }
 
   @Override
@@ -119,12 +121,15 @@ final class KernelFiles implements FileIO {
   }
 
   private String amend(String line) throws IOException {
-    if (!line.startsWith("{\"commitInfo\"")) {
-      return line;
+    for (Map.Entry<String, Map<String, ?>> amendment : amendments.entrySet()) {
+      JsonPointer target = JsonPointer.compile(amendment.getKey());
+      if (line.startsWith("{\"" + target.getMatchingProperty() + "\"")) {
+        JsonNode action = JSON.readTree(line);
+        action.withObject(target).setAll(JSON.<ObjectNode>valueToTree(amendment.getValue()));
+        return JSON.writeValueAsString(action);
+      }
     }
-    JsonNode action = JSON.readTree(line);
-    ((ObjectNode) action.get("commitInfo")).setAll(JSON.<ObjectNode>valueToTree(commitInfo));
-    return JSON.writeValueAsString(action);
+    return line;
   }
 
   private static final class CountingStream extends PositionOutputStream {

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.log;
 
+import io.delta.kernel.internal.TableConfig;
+
 import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpipelines.delta.schema.TableLayout;
@@ -60,6 +62,10 @@ public final class KernelInternals {
 
   public static AbstractProtocol catalogProtocol(Snapshot snapshot) {
     return new ProtocolAdapter(snapshot.getProtocol());
+  }
+
+  static void validateProperties(Map<String, String> properties) {
+    TableConfig.validateAndNormalizeDeltaProperties(properties);
   }
 
   static void requireWritable(Snapshot snapshot) {

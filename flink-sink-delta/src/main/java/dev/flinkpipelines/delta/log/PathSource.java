@@ -45,7 +45,7 @@ public final class PathSource implements TableSource {
   public void create(NewTable table) throws IOException {
     store.requireAtomicCreate(location + "/_delta_log");
     table.commit(
-        TableManager.buildCreateTableTransaction(location, table.schema(), ENGINE_INFO), engine);
+        TableManager.buildCreateTableTransaction(location, table.schema(), ENGINE_INFO), store);
   }
 
   @Override

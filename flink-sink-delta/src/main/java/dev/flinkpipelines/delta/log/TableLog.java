@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.log;
 
+import org.apache.flink.util.function.ThrowingRunnable;
+
 import dev.flinkpipelines.delta.schema.SchemaMatch;
 import dev.flinkpipelines.delta.schema.SchemaMerge;
 import dev.flinkpipelines.delta.schema.TableLayout;
@@ -18,6 +20,7 @@ import io.delta.kernel.exceptions.UnsupportedTableFeatureException;
 import io.delta.kernel.utils.FileStatus;
 import java.io.Closeable;
 import java.io.IOException;
+import org.apache.flink.util.function.ThrowingConsumer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -78,12 +81,16 @@ public final class TableLog implements Closeable {
   /**
    * Returns the latest version of a table that has all the flow's columns, making it so if allowed.
    */
-  public Snapshot prepare(RowType columns, NewTable ifAbsent, boolean mayAddColumns)
-      throws IOException {
+  public Snapshot prepare(RowType columns, NewTable ifAbsent, boolean mayAddColumns, ThrowingConsumer<ThrowingRunnable<IOException>, IOException> exclusively) throws IOException {
     for (int attempt = 0; attempt < 100; attempt++) {
       Optional<Snapshot> found = latest();
       if (found.isEmpty()) {
-        source.create(ifAbsent);
+        // Unity Catalog's open-source server registers a table twice if two ask at once.
+        exclusively.accept(() -> {
+          if (latest().isEmpty()) {
+            source.create(ifAbsent);
+          }
+        });
         continue;
       }
       TableLayout layout = requireWritable(found.get());
@@ -137,7 +144,7 @@ public final class TableLog implements Closeable {
     Map<String, Object> info = new HashMap<>(commitInfo);
     // Kernel never says so, and Spark aborts a concurrent MERGE over a commit that may have read.
     info.put("isBlindAppend", true);
-    Engine engine = Engines.on(store(), info);
+    Engine engine = Engines.on(store(), Map.of("/commitInfo", info));
     List<Row> actions = files.stream().map(file -> KernelInternals.addAction(file, true)).toList();
     return commit(
         base,
@@ -170,7 +177,7 @@ public final class TableLog implements Closeable {
                     "the new column '" + column + "' has a name with a character that only tables with column mapping allow.");
               }
             });
-    Engine engine = Engines.on(store(), commitInfo);
+    Engine engine = Engines.on(store(), Map.of("/commitInfo", commitInfo));
     commit(
         base,
         () ->

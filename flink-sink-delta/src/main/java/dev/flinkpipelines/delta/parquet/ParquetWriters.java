@@ -18,6 +18,7 @@ public final class ParquetWriters implements AutoCloseable {
 
   private final Shape.Struct shape;
   private final MessageType schema;
+  private final long batchBytes;
   private final PageScratch helperScratch;
 
   private final Offload helper = new Offload("parquet-encoder");
@@ -33,7 +34,9 @@ public final class ParquetWriters implements AutoCloseable {
     void run(PageScratch scratch) throws IOException;
   }
 
-  public ParquetWriters(Shape.Struct shape, CompressionCodecName codec) {
+  /** Prepares to write. A few batches of up to {@code batchBytes} each are kept between files. */
+  public ParquetWriters(Shape.Struct shape, CompressionCodecName codec, long batchBytes) {
+    this.batchBytes = batchBytes;
     this.shape = shape;
     this.schema = FileSchema.of(shape);
     this.helperScratch = new PageScratch(codec);
@@ -57,7 +60,7 @@ public final class ParquetWriters implements AutoCloseable {
   }
 
   RowBatch takeBatch() {
-    RowBatch batch = Objects.requireNonNullElseGet(spares.poll(), () -> new RowBatch(shape));
+    RowBatch batch = Objects.requireNonNullElseGet(spares.poll(), () -> new RowBatch(shape, batchBytes));
     batch.grew();
     return batch;
   }

@@ -11,12 +11,14 @@ final class RowBatch {
 
   private final FieldWriter.StructWriter root;
   private final int arity;
+  private final long maxBytes;
   private int rows;
   private int rowLimit = MAX_ROWS;
   private boolean grew = true;
   private long memory;
 
-  RowBatch(Shape.Struct shape) {
+  RowBatch(Shape.Struct shape, long maxBytes) {
+    this.maxBytes = maxBytes;
     root =
         new FieldWriter.StructWriter(
             new Shape.Field("", null, true, "", 0, shape), shape, 0, 0, this);
@@ -48,12 +50,23 @@ final class RowBatch {
       memory = 0;
       for (ColumnBuffer column : columns()) {
         memory += column.memory();
-        if (column.contentBytes() > MAX_COLUMN_BYTES) {
-          rowLimit = rows;
-        }
+      }
+      if (fill() > 1) {
+        rowLimit = rows;
       }
     }
     return rows >= rowLimit;
+  }
+
+  /** Returns the content as a share of what a batch should hold. */
+  private double fill() {
+    long total = 0;
+    long largest = 0;
+    for (ColumnBuffer column : columns()) {
+      total += column.contentBytes();
+      largest = Math.max(largest, column.contentBytes());
+    }
+    return Math.max((double) total / maxBytes, (double) largest / MAX_COLUMN_BYTES);
   }
 
   /** Returns the memory in use as of the last {@link #isFull}. */
@@ -71,7 +84,7 @@ final class RowBatch {
 
   void clear() {
     // The limit came down to fit large rows. Let it back up if the rows have become small again.
-    if (columns().stream().allMatch(column -> column.contentBytes() < MAX_COLUMN_BYTES / 2)) {
+    if (fill() < 0.5) {
       rowLimit = Math.min(MAX_ROWS, rowLimit * 2);
     }
     columns().forEach(ColumnBuffer::clear);

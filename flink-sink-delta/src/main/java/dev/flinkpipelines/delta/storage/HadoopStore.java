@@ -146,7 +146,9 @@ final class HadoopStore implements TableStore {
       throw new PipelineException(
           "this file system client cannot make conditional writes. Use " + kind.artifact + ".", e);
     } catch (IOException e) {
-      if (!overwrite && isConflict(e)) {
+      if (String.valueOf(e.getMessage()).contains("Conditional Writes Unavailable")) {
+        throw new PipelineException("conditional writes are turned off by 'fs.s3a.create.conditional.enabled', so two writers could overwrite each other's commits.", e);
+      } else if (!overwrite && isConflict(e)) {
         throw (IOException) new FileAlreadyExistsException(path).initCause(e);
       }
       throw e;

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * them all: past it, the files that hold the most are closed.
  */
 public final class DataFileWriter implements AutoCloseable {
+  private static final int BATCHES_IN_BUDGET = 16;
+
   private final String table;
   private final TableStore store;
   private final Limits limits;
@@ -61,7 +63,7 @@ public final class DataFileWriter implements AutoCloseable {
     this.limits = limits;
     this.partitions = new Partitions(match.partitions());
     this.statistics = new FileStatistics(layout, match.file());
-    this.writers = new ParquetWriters(match.file(), limits.codec());
+    this.writers = new ParquetWriters(match.file(), limits.codec(), limits.memoryBytes() / BATCHES_IN_BUDGET);
   }
 
   public void write(RowData row) throws IOException {

@@ -105,21 +105,25 @@ final class FileStatistics {
     }
     ObjectNode root = JSON.createObjectNode().put("numRecords", file.rows());
     List.of("minValues", "maxValues", "nullCount").forEach(root::putObject);
-    columns.forEach(
-        (path, type) -> {
-          Statistics<?> found = requireNonNull(merged.get(path));
-          put(root, "nullCount", path, found.getNumNulls());
-          if (found.hasNonNullValue()) {
-            Object min = bound(found.genericGetMin(), type, false);
-            Object max = bound(found.genericGetMax(), type, true);
-            // With NaN as its maximum, a file's minimum would mislead readers that order NaN
-            // otherwise.
-            if (min != null && max != null) {
-              put(root, "minValues", path, min);
-              put(root, "maxValues", path, max);
-            }
-          }
-        });
+    boolean isBounded = true;
+    for (Map.Entry<ColumnPath, LogicalType> column : columns.entrySet()) {
+      Statistics<?> found = requireNonNull(merged.get(column.getKey()));
+      put(root, "nullCount", column.getKey(), found.getNumNulls());
+      if (found.hasNonNullValue() && !column.getValue().isAnyOf(LogicalTypeRoot.BOOLEAN, LogicalTypeRoot.VARBINARY)) {
+        Object min = bound(found.genericGetMin(), column.getValue(), false);
+        Object max = bound(found.genericGetMax(), column.getValue(), true);
+        if (min != null && max != null) {
+          put(root, "minValues", column.getKey(), min);
+          put(root, "maxValues", column.getKey(), max);
+        } else {
+          isBounded = false;
+        }
+      }
+    }
+    if (!isBounded) {
+      // delta-rs reads a bound that is missing beside others as "no row matches".
+      root.remove(List.of("minValues", "maxValues"));
+    }
     if (marksTightBounds) {
       root.put("tightBounds", true);
     }

@@ -109,7 +109,7 @@ class ParquetPropertyTest {
   private ParquetFile.Result write(RowType type, CompressionCodecName codec, Iterable<RowData> rows) throws IOException {
     Shape.Struct shape = SchemaMatch.of(new TableLayout(DeltaTypes.schemaOf(type), List.of(), Map.of(), Set.of()), type).file();
     var result = new AtomicReference<ParquetFile.Result>();
-    try (var writers = new ParquetWriters(shape, codec)) {
+    try (var writers = new ParquetWriters(shape, codec, 32 << 20)) {
       ParquetFile file = writers.open(() -> Files.newOutputStream(folder.resolve("file")));
       for (RowData row : rows) {
         file.write(row);

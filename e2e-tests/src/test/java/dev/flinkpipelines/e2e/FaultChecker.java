@@ -1,0 +1,113 @@
+package dev.flinkpipelines.e2e;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.time.Duration;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.io.IOException;
+import java.util.List;
+import org.apache.kafka.clients.admin.ListTransactionsOptions;
+import dev.flinkpipelines.examples.local.LocalKafka;
+import java.util.stream.LongStream;
+import java.util.Map;
+import java.util.Objects;
+import java.nio.file.Path;
+import java.util.Set;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.TransactionState;
+/** Reads every target with code that shares nothing with the sinks, and lists what is wrong. */
+final class FaultChecker {
+  private final FaultWorld world;
+  private final long rows;
+  private final List<String> violations = new ArrayList<>();
+
+  private FaultChecker(FaultWorld world, long rows) {
+    this.world = world;
+    this.rows = rows;
+  }
+
+  /** Ends the input, lets the job catch up, stops it, and checks. */
+  static List<String> finishAndCheck(FaultWorld world) throws Exception {
+    var checker = new FaultChecker(world, world.endInput());
+    await().atMost(Duration.ofMinutes(2)).pollInSameThread().until(() -> {
+      world.recover("(?!)");
+      return new HashSet<>(checker.read("custom")).size() == checker.rows;
+    });
+    world.recover("(?!)");
+    assertThat(world.cluster.savepoint(world.job, "stop").has("location")).isTrue();
+    for (String flow : world.flows) {
+      checker.count(flow, checker.read(flow), flow.equals("kafka") || flow.equals("hub"));
+    }
+    checker.checkEpochs();
+    checker.checkLeftovers();
+    System.out.printf("Checked %,d rows in each of %s%n", checker.rows, world.flows);
+    return checker.violations;
+  }
+
+  private List<Long> read(String flow) throws Exception {
+    List<Long> values = new ArrayList<>();
+    switch (flow) {
+      case "path" -> values.addAll(new Table(world.folder + "/path").numbers());
+      case "catalog" -> values.addAll(world.catalog.numbers("numbers"));
+      case "batch" -> values.addAll(batches(world.folder));
+      case "custom" -> {
+        for (Path manifest : files(world.folder.resolve("custom"))) {
+          lines(manifest).stream().skip(1).forEach(values::add);
+        }
+      }
+      default -> LocalKafka.read(world.broker.servers(), flow, record -> values.add(Long.valueOf(new String(record.value(), UTF_8).replaceAll("\\D", ""))));
+    }
+    return values;
+  }
+
+  /** Returns each distinct batch's rows, sorted, having checked that one id never had other rows. */
+  private static List<Long> batches(Path folder) throws IOException {
+    Map<String, List<Long>> batches = new HashMap<>();
+    for (Path call : files(folder.resolve("batch"))) {
+      List<Long> rows = lines(call);
+      assertThat(batches.computeIfAbsent(call.getFileName().toString().replaceFirst("_[^_]*$", ""), id -> rows)).as("the rows of %s", call).isEqualTo(rows);
+    }
+    return batches.values().stream().flatMap(List::stream).sorted().toList();
+  }
+
+  private void count(String target, List<Long> values, boolean mayRepeat) {
+    Set<Long> distinct = new HashSet<>(values);
+    long lost = LongStream.range(0, rows).filter(value -> !distinct.contains(value)).count();
+    if (lost > 0 || distinct.size() > rows) {
+      violations.add(target + " lacks " + lost + " rows and has " + (distinct.size() + lost - rows) + " strange ones");
+    } else if (!mayRepeat && values.size() > rows) {
+      violations.add(target + " repeats " + (values.size() - rows) + " rows");
+    }
+  }
+
+  /** A version is atomic, so no reader sees part of an epoch if each epoch is one version. */
+  private void checkEpochs() throws IOException {
+    var table = new Table(world.folder + "/path");
+    List<Long> epochs = table.actions("txn").stream().map(txn -> txn.get("version").asLong() >> 28).toList();
+    long appends = table.actions("commitInfo").stream().filter(commit -> commit.get("operation").asText().equals("STREAMING UPDATE")).count();
+    if (!epochs.equals(LongStream.rangeClosed(1, appends).boxed().toList())) {
+      violations.add("the table's versions do not hold one epoch each, in order");
+    }
+  }
+
+  private void checkLeftovers() throws Exception {
+    try (Admin admin = Admin.create(Map.<String, Object>of("bootstrap.servers", world.broker.servers()))) {
+      admin.listTransactions(new ListTransactionsOptions().filterStates(List.of(TransactionState.ONGOING))).all().get().forEach(open -> violations.add("transaction " + open.transactionalId() + " is open"));
+    }
+    files(world.folder.resolve("storage/v1/flows/batch/sink/spill")).forEach(file -> violations.add(file + " remains"));
+  }
+
+  private static List<Path> files(Path folder) {
+    return Arrays.stream(Objects.requireNonNullElse(folder.toFile().list(), new String[0])).filter(name -> !name.startsWith(".")).map(folder::resolve).toList();
+  }
+
+  private static List<Long> lines(Path file) throws IOException {
+    return Files.readAllLines(file).stream().map(Long::valueOf).toList();
+  }
+}

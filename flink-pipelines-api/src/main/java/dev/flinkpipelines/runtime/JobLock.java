@@ -1,0 +1,64 @@
+package dev.flinkpipelines.runtime;
+
+import org.apache.flink.api.common.functions.AggregateFunction;
+import java.time.Duration;
+import org.apache.flink.runtime.taskexecutor.GlobalAggregateManager;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import java.io.Serializable;
+import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
+import org.apache.flink.util.function.ThrowingRunnable;
+import java.util.UUID;
+
+/** A lock between the tasks of one job, kept by its JobManager. It lapses if its holder dies. */
+public final class JobLock {
+  private static final Duration LEASE = Duration.ofMinutes(1);
+  private static final Duration POLL = Duration.ofMillis(50);
+
+  private JobLock() {}
+
+  /** Runs work while no other task holds the lock of that name. Outside a job, it just runs it. */
+  public static void run(RuntimeContext task, String name, ThrowingRunnable<IOException> work) throws IOException {
+    if (!(task instanceof StreamingRuntimeContext streaming)) {
+      work.run();
+      return;
+    }
+    GlobalAggregateManager shared = streaming.getGlobalAggregateManager();
+    String self = UUID.randomUUID().toString();
+    try {
+      while (!shared.updateGlobalAggregate("lock " + name, new Request(self, true), new Holder()).equals(self)) {
+        Thread.sleep(POLL.toMillis());
+      }
+      work.run();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
+    } finally {
+      shared.updateGlobalAggregate("lock " + name, new Request(self, false), new Holder());
+    }
+  }
+
+  private record Request(String task, boolean acquires) implements Serializable {}
+
+  private record Lease(String task, long sinceNanos) {
+    static final Lease FREE = new Lease("", 0);
+  }
+
+  /** Runs on the JobManager, so there is only one clock. */
+  private static final class Holder implements AggregateFunction<Request, Lease, String> {
+    private static final long serialVersionUID = 1L;
+
+    @Override public Lease createAccumulator() { return Lease.FREE; }
+    @Override public String getResult(Lease lease) { return lease.task(); }
+    @Override public Lease merge(Lease one, Lease other) { return one; }
+
+    @Override
+    public Lease add(Request request, Lease lease) {
+      if (!request.acquires()) {
+        return lease.task().equals(request.task()) ? Lease.FREE : lease;
+      }
+      return lease.equals(Lease.FREE) || System.nanoTime() - lease.sinceNanos() > LEASE.toNanos() ? new Lease(request.task(), System.nanoTime()) : lease;
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package dev.flinkpipelines.testing.job;
+
+import org.apache.flink.streaming.api.datastream.DataStream;
+import dev.flinkpipelines.delta.DeltaSink;
+import java.time.Duration;
+import dev.flinkpipelines.eventhubs.EventHubsSink;
+import dev.flinkpipelines.kafka.KafkaSink;
+import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
+import java.util.Map;
+import dev.flinkpipelines.Pipeline;
+import org.apache.flink.api.common.serialization.SimpleStringSchema;
+import dev.flinkpipelines.spi.SinkSpec;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+
+import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
+import org.apache.flink.util.ParameterTool;
+/** Reads numbers from the topic {@code numbers} and writes them to the sinks named by {@code --flows}. */
+public final class NumbersJob {
+  /** One row. */
+  public record Numbered(long value) {}
+
+  private final ParameterTool given;
+  private final String folder;
+  private final Traps traps;
+  private final StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
+  private final Pipeline pipeline;
+
+  private NumbersJob(ParameterTool given) {
+    this.given = given;
+    this.folder = given.getRequired("folder");
+    this.traps = new Traps(folder + "/traps");
+    this.pipeline = Pipeline.create("numbers", env).storage(given.get("storage", folder + "/storage"));
+  }
+
+  public static void main(String[] arguments) throws Exception {
+    new NumbersJob(ParameterTool.fromArgs(arguments)).run();
+  }
+
+  private void run() throws Exception {
+    if (given.has("interval")) {
+      env.enableCheckpointing(given.getLong("interval"));
+    }
+    DataStream<Numbered> shared = given.has("view") ? pipeline.view("numbers", source()) : null;
+    for (String flow : given.getRequired("flows").split(",", -1)) {
+      createSink(flow);
+      pipeline.appendFlow(flow, flow, shared != null ? shared : source());
+    }
+    if (given.has("compile")) {
+      pipeline.compile();
+      env.execute();
+    } else {
+      pipeline.run();
+    }
+  }
+
+  private DataStream<Numbered> source() {
+    KafkaSourceBuilder<String> source = KafkaSource.<String>builder().setBootstrapServers(given.getRequired("brokers")).setTopics(given.get("topic", "numbers")).setValueOnlyDeserializer(new SimpleStringSchema());
+    if (given.has("bounded")) {
+      source.setBounded(OffsetsInitializer.latest());
+    }
+    return env.fromSource(source.build(), WatermarkStrategy.noWatermarks(), "numbers").map(text -> new Numbered(Long.parseLong(text)))
+        .transform("Checkpoint trap", TypeInformation.of(Numbered.class), new CheckpointTrap<>(traps)).rebalance();
+  }
+
+  private void createSink(String name) {
+    SinkSpec sink = switch (name) {
+      case "path", "second" -> TrappedFormat.around(DeltaSink.path(folder + "/" + name).build(), traps, name);
+      case "catalog" -> TrappedFormat.around(DeltaSink.table("main.air.numbers").catalog(given.getRequired("catalog")).token("${file:" + given.getRequired("token") + "}").build(), traps, name);
+      case "custom" -> TrappedFormat.around(new SinkSpec(new ManifestFormat(folder + "/custom", given.has("broken")), Map.of()), traps, name);
+      case "kafka" -> KafkaSink.servers(given.getRequired("brokers")).topic(name).json().build();
+      case "exact" -> KafkaSink.servers(given.getRequired("brokers")).topic(name).json().exactlyOnce().build();
+      case "hub" -> EventHubsSink.connectionString(given.getRequired("connection")).producer("bootstrap.servers", given.getRequired("hub")).json().build();
+      default -> null;
+    };
+    if (sink != null) {
+      pipeline.createSink(name, sink);
+    } else {
+      pipeline.foreachBatchSink(name, Numbered.class, new BatchFiles(folder + "/batch", traps)).every(Duration.ofMillis(500)).maxRows(400).retries(20);
+    }
+  }
+}
