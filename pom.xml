@@ -25,6 +25,8 @@
     <module>flink-sink-kafka</module>
     <module>flink-sink-eventhubs</module>
     <module>flink-sink-custom</module>
+    <module>flink-pipelines-sql</module>
+    <module>flink-pipelines-sql-bundle</module>
     <module>examples</module>
     <module>benchmarks</module>
     <module>test-job</module>
@@ -120,7 +122,7 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
-      <artifactId>flink-table-common</artifactId>
+      <artifactId>flink-table-api-java-bridge</artifactId>
       <version>${flink.version}</version>
       <scope>provided</scope>
     </dependency>

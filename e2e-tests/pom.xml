@@ -117,6 +117,30 @@
       <version>2.29.52</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.flinkpipelines</groupId>
+      <artifactId>flink-pipelines-sql</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.flinkpipelines</groupId>
+      <artifactId>flink-pipelines-sql-bundle</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-planner-loader</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <properties>

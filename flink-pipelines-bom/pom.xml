@@ -39,6 +39,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.flinkpipelines</groupId>
+        <artifactId>flink-pipelines-sql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>com.fasterxml.jackson</groupId>
         <artifactId>jackson-bom</artifactId>
         <version>2.18.2</version>

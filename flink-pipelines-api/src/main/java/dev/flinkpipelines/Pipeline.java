@@ -1,5 +1,9 @@
 package dev.flinkpipelines;
 
+import org.apache.flink.types.Row;
+import org.apache.flink.table.data.RowData;
+import dev.flinkpipelines.graph.TableFlows;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.graph.Definition;
@@ -13,6 +17,7 @@ import dev.flinkpipelines.spi.SinkSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.table.api.Table;
 import java.util.function.Supplier;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -101,13 +106,22 @@ public final class Pipeline {
 
   /** Appends a stream to the sink named {@code target}. The flow's name keys its progress. */
   public <T> Flow<T> appendFlow(String name, String target, DataStream<T> stream) {
-    var flow =
-        new FlowDefinition<>(
-            requireNonNull(name, "name"),
-            requireNonNull(target, "target"),
-            requireNonNull(stream, "stream"));
-    definition.flows().add(flow);
-    return new Flow<>(flow);
+    return add(new FlowDefinition<>(requireNonNull(name, "name"), requireNonNull(target, "target"), requireNonNull(stream, "stream"), false));
+  }
+
+  /** Appends the result of a query that only inserts. Needs a table planner. */
+  public Flow<RowData> appendFlow(String name, String target, Table query) {
+    return add(TableFlows.appends(name, target, query));
+  }
+
+  /** Sends a changelog of {@link Row} or {@link RowData} to a sink that can take updates. */
+  public <T> Flow<T> updateFlow(String name, String target, DataStream<T> changes) {
+    return add(new FlowDefinition<>(requireNonNull(name, "name"), requireNonNull(target, "target"), requireNonNull(changes, "changes"), true));
+  }
+
+  /** Sends the changes of any query to a sink that can take updates. Needs a table planner. */
+  public Flow<Row> updateFlow(String name, String target, Table query) {
+    return add(TableFlows.updates(name, target, query));
   }
 
   /**
@@ -178,6 +192,11 @@ public final class Pipeline {
         throw PipelineRun.clearest(e);
       }
     }
+  }
+
+  private <T> Flow<T> add(FlowDefinition<T> flow) {
+    definition.add(flow);
+    return new Flow<>(flow);
   }
 
   private void addSink(String name, Supplier<SinkSpec> spec) {

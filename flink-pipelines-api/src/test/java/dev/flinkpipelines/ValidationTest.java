@@ -51,7 +51,7 @@ class ValidationTest {
     assertThat(problems()).satisfiesExactlyInAnyOrder(
         problem -> assertThat(problem).startsWith("More than one sink is named 'OUT'"),
         problem -> assertThat(problem).startsWith("More than one flow or view is named 'a'"),
-        problem -> assertThat(problem).startsWith("'c/d' is not a valid flow or view name"),
+        problem -> assertThat(problem).startsWith("'c/d' is not a valid name for a flow or view"),
         problem -> assertThat(problem).startsWith("Flow 'c/d' cannot write to sink 'ouy': there is no such sink. Did you mean"),
         problem -> assertThat(problem).startsWith("Sink 'OUT' has no flow"),
         problem -> assertThat(problem).contains("execution.runtime-mode", "BATCH"),

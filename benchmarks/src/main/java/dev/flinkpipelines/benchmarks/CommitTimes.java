@@ -52,7 +52,7 @@ final class CommitTimes {
               "out",
               sink.format(),
               formats.parse(sink, problem -> {}),
-              Types.LONG,
+              Types.LONG, false,
               FlowIdentity.fresh("commits", "rows"),
               formats);
       commit(((EpochFormat) sink.format()).protocol(flow), flow.resolveOptions(), marks);

@@ -114,8 +114,9 @@ class ClusterITCase {
   void theJarRunsInApplicationModeOnARealDistribution() throws Exception {
     produceUpTo(100);
     try (FlinkCluster cluster = cluster(FlinkCluster.distribution() + "/lib/*")) {
+      Files.copy(Path.of(FlinkCluster.JOB_JAR), Files.createDirectory(cluster.folder.resolve("usrlib")).resolve("job.jar"));
       cluster.startTaskManager();
-      cluster.runToEnd("org.apache.flink.container.entrypoint.StandaloneApplicationClusterEntryPoint", Stream.concat(Stream.of("--configDir", folder + "/cluster", "--jars", "file://" + FlinkCluster.JOB_JAR, "--job-classname", "dev.flinkpipelines.testing.job.NumbersJob"), arguments("path,batch", "--bounded").stream()).toList());
+      cluster.runToEnd("org.apache.flink.container.entrypoint.StandaloneApplicationClusterEntryPoint", Stream.concat(Stream.of("--configDir", folder + "/cluster",  "--job-classname", "dev.flinkpipelines.testing.job.NumbersJob"), arguments("path,batch", "--bounded").stream()).toList());
       assertThat(table("path").numbers()).isEqualTo(numbers(100));
     }
   }

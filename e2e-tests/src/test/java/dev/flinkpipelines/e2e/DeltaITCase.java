@@ -1,5 +1,7 @@
 package dev.flinkpipelines.e2e;
 
+import java.util.concurrent.atomic.AtomicLong;
+
 import java.util.Arrays;
 import java.math.BigDecimal;
 import org.apache.flink.table.types.logical.BigIntType;

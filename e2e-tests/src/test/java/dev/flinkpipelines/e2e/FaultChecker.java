@@ -42,7 +42,11 @@ final class FaultChecker {
     world.recover("(?!)");
     assertThat(world.cluster.savepoint(world.job, "stop").has("location")).isTrue();
     for (String flow : world.flows) {
-      checker.count(flow, checker.read(flow), flow.equals("kafka") || flow.equals("hub"));
+      if (flow.equals("upsert")) {
+        checker.checkUpserts();
+      } else {
+        checker.count(flow, checker.read(flow), flow.equals("kafka") || flow.equals("hub"));
+      }
     }
     checker.checkEpochs();
     checker.checkLeftovers();
@@ -55,6 +59,10 @@ final class FaultChecker {
     switch (flow) {
       case "path" -> values.addAll(new Table(world.folder + "/path").numbers());
       case "catalog" -> values.addAll(world.catalog.numbers("numbers"));
+      case "screened" -> {
+        values.addAll(new Table(world.folder + "/screened").numbers());
+        new Table(world.folder + "/quarantine").rows().forEach(row -> values.add(Long.valueOf(row.get("row").toString().replaceAll("\\D", ""))));
+      }
       case "batch" -> values.addAll(batches(world.folder));
       case "custom" -> {
         for (Path manifest : files(world.folder.resolve("custom"))) {
@@ -83,6 +91,13 @@ final class FaultChecker {
       violations.add(target + " lacks " + lost + " rows and has " + (distinct.size() + lost - rows) + " strange ones");
     } else if (!mayRepeat && values.size() > rows) {
       violations.add(target + " repeats " + (values.size() - rows) + " rows");
+    }
+  }
+
+  private void checkUpserts() throws IOException {
+    List<Long> highest = LongStream.range(0, rows).filter(value -> value % 10 == 9 || value == rows - 1).boxed().toList();
+    if (!new Table(world.folder + "/upsert").numbers().equals(highest)) {
+      violations.add("upsert does not hold exactly the highest number of each decade");
     }
   }
 

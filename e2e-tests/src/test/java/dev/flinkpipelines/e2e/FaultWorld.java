@@ -26,7 +26,7 @@ import org.apache.curator.test.TestingServer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 /** The numbers job on a real cluster, with its broker, its catalog and a steady input. */
 final class FaultWorld implements AutoCloseable {
-  static final String ALL_FLOWS = "path,catalog,kafka,exact,hub,custom,batch";
+  static final String ALL_FLOWS = "path,catalog,kafka,exact,hub,custom,batch,upsert,screened";
   private static final Duration RECOVERY = Duration.ofMinutes(3);
   private static final int ROWS_A_TICK = 30;
 

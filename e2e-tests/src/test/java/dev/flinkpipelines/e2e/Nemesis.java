@@ -58,7 +58,7 @@ final class Nemesis {
       deck.addAll(cards);
     }
     Fault fault = deck.remove();
-    List<String> steps = Stream.of("path", "catalog", "custom", "batch").flatMap(sink -> Stream.of("flushed", "checked", "committed").map(step -> sink + "-" + step)).filter(step -> !step.equals("batch-flushed")).toList();
+    List<String> steps = Stream.of("path", "catalog", "custom", "batch", "upsert").flatMap(sink -> Stream.of("flushed", "checked", "committed").map(step -> sink + "-" + step)).filter(step -> !step.equals("batch-flushed")).toList();
     List<String> fitting = switch (fault) {
       case FAILED_CHECKPOINT -> List.of("checkpoint");
       case LOST_REPLY -> steps.stream().filter(step -> step.endsWith("committed")).toList();

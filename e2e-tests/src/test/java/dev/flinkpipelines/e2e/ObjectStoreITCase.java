@@ -106,7 +106,7 @@ class ObjectStoreITCase {
   public static final class Racer {
     public static void main(String[] arguments) throws Exception {
       SinkSpec sink = sink(arguments[0], Table.JSON.readerForMapOf(String.class).readValue(arguments[1]));
-      var flow = new FlowContext<>("rows", "out", sink.format(), new Formats().parse(sink, problem -> {}), Types.LONG, FlowIdentity.fresh("race", "rows"), new Formats());
+      var flow = new FlowContext<>("rows", "out", sink.format(), new Formats().parse(sink, problem -> {}), Types.LONG, false, FlowIdentity.fresh("race", "rows"), new Formats());
       race(((EpochFormat) sink.format()).protocol(flow), flow.resolveOptions(), Integer.parseInt(arguments[2]));
     }
 

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.commit;
 
+import org.apache.flink.api.dag.Transformation;
+
 import java.net.URLEncoder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -29,27 +31,27 @@ public final class Commits {
   private Commits() {}
 
   /** Chains writers to the rows and commits what they stage. */
-  public static <T, M> void write(
+  public static <T, M> Transformation<?> write(
       FlowContext<T> flow, DataStream<T> rows, WriteProtocol<T, M> protocol) {
     SingleOutputStreamOperator<byte[]> messages =
         rows.transform(
                 flow.operatorName("write"), messageType(), new WriterOperator<>(flow, protocol))
             .uid(flow.uid("write"));
     FlowContext.follow(messages.getTransformation(), rows.getTransformation());
-    commit(flow, messages, protocol);
+    return commit(flow, messages, protocol);
   }
 
   /** Commits a stream of messages made by {@link #encode}. */
-  public static <M> void commit(
+  public static <M> Transformation<?> commit(
       FlowContext<?> flow, DataStream<byte[]> messages, CommitProtocol<M> protocol) {
     // A job id as identity would commit twice after a resubmit; a fixed name would drop rows after
     // a fresh start. Restored state overrides this one.
     String writerId = UUID.randomUUID().toString();
-    keepAligned(messages.global())
+    return keepAligned(messages.global())
         .transform(
             flow.operatorName("commit"), Types.VOID, new CommitOperator<>(flow, protocol, writerId))
         .uid(flow.sinkUid("commit/" + URLEncoder.encode(flow.format().name(), UTF_8)))
-        .forceNonParallel();
+        .forceNonParallel().getTransformation();
   }
 
   /** Keeps barriers from overtaking the elements of a shuffle, even with unaligned checkpoints. */

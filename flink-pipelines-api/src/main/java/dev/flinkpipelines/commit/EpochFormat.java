@@ -1,5 +1,7 @@
 package dev.flinkpipelines.commit;
 
+import org.apache.flink.api.dag.Transformation;
+
 import dev.flinkpipelines.spi.BatchWriter;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkFormat;
@@ -16,8 +18,8 @@ public interface EpochFormat extends SinkFormat {
   }
 
   @Override
-  default <T> void attach(FlowContext<T> flow, DataStream<T> rows) {
-    Commits.write(flow, rows, protocol(flow));
+  default <T> Transformation<?> attach(FlowContext<T> flow, DataStream<T> rows) {
+    return Commits.write(flow, rows, protocol(flow));
   }
 
   @Override

@@ -59,9 +59,10 @@ public final class Definition {
     return views;
   }
 
-  public List<FlowDefinition<?>> flows() {
-    return flows;
-  }
+  public void add(FlowDefinition<?> flow) { flows.add(flow); }
+
+  /** Returns the user's flows, each followed by its quarantines. */
+  public List<FlowDefinition<?>> flows() { return flows.stream().flatMap(flow -> flow.family().stream()).toList(); }
 
   public Set<String> refreshed() {
     return refreshed;

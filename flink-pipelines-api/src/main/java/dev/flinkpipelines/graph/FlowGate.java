@@ -48,18 +48,7 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
 
   @Override
   public void processElement(StreamRecord<T> element) {
-    T row = element.getValue();
-    if (row == null) {
-      throw flow.fail("the stream holds a null element.", null);
-    }
-    RowKind kind = RowMapper.kindOf(row);
-    if (kind != RowKind.INSERT) {
-      throw flow.fail(
-          "an append flow takes only inserts, but got a row of kind "
-              + kind
-              + ". Use updateFlow(...) for a changelog.",
-          null);
-    }
+    flow.requireAdmissible(element.getValue());
     rowsSinceBarrier++;
     output.collect(element);
   }

@@ -26,8 +26,7 @@ public record Graph(
         sink.name(),
         sink.format(),
         sink.options(),
-        flow.stream().getType(),
-        identity,
+        flow.type(), flow.updates(), identity,
         definition.formats());
   }
 }

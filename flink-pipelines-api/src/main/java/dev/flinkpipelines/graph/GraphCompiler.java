@@ -1,5 +1,8 @@
 package dev.flinkpipelines.graph;
 
+import dev.flinkpipelines.runtime.CheckpointRules;
+import org.apache.flink.streaming.api.datastream.DataStream;
+
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import java.util.Set;
@@ -20,9 +23,9 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.UnionTransformation;
 
-/** Attaches each flow to its own instance of its sink: {@code stream -> gate -> sink}. */
+/** Attaches each flow to its own instance of its sink. */
 public final class GraphCompiler {
-  private static final Duration CHECKPOINT_INTERVAL = Duration.ofSeconds(10);
+  
 
   /** Marks an environment whose settings a pipeline has changed. */
   static final ConfigOption<Boolean> COMPILED = ConfigOptions.key("$internal.flink-pipelines.compiled").booleanType().noDefaultValue();
@@ -36,12 +39,8 @@ public final class GraphCompiler {
     settings.set(
         PipelineOptions.NAME,
         env.getConfiguration().getOptional(PipelineOptions.NAME).orElse(graph.definition().name()));
-    settings.set(
-        CheckpointingOptions.CHECKPOINTING_INTERVAL,
-        env.getConfiguration()
-            .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL)
-            .orElse(CHECKPOINT_INTERVAL));
     env.configure(settings);
+    CheckpointRules.enableByDefault(env);
 
     Topology topology = graph.topology();
     topology.scopes().forEach(scope -> Uid.assign(scope, plan.generation(scope), topology.operatorsBySource(scope)));
@@ -51,15 +50,18 @@ public final class GraphCompiler {
                 topology.owner(transformation).filter(plan.finished()::contains).isPresent());
     boolean first = true;
     for (FlowDefinition<?> flow : graph.flows()) {
-      if (!plan.finished().contains(flow.scope())) {
+      if (!plan.finished().contains(flow.scope()) && !flow.isQuarantine()) {
         attach(graph, plan, flow, first);
         first = false;
       }
     }
   }
 
-  private static <T> void attach(
-      Graph graph, RunPlan plan, FlowDefinition<T> flow, boolean prunes) {
+  private static <T> void attach(Graph graph, RunPlan plan, FlowDefinition<T> flow, boolean prunes) {
+    attach(graph, plan, flow, flow.stream(), prunes);
+  }
+
+  private static <T> void attach(Graph graph, RunPlan plan, FlowDefinition<T> flow, DataStream<T> stream, boolean prunes) {
     Scope scope = flow.scope();
     int generation = plan.generation(scope);
     FlowContext<T> context =
@@ -74,30 +76,13 @@ public final class GraphCompiler {
                 plan.storage(),
                 plan.rewoundTo().get(scope)));
     String refreshId = plan.refreshedById().contains(scope) ? plan.refreshId() : null;
-    TypeInformation<T> output =
-        context.format().borrowsRows() ? new BorrowedType<>(context.type()) : context.type();
-
-    // The gate also heads the sink's chain after a shuffle. Unaligned checkpoints file in-flight
-    // rows
-    // under the head's uid, and this one has a generation, so a refresh drops them.
-    SingleOutputStreamOperator<T> rows =
-        BorrowedType.lend(flow.stream())
-            .transform(
-                "Flow " + flow.name(),
-                output,
-                new FlowGate<>(context, new FlowRecorder.Duties(prunes, Set.copyOf(graph.definition().removed()), refreshId)))
-            .uid(Uid.prefix(scope, generation) + "gate");
-    Transformation<T> input = flow.stream().getTransformation();
-    if (flow.parallelism().isPresent()) {
-      rows.setParallelism(flow.parallelism().get());
-    } else if (!(input instanceof PartitionTransformation
-        || input instanceof UnionTransformation)) {
-      FlowContext.follow(rows.getTransformation(), input);
+    String uidPrefix = Uid.prefix(scope, generation);
+    DataStream<T> rows = stream;
+    if (!flow.expectations().isEmpty() || flow.rejectsSink().isPresent()) {
+      SingleOutputStreamOperator<T> screened = FlowAttachment.screen(context, flow, uidPrefix);
+      flow.quarantines().forEach(quarantine -> attach(graph, plan, quarantine, screened.getSideOutput(Screen.outputTo(quarantine.target())), false));
+      rows = screened;
     }
-    try {
-      context.format().attach(context, rows);
-    } catch (PipelineException e) {
-      throw context.blame(e);
-    }
+    FlowAttachment.attach(context, rows, flow.parallelism(), uidPrefix, new FlowRecorder.Duties(prunes, Set.copyOf(graph.definition().removed()), refreshId));
   }
 }

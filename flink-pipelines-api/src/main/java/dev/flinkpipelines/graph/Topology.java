@@ -38,7 +38,14 @@ public final class Topology {
       }
     }
     definition.views().forEach(view -> claim(view.stream().getTransformation(), scope(view)));
-    definition.flows().forEach(flow -> claim(flow.stream().getTransformation(), flow.scope()));
+    for (FlowDefinition<?> flow : definition.flows()) {
+      if (flow.isQuarantine()) {
+        operators.putIfAbsent(flow.scope(), new ArrayList<>());
+      } else {
+        claim(flow.stream().getTransformation(), flow.scope());
+        flow.quarantines().forEach(quarantine -> link(flow.scope(), quarantine.scope()));
+      }
+    }
     // The walks above miss branches that feed no flow. Those follow the stream they branch from.
     for (Transformation<?> other : definition.env().getTransformations()) {
       if (!owners.containsKey(other.getId())) {

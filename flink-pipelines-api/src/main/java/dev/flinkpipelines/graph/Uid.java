@@ -100,7 +100,7 @@ public record Uid(
   /** Drops what changes between builds: arguments, identity hashes, lambda and planner counters. */
   static String stableName(String name) {
     return name.replaceAll("(?s)\\(.*", "")
-        .replaceAll("\\[\\d+]|@\\p{XDigit}+|\\$\\$Lambda.*", "")
+        .replaceAll("\\[\\d+]|\\$\\d+|@\\p{XDigit}+|\\$\\$Lambda.*", "")
         .strip();
   }
 

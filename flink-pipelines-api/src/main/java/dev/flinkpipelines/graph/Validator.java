@@ -93,7 +93,7 @@ public final class Validator {
         name -> {
           if (!NAME.matcher(name).matches()) {
             problems.add(
-                "'%s' is not a valid %s name. Use up to 100 letters, digits, '_', '.' and '-', and start with none of the last two."
+                "'%s' is not a valid name for a %s. Use up to 100 letters, digits, '_', '.' and '-', and start with none of the last two."
                     .formatted(name, what));
           } else if (!seen.add(name)) {
             problems.add(
@@ -166,9 +166,9 @@ public final class Validator {
     return targets;
   }
 
-  private void checkSerializable(SinkFormat format) {
+  private void checkSerializable(Object code) {
     try {
-      definition.env().clean(format);
+      definition.env().clean(code);
     } catch (InvalidProgramException e) {
       throw new PipelineException(
           "it holds an object that cannot travel to the cluster ("
@@ -186,7 +186,10 @@ public final class Validator {
             problems.add(
                 "Flow '%s' cannot write to sink '%s': %s"
                     .formatted(flow.name(), flow.target(), problem));
-    if (flow.stream().getExecutionEnvironment() != definition.env()) {
+    flow.problems().forEach(report);
+    checkNames("expectation of flow '" + flow.name() + "'", flow.expectations().stream().map(Expectation::name));
+    flow.expectations().forEach(expectation -> collect(report, () -> checkSerializable(expectation.test())));
+    if (!flow.isQuarantine() && flow.stream().getExecutionEnvironment() != definition.env()) {
       report.accept("its stream belongs to another StreamExecutionEnvironment than the pipeline.");
     }
     if (flow.parallelism().orElse(1) < 1) {
@@ -203,10 +206,20 @@ public final class Validator {
       try {
         FlowContext<T> context =
             graph.context(flow, FlowIdentity.fresh(definition.name(), flow.id()));
-        collect(fresh, () -> context.format().checkFlow(context, fresh));
+        int known = problems.size();
+        context.check(fresh);
+        if (problems.size() == known && !optionsAreUnsound && flow.updates() && flow.parallelism().isPresent()) {
+          collect(fresh, () -> requireKey(context));
+        }
       } catch (InvalidTypesException e) {
         report.accept("Flink cannot tell the type of its stream. State it with returns(...).");
       }
+    }
+  }
+
+  private static void requireKey(FlowContext<?> flow) {
+    if (!flow.format().routing(flow).isKeyed()) {
+      throw new PipelineException("its sink has no key, so another parallelism would reorder the changes. Use keyBy(...) on the stream instead.");
     }
   }
 

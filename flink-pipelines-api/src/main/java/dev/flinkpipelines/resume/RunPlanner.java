@@ -68,6 +68,14 @@ final class RunPlanner {
         planAbsent(flow);
       }
     }
+    for (FlowDefinition<?> flow : graph.flows()) {
+      List<Scope> family = flow.family().stream().map(FlowDefinition::scope).toList();
+      if (finished.contains(flow.scope()) && family.stream().allMatch(member -> finished.contains(member) || start.generation(member).isEmpty())) {
+        finished.addAll(family);
+      } else if (!flow.isQuarantine()) {
+        family.forEach(finished::remove);
+      }
+    }
     finishViews();
     if (storage != null && resumes) {
       checkForRenames(storage.pipeline());

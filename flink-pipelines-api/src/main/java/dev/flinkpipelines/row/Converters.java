@@ -191,12 +191,7 @@ final class Converters {
     };
   }
 
-  private record Entries(ArrayData keyArray, ArrayData valueArray) implements MapData {
-    @Override
-    public int size() {
-      return keyArray.size();
-    }
-  }
+  
 
   static PipelineException mismatch(Object value, LogicalType type, String path) {
     return new PipelineException(

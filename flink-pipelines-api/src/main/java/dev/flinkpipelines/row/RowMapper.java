@@ -50,6 +50,12 @@ public final class RowMapper<T> {
     return element instanceof RowData row ? row : (RowData) converter.convert(element);
   }
 
+  /** Returns whether an element takes an earlier row back. */
+  public static boolean isRetraction(Object element) {
+    RowKind kind = kindOf(element);
+    return kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE;
+  }
+
   /** Returns the kind of change that an element stands for. Only rows can be other than inserts. */
   public static RowKind kindOf(Object element) {
     if (element instanceof RowData row) {

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.runtime;
 
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
 import dev.flinkpipelines.failure.PipelineException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,6 +17,8 @@ import org.apache.flink.streaming.runtime.tasks.StreamTask;
 
 /** The settings under which a job would report success with rows missing or repeated. */
 public final class CheckpointRules {
+  private static final Duration DEFAULT_INTERVAL = Duration.ofSeconds(10);
+
   private CheckpointRules() {}
 
   /** Returns the settings that break a guarantee. Leaving checkpointing unset is not among them. */
@@ -45,6 +49,13 @@ public final class CheckpointRules {
       problems.add(checkpointingOff());
     }
     return problems;
+  }
+
+  /** Turns checkpointing on, unless the user has. */
+  public static void enableByDefault(StreamExecutionEnvironment env) {
+    if (env.getConfiguration().getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL).isEmpty()) {
+      env.enableCheckpointing(DEFAULT_INTERVAL.toMillis());
+    }
   }
 
   /** Checks the running job, whose settings may have changed after the pipeline was compiled. */

@@ -6,7 +6,6 @@ import org.apache.flink.runtime.taskexecutor.GlobalAggregateManager;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import org.apache.flink.api.common.functions.RuntimeContext;
-import java.io.Serializable;
 import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 import org.apache.flink.util.function.ThrowingRunnable;
 import java.util.UUID;
@@ -27,7 +26,7 @@ public final class JobLock {
     GlobalAggregateManager shared = streaming.getGlobalAggregateManager();
     String self = UUID.randomUUID().toString();
     try {
-      while (!shared.updateGlobalAggregate("lock " + name, new Request(self, true), new Holder()).equals(self)) {
+      while (!shared.updateGlobalAggregate("lock " + name, self, new Holder(true)).equals(self)) {
         Thread.sleep(POLL.toMillis());
       }
       work.run();
@@ -35,30 +34,35 @@ public final class JobLock {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException();
     } finally {
-      shared.updateGlobalAggregate("lock " + name, new Request(self, false), new Holder());
+      shared.updateGlobalAggregate("lock " + name, self, new Holder(false));
     }
   }
 
-  private record Request(String task, boolean acquires) implements Serializable {}
+  
 
   private record Lease(String task, long sinceNanos) {
     static final Lease FREE = new Lease("", 0);
   }
 
-  /** Runs on the JobManager, so there is only one clock. */
-  private static final class Holder implements AggregateFunction<Request, Lease, String> {
+  /**
+   * Runs on the JobManager, so there is only one clock. Its input and result are strings because
+   * Flink's RPC layer cannot load the job's classes.
+   */
+  private static final class Holder implements AggregateFunction<String, Lease, String> {
     private static final long serialVersionUID = 1L;
+
+    private final boolean acquires;
+
+    Holder(boolean acquires) { this.acquires = acquires; }
 
     @Override public Lease createAccumulator() { return Lease.FREE; }
     @Override public String getResult(Lease lease) { return lease.task(); }
     @Override public Lease merge(Lease one, Lease other) { return one; }
 
     @Override
-    public Lease add(Request request, Lease lease) {
-      if (!request.acquires()) {
-        return lease.task().equals(request.task()) ? Lease.FREE : lease;
+    public Lease add(String task, Lease lease) { if (!acquires) { return lease.task().equals(task) ? Lease.FREE : lease;
       }
-      return lease.equals(Lease.FREE) || System.nanoTime() - lease.sinceNanos() > LEASE.toNanos() ? new Lease(request.task(), System.nanoTime()) : lease;
+      return lease.equals(Lease.FREE) || System.nanoTime() - lease.sinceNanos() > LEASE.toNanos() ? new Lease(task, System.nanoTime()) : lease;
     }
   }
 }

@@ -1,5 +1,10 @@
 package dev.flinkpipelines.spi;
 
+import java.util.function.Consumer;
+import org.apache.flink.types.Row;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.row.RowMapper;
 import java.io.Serializable;
@@ -19,20 +24,43 @@ import org.jspecify.annotations.Nullable;
  * @param sink the sink's name
  * @param options the sink's options, with references not yet resolved
  * @param type the type of the stream's elements
+ * @param updates whether the stream is a changelog
  */
 public record FlowContext<T>(
     String flow,
     String sink,
     SinkFormat format,
     SinkOptions options,
-    TypeInformation<T> type,
-    FlowIdentity identity,
+    TypeInformation<T> type, boolean updates, FlowIdentity identity,
     Formats formats)
     implements Serializable {
 
   /** Returns a new mapper from the stream's elements to rows. */
   public RowMapper<T> rowMapper() {
     return RowMapper.of(type);
+  }
+
+  /** Reports why the flow does not suit its sink. */
+  public void check(Consumer<String> problems) {
+    try {
+      format.checkFlow(this, problems);
+      if (updates && !Row.class.isAssignableFrom(type.getTypeClass()) && !RowData.class.isAssignableFrom(type.getTypeClass())) {
+        problems.accept("an update flow takes Row or RowData, since only those have a kind.");
+      } else if (updates) {
+        format.refusesUpdates(this).ifPresent(problems);
+      }
+    } catch (PipelineException e) {
+      e.problems().forEach(problems);
+    }
+  }
+
+  /** Fails the job over a row that an append flow cannot hold. */
+  public void requireAdmissible(@Nullable T row) {
+    if (row == null) {
+      throw fail("the stream holds a null element.", null);
+    } else if (!updates && RowMapper.kindOf(row) != RowKind.INSERT) {
+      throw fail("an append flow takes only inserts, but got a row of kind " + RowMapper.kindOf(row) + ". Use updateFlow(...) for a changelog.", null);
+    }
   }
 
   /** Resolves references and checks the options again. Call it in the job, never in the client. */

@@ -1,5 +1,9 @@
 package dev.flinkpipelines.spi;
 
+import java.util.Arrays;
+import java.util.Optional;
+import org.apache.flink.api.dag.Transformation;
+
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.Serializable;
 import java.util.List;
@@ -50,8 +54,48 @@ public interface SinkFormat extends Serializable {
     return false;
   }
 
-  /** Adds the operators that write one flow, with uids from the context. */
-  <T> void attach(FlowContext<T> flow, DataStream<T> rows);
+  /**
+   * Returns why the sink cannot take a changelog, unless it can. A sink that can must treat {@code
+   * DELETE} and {@code UPDATE_BEFORE} rows as retractions.
+   */
+  default Optional<String> refusesUpdates(FlowContext<?> flow) {
+    return Optional.of("format '" + name() + "' takes only inserts. Use appendFlow(...).");
+  }
+
+  /**
+   * The columns by which rows must reach the writers. They are shuffled by them whenever the order
+   * of a key's rows could otherwise change.
+   *
+   * @param alwaysShuffles whether each key must have one writer even in a plain append flow
+   */
+  record Routing(List<Integer> key, boolean alwaysShuffles) {
+    public static final Routing NONE = new Routing(List.of(), false);
+
+    public static Routing by(int[] key, boolean alwaysShuffles) {
+      return new Routing(Arrays.stream(key).boxed().toList(), alwaysShuffles);
+    }
+
+    public boolean isKeyed() {
+      return !key.isEmpty();
+    }
+  }
+
+  default Routing routing(FlowContext<?> flow) {
+    return Routing.NONE;
+  }
+
+  /** Returns the option that a SQL table's {@code PRIMARY KEY} fills. */
+  default Optional<String> keyOption() {
+    return Optional.empty();
+  }
+
+  /** Opens the check for a flow that quarantines the rows its sink cannot take. */
+  default <T> RowCheck<T> openRowCheck(FlowContext<T> flow, RuntimeContext task) throws Exception {
+    return row -> {};
+  }
+
+  /** Adds the operators that write one flow, with uids from the context, and returns the last. */
+  <T> Transformation<?> attach(FlowContext<T> flow, DataStream<T> rows);
 
   /** Opens a writer for use inside a foreach-batch handler. */
   default <T> BatchWriter<T> openBatchWriter(FlowContext<T> flow, RuntimeContext task)

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.spi;
 
+import org.apache.flink.api.dag.Transformation;
+
 import java.util.ArrayList;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
@@ -32,7 +34,7 @@ class SinkOptionsTest {
   private record Format() implements SinkFormat {
     @Override public String name() { return "test"; }
     @Override public List<ConfigOption<?>> options() { return List.of(NAME, MODE, WAIT, SIZE, COUNT, PREFIX); }
-    @Override public <T> void attach(FlowContext<T> flow, DataStream<T> rows) {}
+    @Override public <T> Transformation<?> attach(FlowContext<T> flow, DataStream<T> rows) { return rows.getTransformation(); }
   }
 
   private final List<String> problems = new ArrayList<>();

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.custom;
 
+import java.util.Optional;
+
 import dev.flinkpipelines.commit.CommitProtocol;
 import dev.flinkpipelines.commit.EpochFormat;
 import dev.flinkpipelines.commit.MessageWriter;
@@ -78,6 +80,16 @@ public abstract class CustomFormat<T, M> implements EpochFormat, TypedFormat<T> 
   /** Returns the format's options. Those without a default value are required. */
   protected List<ConfigOption<?>> ownOptions() {
     return List.of();
+  }
+
+  /** Override it to take update flows. The writer then gets rows of every kind. */
+  protected boolean takesUpdates() {
+    return false;
+  }
+
+  @Override
+  public final Optional<String> refusesUpdates(FlowContext<?> flow) {
+    return takesUpdates() ? Optional.empty() : EpochFormat.super.refusesUpdates(flow);
   }
 
   @Override

@@ -1,5 +1,8 @@
 package dev.flinkpipelines.custom;
 
+import java.util.Optional;
+import org.apache.flink.api.dag.Transformation;
+
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.TypedFormat;
@@ -30,8 +33,11 @@ record PlainFormat<T>(
     given.requirePositive(limits.get(), problems);
   }
 
+  /** The user's code gets the rows as they are, kinds and all. */
+  @Override public Optional<String> refusesUpdates(FlowContext<?> flow) { return Optional.empty(); }
+
   @Override
-  public <E> void attach(FlowContext<E> flow, DataStream<E> rows) {
+  public <E> Transformation<?> attach(FlowContext<E> flow, DataStream<E> rows) {
     Sink<T> sink = sinks.apply(typed(flow));
     DataStreamSink<T> attached =
         typed(rows)
@@ -39,5 +45,6 @@ record PlainFormat<T>(
             .name(flow.operatorName(name))
             .uid(sink instanceof SupportsCommitter ? flow.sinkUid(name) : flow.uid(name));
     FlowContext.follow(attached.getTransformation(), rows.getTransformation());
+    return attached.getTransformation();
   }
 }

@@ -1,5 +1,15 @@
 package dev.flinkpipelines.delta;
 
+import dev.flinkpipelines.delta.write.DataFileWriter;
+import java.io.IOException;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import java.util.Optional;
+import dev.flinkpipelines.spi.RowCheck;
+import org.apache.flink.table.data.RowData;
+import dev.flinkpipelines.row.RowMapper;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import dev.flinkpipelines.delta.log.TableLog;
+
 import dev.flinkpipelines.commit.EpochFormat;
 import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.delta.schema.DeltaTypes;
@@ -42,7 +52,19 @@ public final class DeltaFormat implements EpochFormat {
     RowType columns = flow.rowMapper().type();
     DeltaTypes.check(columns, "", problems);
     KeyColumns.find(columns, flow.options(), DeltaOptions.PARTITION_BY, problems);
+    KeyColumns.find(columns, flow.options(), DeltaOptions.KEYS, problems);
+    int[] sequence = KeyColumns.find(columns, flow.options(), DeltaOptions.SEQUENCE_BY, problems);
+    if (sequence.length > 1 || (sequence.length == 1 && columns.getTypeAt(sequence[0]).is(LogicalTypeRoot.VARBINARY))) {
+      problems.accept("the option 'sequenceBy' takes one column: a number, string, date or timestamp.");
+    }
   }
+
+  @Override
+  public Optional<String> refusesUpdates(FlowContext<?> flow) {
+    return flow.options().has(DeltaOptions.KEYS) ? Optional.empty() : Optional.of("a Delta table takes updates only with the option 'keys', or a PRIMARY KEY in SQL.");
+  }
+
+  @Override public Optional<String> keyOption() { return Optional.of(DeltaOptions.KEYS.key()); }
 
   @Override
   public <T> WriteProtocol<T, ?> protocol(FlowContext<T> flow) {
@@ -50,16 +72,28 @@ public final class DeltaFormat implements EpochFormat {
   }
 
   @Override
-  public <T> void attach(FlowContext<T> flow, DataStream<T> rows) {
-    DataStream<T> routed = rows;
-    if (flow.options().get(DeltaOptions.CLUSTER_BY_PARTITION)) {
-      flow.options().get(DeltaOptions.PARTITION_BY); // Refuses a reference.
-      routed =
-          KeyColumns.shuffle(
-              flow,
-              rows,
-              KeyColumns.find(flow.rowMapper().type(), flow.options(), DeltaOptions.PARTITION_BY));
+  public Routing routing(FlowContext<?> flow) {
+    SinkOptions options = flow.options();
+    if (!options.has(DeltaOptions.KEYS) && !options.get(DeltaOptions.CLUSTER_BY_PARTITION)) {
+      return Routing.NONE;
     }
-    EpochFormat.super.attach(flow, routed);
+    return Routing.by(KeyColumns.find(flow.rowMapper().type(), options, options.has(DeltaOptions.KEYS) ? DeltaOptions.KEYS : DeltaOptions.PARTITION_BY), true);
+  }
+
+  @Override
+  public <T> RowCheck<T> openRowCheck(FlowContext<T> flow, RuntimeContext task) throws IOException {
+    SinkOptions options = flow.resolveOptions();
+    RowMapper<T> mapper = flow.rowMapper();
+    PreparedTable table;
+    try (TableLog log = DeltaOptions.openLog(options, task)) {
+      table = Failures.explained(() -> PreparedTable.of(log, mapper.type(), options, task));
+    }
+    Consumer<RowData> rehearsal = DataFileWriter.rehearsal(table.layout(), table.columns());
+    Optional<KeyReader> keys = Optional.ofNullable(table.keys()).map(known -> new KeyReader(known, table.columns()));
+    return element -> {
+      RowData row = mapper.toRow(element);
+      keys.ifPresent(reader -> reader.read(row));
+      rehearsal.accept(row);
+    };
   }
 }

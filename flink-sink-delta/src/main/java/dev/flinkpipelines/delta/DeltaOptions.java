@@ -1,5 +1,8 @@
 package dev.flinkpipelines.delta;
 
+import org.apache.flink.api.common.functions.RuntimeContext;
+import dev.flinkpipelines.runtime.TaskSettings;
+
 import dev.flinkpipelines.delta.log.NewTable;
 
 import dev.flinkpipelines.commit.CommitProtocol;
@@ -68,6 +71,10 @@ final class DeltaOptions {
           .withDescription(
               "Send each partition's rows to one writer. This costs a shuffle and gives fewer,"
                   + " larger files.");
+  static final ConfigOption<String> KEYS = text("keys", "Columns, separated by commas. The sink then keeps one row for each key.");
+  static final ConfigOption<String> SEQUENCE_BY = text("sequenceBy", "With `keys`: the column whose highest value wins, instead of the last change.");
+  static final ConfigOption<Boolean> AUTO_COMPACT = ConfigOptions.key("autoCompact").booleanType().noDefaultValue()
+      .withDescription("Merge small files in the background. By default on with `keys`, and else as the table's `delta.autoOptimize.autoCompact` says.");
   static final ConfigOption<Boolean> MERGE_SCHEMA =
       ConfigOptions.key("mergeSchema")
           .booleanType()
@@ -117,8 +124,7 @@ final class DeltaOptions {
           TABLE_NAME,
           LOCATION,
           PARTITION_BY,
-          CLUSTER_BY_PARTITION,
-          MERGE_SCHEMA,
+          CLUSTER_BY_PARTITION, KEYS, SEQUENCE_BY, AUTO_COMPACT, MERGE_SCHEMA,
           COMPRESSION,
           TARGET_FILE_SIZE,
           MAX_RECORDS_PER_FILE,
@@ -154,6 +160,13 @@ final class DeltaOptions {
       problems.accept(
           "option 'clusterByPartition' needs 'partitionBy', since the shuffle is planned before the"
               + " table is read.");
+    }
+    if (options.has(SEQUENCE_BY) && !options.has(KEYS)) {
+      problems.accept("option 'sequenceBy' needs 'keys'.");
+    } else if (options.has(KEYS) && options.find(CLUSTER_BY_PARTITION).orElse(false)) {
+      problems.accept("option 'clusterByPartition' does not go with 'keys', by which rows must be shuffled.");
+    } else if (options.find(KEYS).isPresent() && options.names(KEYS).isEmpty()) {
+      problems.accept("option 'keys' names no column.");
     }
     NewTable.check(options.under(TABLE_PROPERTIES), problems);
     if (options.has(TABLE_NAME)) {
@@ -225,8 +238,11 @@ final class DeltaOptions {
         options.get(COMPRESSION).codec());
   }
 
-  static TableLog openLog(SinkOptions options, Map<String, String> flinkSettings)
-      throws IOException {
+  static TableLog openLog(SinkOptions options, RuntimeContext task) throws IOException {
+    return Failures.explained(() -> openLog(options, TaskSettings.of(task).toMap()));
+  }
+
+  private static TableLog openLog(SinkOptions options, Map<String, String> flinkSettings) throws IOException {
     Function<Map<String, String>, org.apache.hadoop.conf.Configuration> hadoop =
         vended -> {
           Map<String, String> overrides = new HashMap<>(options.under(FILE_SYSTEM));

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta;
 
+import dev.flinkpipelines.delta.rewrite.Compactor;
+
 import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.commit.WriteProtocol;
@@ -28,10 +30,9 @@ record DeltaProtocol<T>(FlowContext<T> flow) implements WriteProtocol<T, StagedF
   @Override
   public MessageWriter<T, StagedFiles> openWriter(SinkOptions options, RuntimeContext task)
       throws IOException {
-    TableLog log =
-        Failures.explained(() -> DeltaOptions.openLog(options, TaskSettings.of(task).toMap()));
+    TableLog log = DeltaOptions.openLog(options, task);
     try {
-      return Failures.explained(() -> new DeltaWriter<>(flow.rowMapper(), options, log, task));
+      return Failures.explained(() -> new DeltaWriter<>(flow, options, log, task));
     } catch (IOException | RuntimeException e) {
       IOUtils.closeQuietly(log);
       throw e;
@@ -41,7 +42,6 @@ record DeltaProtocol<T>(FlowContext<T> flow) implements WriteProtocol<T, StagedF
   @Override
   public EpochTarget<StagedFiles> openTarget(SinkOptions options, RuntimeContext task)
       throws IOException {
-    return new DeltaTarget(
-        Failures.explained(() -> DeltaOptions.openLog(options, TaskSettings.of(task).toMap())));
+    return new DeltaTarget(DeltaOptions.openLog(options, task), options.find(DeltaOptions.AUTO_COMPACT), new Compactor(() -> DeltaOptions.openLog(options, task), DeltaOptions.limits(options)));
   }
 }

@@ -1,5 +1,14 @@
 package dev.flinkpipelines.delta;
 
+import dev.flinkpipelines.delta.log.Change;
+import dev.flinkpipelines.delta.rewrite.Compactor;
+import dev.flinkpipelines.delta.log.Engines;
+import java.util.IdentityHashMap;
+import dev.flinkpipelines.delta.rewrite.Keys;
+import dev.flinkpipelines.delta.log.TableFile;
+import dev.flinkpipelines.delta.rewrite.Upsert;
+import static java.util.Objects.requireNonNull;
+
 import dev.flinkpipelines.commit.Epoch;
 import dev.flinkpipelines.commit.EpochId;
 import dev.flinkpipelines.commit.EpochTarget;
@@ -26,6 +35,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class DeltaTarget implements EpochTarget<StagedFiles> {
   private final TableLog log;
+  private final Optional<Boolean> compacts;
+  private final Compactor compactor;
+  /** The upsert of the epoch being committed, kept for what it has read if it must try again. */
+  private final IdentityHashMap<Epoch<StagedFiles>, Upsert> unfinished = new IdentityHashMap<>();
   private @Nullable Snapshot inspected;
 
   /**
@@ -52,8 +65,10 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     }
   }
 
-  DeltaTarget(TableLog log) {
+  DeltaTarget(TableLog log, Optional<Boolean> compacts, Compactor compactor) {
     this.log = log;
+    this.compacts = compacts;
+    this.compactor = compactor;
   }
 
   @Override
@@ -132,11 +147,30 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
       }
       files.addAll(staged.files());
     }
-    return Failures.explained(
-            () -> log.append(table, appId(epoch.writerId()), epoch.id().token(), files))
-        .map(
-            committed ->
-                new Receipt(tableId, committed.getVersion(), committed.getVersion()).text());
+    Keys keys = epoch.messages().get(0).keys();
+    Optional<Snapshot> committed = Failures.explained(() -> log.write(table, appId(epoch.writerId()), epoch.id().token(), keys == null ? append(files) : upsert(epoch, keys, files, table, layout), keys == null));
+    if (committed.isPresent()) {
+      unfinished.clear();
+      if (compacts.orElse(keys != null || layout.properties().getOrDefault("delta.autoOptimize.autoCompact", "").matches("(?i)true|auto|legacy"))) {
+        compactor.committed();
+      }
+    }
+    return committed.map(version -> new Receipt(tableId, version.getVersion(), version.getVersion()).text());
+  }
+
+  private static Change append(List<DataFile> files) {
+    var change = new Change();
+    files.forEach(file -> change.add(TableFile.of(file)));
+    return change;
+  }
+
+  private Change upsert(Epoch<StagedFiles> epoch, Keys keys, List<DataFile> files, Snapshot table, TableLayout layout) throws IOException {
+    Keys.requireSupport(layout, "delta.`" + table.getPath() + "`");
+    if (!unfinished.containsKey(epoch) || !layout.equals(epoch.messages().get(0).layout())) {
+      unfinished.clear();
+      unfinished.put(epoch, new Upsert(keys, files));
+    }
+    return requireNonNull(unfinished.get(epoch)).plan(table, layout, Engines.on(log.store()));
   }
 
   /** VACUUM deletes files that no commit names, and adding a missing file would break the table. */
@@ -159,6 +193,8 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
 
   @Override
   public void close() throws IOException {
-    log.close();
+    try (log) {
+      compactor.close();
+    }
   }
 }

@@ -1,65 +1,50 @@
 package dev.flinkpipelines.delta;
 
-import dev.flinkpipelines.runtime.JobLock;
-import org.apache.flink.api.common.functions.RuntimeContext;
-import dev.flinkpipelines.delta.catalog.TableName;
-
-import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.delta.log.DataFile;
-import dev.flinkpipelines.delta.log.KernelInternals;
-import dev.flinkpipelines.delta.log.NewTable;
-import dev.flinkpipelines.delta.log.TableLog;
-import dev.flinkpipelines.delta.schema.DeltaTypes;
-import dev.flinkpipelines.delta.schema.TableLayout;
 import dev.flinkpipelines.delta.write.DataFileWriter;
-import dev.flinkpipelines.row.RowMapper;
-import dev.flinkpipelines.spi.KeyColumns;
-import dev.flinkpipelines.spi.SinkOptions;
-import io.delta.kernel.Snapshot;
+import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.List;
-import org.apache.flink.table.types.logical.RowType;
+import dev.flinkpipelines.commit.MessageWriter;
+import dev.flinkpipelines.row.RowMapper;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import dev.flinkpipelines.spi.SinkOptions;
+import dev.flinkpipelines.delta.log.TableLog;
 
-/**
- * One subtask's writer. It creates the table or adds columns first, so that it knows the layout.
- */
+/** One subtask's writer. */
 final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
-  private final RowMapper<T> mapper;
   private final TableLog log;
-  private final String tableId;
-  private final TableLayout layout;
-  private final DataFileWriter files;
+  private final PreparedTable table;
+  private final Staging<T> staging;
   private long bytesWritten;
 
-  DeltaWriter(RowMapper<T> mapper, SinkOptions options, TableLog log, RuntimeContext task) throws IOException {
-    this.mapper = mapper;
+  /** Turns elements into files. */
+  interface Staging<T> extends AutoCloseable {
+    void write(T element) throws IOException;
+
+    List<DataFile> flush() throws IOException;
+
+    @Override
+    void close();
+  }
+
+  private record Appending<T>(RowMapper<T> mapper, DataFileWriter files) implements Staging<T> {
+    @Override public void write(T element) throws IOException { files.write(mapper.toRow(element)); }
+    @Override public List<DataFile> flush() throws IOException { return files.flush(); }
+    @Override public void close() { files.close(); }
+  }
+
+  DeltaWriter(FlowContext<T> flow, SinkOptions options, TableLog log, RuntimeContext task) throws IOException {
+    RowMapper<T> mapper = flow.rowMapper();
     this.log = log;
-    RowType columns = mapper.type();
-    List<String> partitionBy =
-        Arrays.stream(KeyColumns.find(columns, options, DeltaOptions.PARTITION_BY))
-            .mapToObj(columns.getFieldNames()::get)
-            .toList();
-    Snapshot table =
-        log.prepare(
-            columns,
-            new NewTable(
-                DeltaTypes.schemaOf(columns),
-                partitionBy,
-                options.under(DeltaOptions.TABLE_PROPERTIES)),
-            options.get(DeltaOptions.MERGE_SCHEMA),
-        create -> JobLock.run(task, options.find(DeltaOptions.TABLE_NAME).map(name -> TableName.parse(name).toString()).orElseGet(() -> options.get(DeltaOptions.PATH)), create));
-    tableId = KernelInternals.tableId(table);
-    layout = KernelInternals.layout(table);
-    files =
-        new DataFileWriter(
-            table.getPath(), log.store(), layout, columns, DeltaOptions.limits(options));
+    this.table = PreparedTable.of(log, mapper.type(), options, task);
+    this.staging = table.keys() == null ? new Appending<>(mapper, table.openFiles()) : new KeyedStaging<>(table, mapper, task.createSerializer(flow.type()));
   }
 
   @Override
   public void write(T row) throws IOException {
     try {
-      files.write(mapper.toRow(row));
+      staging.write(row);
     } catch (IOException e) {
       Failures.throwIfLasting(e);
       throw e;
@@ -68,20 +53,17 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
 
   @Override
   public StagedFiles flush() throws IOException {
-    List<DataFile> written = Failures.explained(files::flush);
+    List<DataFile> written = Failures.explained(staging::flush);
     bytesWritten += written.stream().mapToLong(DataFile::size).sum();
-    return new StagedFiles(tableId, layout, mapper.type().getFieldNames(), written);
+    return table.staged(written);
   }
 
-  @Override
-  public long bytesWritten() {
-    return bytesWritten;
-  }
+  @Override public long bytesWritten() { return bytesWritten; }
 
   @Override
   public void close() throws IOException {
     try (log) {
-      files.close();
+      staging.close();
     }
   }
 }

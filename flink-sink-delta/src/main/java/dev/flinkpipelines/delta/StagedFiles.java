@@ -1,5 +1,8 @@
 package dev.flinkpipelines.delta;
 
+import dev.flinkpipelines.delta.rewrite.Keys;
+import org.jspecify.annotations.Nullable;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.log.KernelInternals;
@@ -14,8 +17,9 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * The files that one writer closed for one checkpoint, and the table that they were written for.
  *
  * @param columns the flow's columns; the files hold nulls in the table's others
+ * @param keys how to merge the files, or null to append them
  */
-record StagedFiles(String tableId, TableLayout layout, List<String> columns, List<DataFile> files) {
+record StagedFiles(String tableId, TableLayout layout, List<String> columns, @Nullable Keys keys, List<DataFile> files) {
 
   /** Version 1 is the JSON of {@link Stored}, so the names of its components are part of it. */
   static final class Serializer implements SimpleVersionedSerializer<StagedFiles> {
@@ -26,7 +30,7 @@ record StagedFiles(String tableId, TableLayout layout, List<String> columns, Lis
         String schema,
         List<String> partitionColumns,
         Map<String, String> properties,
-        Set<String> features, List<String> columns, List<DataFile> files) {}
+        Set<String> features, List<String> columns, @Nullable Keys keys, List<DataFile> files) {}
 
     @Override
     public int getVersion() {
@@ -42,7 +46,7 @@ record StagedFiles(String tableId, TableLayout layout, List<String> columns, Lis
               layout.schema().toJson(),
               layout.partitionColumns(),
               layout.properties(),
-              layout.features(), staged.columns(), staged.files()));
+              layout.features(), staged.columns(), staged.keys(), staged.files()));
     }
 
     @Override
@@ -54,7 +58,7 @@ record StagedFiles(String tableId, TableLayout layout, List<String> columns, Lis
               KernelInternals.parseSchema(stored.schema()),
               stored.partitionColumns(),
               stored.properties(),
-              stored.features()), stored.columns(), stored.files());
+              stored.features()), stored.columns(), stored.keys(), stored.files());
     }
   }
 }

@@ -1,5 +1,9 @@
 package dev.flinkpipelines.kafka;
 
+import dev.flinkpipelines.spi.KeyColumns;
+import dev.flinkpipelines.spi.RowCheck;
+import org.apache.flink.api.dag.Transformation;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.spi.BatchWriter;
 import dev.flinkpipelines.spi.FlowContext;
@@ -95,7 +99,30 @@ public class KafkaFormat implements SinkFormat {
   }
 
   @Override
-  public final <T> void attach(FlowContext<T> flow, DataStream<T> rows) {
+  public final Optional<String> refusesUpdates(FlowContext<?> flow) {
+    return routing(flow).isKeyed() ? Optional.empty() : Optional.of("updates need a key. Set the option 'key.columns', or send a column 'key' beside 'value'.");
+  }
+
+  @Override
+  public final Routing routing(FlowContext<?> flow) {
+    SinkOptions options = flow.options();
+    if (options.has(KafkaOptions.KEY_COLUMNS)) {
+      return Routing.by(KeyColumns.find(flow.rowMapper().type(), options, KafkaOptions.KEY_COLUMNS), false);
+    }
+    boolean raw = serializers.equals(Serializers.NONE) && options.get(KafkaOptions.VALUE_FORMAT) == KafkaOptions.ValueFormat.RAW;
+    int key = raw ? RecordColumns.of(flow.rowMapper().type()).key() : RecordColumns.ABSENT;
+    return key == RecordColumns.ABSENT ? Routing.NONE : Routing.by(new int[] {key}, false);
+  }
+
+  @Override public final Optional<String> keyOption() { return Optional.of(KafkaOptions.KEY_COLUMNS.key()); }
+
+  @Override
+  public final <T> RowCheck<T> openRowCheck(FlowContext<T> flow, RuntimeContext task) throws Exception {
+    return new RecordCheck<>(flow, this, task);
+  }
+
+  @Override
+  public final <T> Transformation<?> attach(FlowContext<T> flow, DataStream<T> rows) {
     DataStreamSink<T> sink;
     if (KafkaOptions.isExactlyOnce(flow.options())) {
       settings(flow.options())
@@ -107,6 +134,7 @@ public class KafkaFormat implements SinkFormat {
     }
     FlowContext.follow(
         sink.name(flow.operatorName("send")).getTransformation(), rows.getTransformation());
+    return sink.getTransformation();
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.kafka;
 
+import dev.flinkpipelines.row.JsonWriter;
+
 import dev.flinkpipelines.failure.Names;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
@@ -28,13 +30,7 @@ record RecordColumns(int value, int key, int topic, int partition, int headers) 
   }
 
   static int find(RowType row, String name) {
-    List<String> names = row.getFieldNames();
-    return names.contains(name)
-        ? names.indexOf(name)
-        : IntStream.range(0, names.size())
-            .filter(i -> names.get(i).equalsIgnoreCase(name))
-            .findFirst()
-            .orElse(ABSENT);
+    return KeyColumns.indexOf(row, name);
   }
 
   static void check(

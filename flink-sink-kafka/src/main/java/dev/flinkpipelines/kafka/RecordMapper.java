@@ -1,5 +1,7 @@
 package dev.flinkpipelines.kafka;
 
+import dev.flinkpipelines.row.JsonWriter;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.row.ByteSink;
 import dev.flinkpipelines.row.RowMapper;
@@ -38,6 +40,7 @@ final class RecordMapper<T> {
   private final @Nullable RowMapper<T> rows;
   private final RecordColumns columns;
   private final @Nullable String fixedTopic;
+  private final boolean updates;
   private final Part<T> key;
   private final Part<T> value;
   private final Function<RowData, @Nullable List<Header>> headers;
@@ -49,6 +52,7 @@ final class RecordMapper<T> {
       SerializationSchema.InitializationContext context)
       throws Exception {
     SinkOptions options = settings.options();
+    updates = flow.updates();
     boolean hasKeyColumns = options.has(KafkaOptions.KEY_COLUMNS);
     // With its own serializers, a flow's elements need not have columns at all.
     rows = serializers.value() == null || hasKeyColumns ? flow.rowMapper() : null;
@@ -83,13 +87,12 @@ final class RecordMapper<T> {
 
   ProducerRecord<byte[], byte[]> map(T element) throws IOException {
     RowData row = rows == null ? NO_ROW : rows.toRow(element);
-    return new ProducerRecord<>(
-        fixedTopic != null ? fixedTopic : topic(row),
-        partition(row),
-        null,
-        key.bytes(element, row),
-        value.bytes(element, row),
-        headers.apply(row));
+    byte[] keyBytes = key.bytes(element, row);
+    if (updates && keyBytes == null) {
+      throw new PipelineException("a change has a null key, so no later change could replace it.");
+    }
+    byte[] valueBytes = RowMapper.isRetraction(element) ? null : value.bytes(element, row);
+    return new ProducerRecord<>(fixedTopic != null ? fixedTopic : topic(row), partition(row), null, keyBytes, valueBytes, headers.apply(row));
   }
 
   private String topic(RowData row) {

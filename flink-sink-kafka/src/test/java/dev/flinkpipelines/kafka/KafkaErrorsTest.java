@@ -20,7 +20,7 @@ class KafkaErrorsTest {
   private static RuntimeException explain(Exception failure) {
     var format = new KafkaFormat();
     SinkOptions options = SinkOptions.parse(format, Map.of("kafka.bootstrap.servers", "ns.servicebus.windows.net:9093"), problem -> {});
-    var flow = new FlowContext<>("late", "hub", format, options, Types.STRING, FlowIdentity.fresh("p", "late"), new Formats());
+    var flow = new FlowContext<>("late", "hub", format, options, Types.STRING, false, FlowIdentity.fresh("p", "late"), new Formats());
     return new KafkaErrors(flow, format.settings(options)).explain(new IOException(failure));
   }
 

@@ -70,12 +70,10 @@ final class BatchOutputs<T> implements AutoCloseable {
             flow.sink() + "/" + name,
             sink.format(),
             flow.formats().parse(sink, problems::add),
-            flow.type(),
-            flow.identity(),
-            flow.formats());
+            flow.type(), flow.updates(), flow.identity(), flow.formats());
     try {
       if (problems.isEmpty()) {
-        sink.format().checkFlow(context, problems::add);
+        context.check(problems::add);
       }
       PipelineException.throwIfAny(problems);
       return new Output<>(context, sink, sink.format().openBatchWriter(context, task));

@@ -1,5 +1,8 @@
 package dev.flinkpipelines.custom.batch;
 
+import java.util.Optional;
+import org.apache.flink.api.dag.Transformation;
+
 import org.apache.flink.configuration.CheckpointingOptions;
 
 import dev.flinkpipelines.BatchHandler;
@@ -56,8 +59,10 @@ public record ForeachBatchFormat<T>(Class<T> elementType, BatchHandler<T> handle
         List.of(BatchSettings.EVERY, BatchSettings.MAX_ROWS, BatchSettings.TIMEOUT), problems);
   }
 
+  @Override public Optional<String> refusesUpdates(FlowContext<?> flow) { return Optional.empty(); }
+
   @Override
-  public <E> void attach(FlowContext<E> untyped, DataStream<E> rows) {
+  public <E> Transformation<?> attach(FlowContext<E> untyped, DataStream<E> rows) {
     FlowContext<T> flow = typed(untyped);
     var protocol = new BatchProtocol<>(flow, handler, SpillFolder.of(flow));
     if (rows.getExecutionEnvironment().getConfiguration().getOptional(CheckpointingOptions.CHECKPOINTING_TIMEOUT).isEmpty()) {
@@ -89,6 +94,6 @@ public record ForeachBatchFormat<T>(Class<T> elementType, BatchHandler<T> handle
             .name(flow.operatorName("cut"))
             .uid(flow.uid("cut"))
             .forceNonParallel();
-    Commits.commit(flow, cuts, protocol);
+    return Commits.commit(flow, cuts, protocol);
   }
 }

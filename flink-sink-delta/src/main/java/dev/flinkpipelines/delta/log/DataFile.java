@@ -19,6 +19,11 @@ public record DataFile(
     long rows,
     Map<String, @Nullable String> partitionValues,
     String statistics) {
+  /** Returns the file as the parent of the folder that it was written for sees it. */
+  public DataFile under(String folder) {
+    return new DataFile(folder + path, size, modificationTime, rows, partitionValues, statistics);
+  }
+
   /** Returns the path as the log spells it. */
   String uri() {
     try {

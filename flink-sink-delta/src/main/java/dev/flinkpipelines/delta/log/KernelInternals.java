@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.log;
 
+import io.delta.kernel.types.StructField;
+
 import io.delta.kernel.internal.TableConfig;
 
 import static java.util.stream.Collectors.toSet;
@@ -19,6 +21,7 @@ import io.delta.kernel.internal.tablefeatures.TableFeature;
 import io.delta.kernel.internal.tablefeatures.TableFeatures;
 import io.delta.kernel.internal.types.DataTypeJsonSerDe;
 import io.delta.kernel.internal.util.Utils;
+import io.delta.kernel.internal.util.ColumnMapping;
 import io.delta.kernel.internal.util.VectorUtils;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.unitycatalog.adapters.MetadataAdapter;
@@ -32,7 +35,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The one class that reaches past Kernel's public API, so that an upgrade has one place to mend.
+ * With {@link TableFile}, all that reaches past Kernel's public API, and so all that an upgrade can break.
  */
 public final class KernelInternals {
   private KernelInternals() {}
@@ -88,20 +91,9 @@ public final class KernelInternals {
     return snapshot.getLogSegment().getDeltas();
   }
 
-  /** Kernel's own builder would round and garble statistics and partition values. */
-  static Row addAction(DataFile file, boolean changesData) {
-    StructType schema = AddFile.FULL_SCHEMA;
-    return SingleAction.createAddFileSingleAction(
-        new GenericRow(
-            schema,
-            Map.of(
-                schema.indexOf("path"), file.uri(),
-                schema.indexOf("partitionValues"),
-                    VectorUtils.stringStringMapValue(file.partitionValues()),
-                schema.indexOf("size"), file.size(),
-                schema.indexOf("modificationTime"), file.modificationTime(),
-                schema.indexOf("dataChange"), changesData,
-                schema.indexOf("stats"), file.statistics())));
+  /** Returns some of a table's columns as its files name them. */
+  public static StructType physicalSchema(TableLayout table, List<StructField> columns) {
+    return ColumnMapping.convertToPhysicalSchema(new StructType(columns), table.schema(), ColumnMapping.getColumnMappingMode(table.properties()));
   }
 
   /** Kernel's public way to change a schema works only with column mapping. */
@@ -122,7 +114,7 @@ public final class KernelInternals {
         System::currentTimeMillis);
   }
 
-  static <E> CloseableIterator<E> iterate(List<E> elements) {
+  public static <E> CloseableIterator<E> iterate(List<E> elements) {
     return Utils.toCloseableIterator(elements.iterator());
   }
 }

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.log;
 
+import io.delta.kernel.transaction.UpdateTableTransactionBuilder;
+
 import org.apache.flink.util.function.ThrowingRunnable;
 
 import dev.flinkpipelines.delta.schema.SchemaMatch;
@@ -133,28 +135,36 @@ public final class TableLog implements Closeable {
     return layout;
   }
 
-  /** Returns the last version that an application recorded with {@link #append}. */
+  /** Returns the last version that an application recorded with {@link #write}. */
   public Optional<Long> transactionVersion(Snapshot snapshot, String appId) {
     return KernelInternals.transactionVersion(snapshot, Engines.on(store()), appId);
   }
 
-  /** Adds files as the version after {@code base}. Returns empty if another writer took that. */
-  public Optional<Snapshot> append(
-      Snapshot base, String appId, long appVersion, List<DataFile> files) throws IOException {
+  /**
+   * Commits a change as the version after {@code base}. Returns empty if another writer took that.
+   *
+   * @param isBlindAppend whether the change was made without reading the table. Kernel never says
+   *     so, and Databricks aborts a concurrent MERGE over a commit that may have read.
+   */
+  public Optional<Snapshot> write(Snapshot base, String appId, long appVersion, Change change, boolean isBlindAppend) throws IOException {
+    Engine engine = engineWith(Map.of("isBlindAppend", isBlindAppend));
+    return commit(base, () -> update(base).withTransactionId(appId, appVersion).build(engine), engine, change.stage(base.getPath(), store(), true));
+  }
+
+  /** Commits a change that leaves the rows as they are. Returns false if another writer was first. */
+  public boolean rearrange(Snapshot base, Change change) throws IOException {
+    Engine engine = engineWith(Map.of("operation", "OPTIMIZE"));
+    return commit(base, () -> update(base).build(engine), engine, change.stage(base.getPath(), store(), false)).isPresent();
+  }
+
+  private static UpdateTableTransactionBuilder update(Snapshot base) {
+    return base.buildUpdateTableTransaction(TableSource.ENGINE_INFO, Operation.STREAMING_UPDATE).withMaxRetries(0);
+  }
+
+  private Engine engineWith(Map<String, ?> moreCommitInfo) {
     Map<String, Object> info = new HashMap<>(commitInfo);
-    // Kernel never says so, and Spark aborts a concurrent MERGE over a commit that may have read.
-    info.put("isBlindAppend", true);
-    Engine engine = Engines.on(store(), Map.of("/commitInfo", info));
-    List<Row> actions = files.stream().map(file -> KernelInternals.addAction(file, true)).toList();
-    return commit(
-        base,
-        () ->
-            base.buildUpdateTableTransaction(TableSource.ENGINE_INFO, Operation.STREAMING_UPDATE)
-                .withTransactionId(appId, appVersion)
-                .withMaxRetries(0)
-                .build(engine),
-        engine,
-        actions);
+    info.putAll(moreCommitInfo);
+    return Engines.on(store(), Map.of("/commitInfo", info));
   }
 
   private void addColumns(Snapshot base, TableLayout layout, SchemaMerge merge) throws IOException {
@@ -177,7 +187,7 @@ public final class TableLog implements Closeable {
                     "the new column '" + column + "' has a name with a character that only tables with column mapping allow.");
               }
             });
-    Engine engine = Engines.on(store(), Map.of("/commitInfo", commitInfo));
+    Engine engine = engineWith(Map.of());
     commit(
         base,
         () ->

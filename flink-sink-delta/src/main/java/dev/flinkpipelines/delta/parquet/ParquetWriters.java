@@ -1,5 +1,8 @@
 package dev.flinkpipelines.delta.parquet;
 
+import java.util.function.Consumer;
+import org.apache.flink.table.data.RowData;
+
 import dev.flinkpipelines.runtime.Offload;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -40,6 +43,15 @@ public final class ParquetWriters implements AutoCloseable {
     this.shape = shape;
     this.schema = FileSchema.of(shape);
     this.helperScratch = new PageScratch(codec);
+  }
+
+  /** Returns what copies a row as a file would, failures and all, and then forgets it. */
+  public static Consumer<RowData> rehearsal(Shape.Struct shape) {
+    var batch = new RowBatch(shape, Long.MAX_VALUE);
+    return row -> {
+      batch.clear();
+      batch.add(row);
+    };
   }
 
   public ParquetFile open(Destination destination) {

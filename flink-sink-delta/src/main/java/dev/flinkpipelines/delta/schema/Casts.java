@@ -1,5 +1,8 @@
 package dev.flinkpipelines.delta.schema;
 
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.types.logical.VarCharType;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.delta.parquet.Shape;
@@ -86,6 +89,11 @@ public final class Casts {
                     }
                   });
             });
+  }
+
+  /** Reads a value of the log, such as a partition value, in Flink's internal form of a type. */
+  public static Object parse(String text, LogicalType type, String path) {
+    return reader(between(VarCharType.STRING_TYPE, type, path).orElseThrow()).read(GenericRowData.of(StringData.fromString(text)), 0);
   }
 
   /** Enforces CHAR(n) or VARCHAR(n). As in Spark, trailing spaces may be dropped to fit. */

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.schema;
 
+import java.util.List;
+
 import io.delta.kernel.types.ArrayType;
 import io.delta.kernel.types.BinaryType;
 import io.delta.kernel.types.BooleanType;
@@ -87,6 +89,19 @@ public final class DeltaTypes {
       case ROW -> schemaOf((RowType) type);
       default -> throw new IllegalArgumentException("Not a column type: " + type);
     };
+  }
+
+  /** Returns Flink's type for a Delta type, if we can write all of it. */
+  public static Optional<LogicalType> toFlink(DataType type) {
+    if (type instanceof ArrayType array) {
+      return toFlink(array.getElementType()).map(org.apache.flink.table.types.logical.ArrayType::new);
+    } else if (type instanceof MapType map) {
+      return toFlink(map.getKeyType()).flatMap(key -> toFlink(map.getValueType()).map(value -> new org.apache.flink.table.types.logical.MapType(key, value)));
+    } else if (type instanceof StructType struct) {
+      List<RowType.RowField> fields = struct.fields().stream().flatMap(field -> toFlink(field.getDataType()).map(flink -> new RowType.RowField(field.getName(), flink)).stream()).toList();
+      return fields.size() == struct.length() ? Optional.of(new RowType(fields)) : Optional.empty();
+    }
+    return leafToFlink(type);
   }
 
   /** Returns Flink's type for single values of a Delta type, if we can write them. */

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.schema;
 
+import dev.flinkpipelines.failure.PipelineException;
+
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import java.util.List;
@@ -25,6 +27,11 @@ public record TableLayout(
 
   public boolean isEnabled(String property) {
     return Boolean.parseBoolean(properties.get(property));
+  }
+
+  /** Returns the column of a name, in any case. */
+  public StructField column(String name) {
+    return schema.fields().stream().filter(field -> field.getName().equalsIgnoreCase(name)).findAny().orElseThrow(() -> new PipelineException("the table no longer has the column '" + name + "'."));
   }
 
   public boolean isPartitionColumn(String name) {

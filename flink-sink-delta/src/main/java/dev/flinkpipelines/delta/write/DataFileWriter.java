@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.write;
 
+import java.util.function.Consumer;
+
 import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.parquet.ParquetFile;
 import dev.flinkpipelines.delta.parquet.ParquetWriters;
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DataFileWriter implements AutoCloseable {
   private static final int BATCHES_IN_BUDGET = 16;
+  private static final int MAX_BATCH_BYTES = 16 << 20;
 
   private final String table;
   private final TableStore store;
@@ -38,7 +41,19 @@ public final class DataFileWriter implements AutoCloseable {
 
   /** When files are closed, and how they are compressed. */
   public record Limits(
-      long fileBytes, long fileRows, long memoryBytes, CompressionCodecName codec) {}
+      long fileBytes, long fileRows, long memoryBytes, CompressionCodecName codec) {
+    /** Returns limits that never close a file. Memory is then bounded by the size of a row group. */
+    public Limits inOneFile() {
+      return new Limits(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE, codec);
+    }
+  }
+
+  /** Returns what fails over a row exactly as {@link #write} would, but writes nothing. */
+  public static Consumer<RowData> rehearsal(TableLayout layout, RowType columns) {
+    SchemaMatch.Result match = SchemaMatch.of(layout, columns);
+    var partitions = new Partitions(match.partitions());
+    return ParquetWriters.rehearsal(match.file()).andThen(row -> partitions.describe(partitions.keyOf(row)));
+  }
 
   private static final class OpenFile {
     final Object key;
@@ -63,7 +78,7 @@ public final class DataFileWriter implements AutoCloseable {
     this.limits = limits;
     this.partitions = new Partitions(match.partitions());
     this.statistics = new FileStatistics(layout, match.file());
-    this.writers = new ParquetWriters(match.file(), limits.codec(), limits.memoryBytes() / BATCHES_IN_BUDGET);
+    this.writers = new ParquetWriters(match.file(), limits.codec(), Math.min(limits.memoryBytes() / BATCHES_IN_BUDGET, MAX_BATCH_BYTES));
   }
 
   public void write(RowData row) throws IOException {

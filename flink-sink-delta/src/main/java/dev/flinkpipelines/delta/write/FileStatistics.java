@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.write;
 
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 

@@ -22,6 +22,9 @@ public final class NumbersJob {
   /** One row. */
   public record Numbered(long value) {}
 
+  /** The highest of ten numbers. */
+  public record Decade(long decade, long value) {}
+
   private final ParameterTool given;
   private final String folder;
   private final Traps traps;
@@ -46,13 +49,24 @@ public final class NumbersJob {
     DataStream<Numbered> shared = given.has("view") ? pipeline.view("numbers", source()) : null;
     for (String flow : given.getRequired("flows").split(",", -1)) {
       createSink(flow);
-      pipeline.appendFlow(flow, flow, shared != null ? shared : source());
+      addFlow(flow, shared != null ? shared : source());
     }
     if (given.has("compile")) {
       pipeline.compile();
       env.execute();
     } else {
       pipeline.run();
+    }
+  }
+
+  private void addFlow(String name, DataStream<Numbered> numbers) {
+    switch (name) {
+      case "upsert" -> pipeline.appendFlow(name, name, numbers.map(row -> new Decade(row.value() / 10, row.value())));
+      case "screened" -> {
+        pipeline.createSink("quarantine", DeltaSink.path(folder + "/quarantine").build());
+        pipeline.appendFlow(name, name, numbers).expectOrQuarantine("odd", row -> row.value() % 2 == 1, "quarantine");
+      }
+      default -> pipeline.appendFlow(name, name, numbers);
     }
   }
 
@@ -68,6 +82,8 @@ public final class NumbersJob {
   private void createSink(String name) {
     SinkSpec sink = switch (name) {
       case "path", "second" -> TrappedFormat.around(DeltaSink.path(folder + "/" + name).build(), traps, name);
+      case "screened" -> DeltaSink.path(folder + "/screened").build();
+      case "upsert" -> TrappedFormat.around(DeltaSink.path(folder + "/upsert").keys("decade").sequenceBy("value").build(), traps, name);
       case "catalog" -> TrappedFormat.around(DeltaSink.table("main.air.numbers").catalog(given.getRequired("catalog")).token("${file:" + given.getRequired("token") + "}").build(), traps, name);
       case "custom" -> TrappedFormat.around(new SinkSpec(new ManifestFormat(folder + "/custom", given.has("broken")), Map.of()), traps, name);
       case "kafka" -> KafkaSink.servers(given.getRequired("brokers")).topic(name).json().build();

@@ -1,8 +1,7 @@
-package dev.flinkpipelines.kafka;
+package dev.flinkpipelines.row;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.flinkpipelines.row.ByteSink;
 import java.time.LocalDate;
 import org.apache.flink.table.data.TimestampData;
 

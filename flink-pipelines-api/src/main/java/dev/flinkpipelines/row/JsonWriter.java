@@ -1,4 +1,4 @@
-package dev.flinkpipelines.kafka;
+package dev.flinkpipelines.row;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonFactoryBuilder;
@@ -6,8 +6,6 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.io.SerializedString;
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.row.ByteSink;
-import dev.flinkpipelines.row.ElementRow;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.function.Consumer;
@@ -28,7 +26,7 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
  * Writes rows as Spark's {@code to_json} does in UTC, except that microseconds are kept. It goes
  * straight from the row to one reused generator, with no tree and no strings in between.
  */
-final class JsonWriter {
+public final class JsonWriter {
   private static final JsonFactory JSON =
       new JsonFactoryBuilder()
           .rootValueSeparator((String) null)
@@ -48,13 +46,13 @@ final class JsonWriter {
   private JsonGenerator json;
 
   /** Prepares to write the columns at the given positions. */
-  JsonWriter(RowType type, int[] positions) throws IOException {
+  public JsonWriter(RowType type, int[] positions) throws IOException {
     json = JSON.createGenerator(out);
     fields = new Fields(type, positions);
   }
 
   /** Reports the map keys that have no form as text. */
-  static void check(LogicalType type, String path, Consumer<String> problems) {
+  public static void check(LogicalType type, String path, Consumer<String> problems) {
     if (type instanceof RowType row) {
       row.getFields()
           .forEach(
@@ -74,7 +72,7 @@ final class JsonWriter {
     }
   }
 
-  byte[] object(RowData row) throws IOException {
+  public byte[] object(RowData row) throws IOException {
     begin();
     fields.write(row);
     json.flush();
@@ -82,7 +80,7 @@ final class JsonWriter {
   }
 
   /** Returns the first column alone, without quotes. It must need no escapes. */
-  byte[] bareValue(RowData row) throws IOException {
+  public byte[] bareValue(RowData row) throws IOException {
     begin();
     fields.values[0].write(row, fields.positions[0]);
     json.flush();

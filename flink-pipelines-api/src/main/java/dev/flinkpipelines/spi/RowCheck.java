@@ -1,0 +1,16 @@
+package dev.flinkpipelines.spi;
+
+import java.io.IOException;
+
+/** Tells whether a sink could take a row, without writing it. One thread uses it. */
+public interface RowCheck<T> extends AutoCloseable {
+  /**
+   * Checks a row.
+   *
+   * @throws PipelineException with the reason, if the sink could not take it
+   */
+  void check(T row) throws IOException;
+
+  @Override
+  default void close() throws IOException {}
+}

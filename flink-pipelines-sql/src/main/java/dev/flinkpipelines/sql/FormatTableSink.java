@@ -1,0 +1,105 @@
+package dev.flinkpipelines.sql;
+
+import java.util.ArrayList;
+import dev.flinkpipelines.runtime.CheckpointRules;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import dev.flinkpipelines.graph.FlowAttachment;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.FlowIdentity;
+import dev.flinkpipelines.spi.Formats;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
+import dev.flinkpipelines.failure.PipelineException;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+import org.apache.flink.streaming.api.transformations.SinkTransformation;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
+/** Attaches an {@code INSERT INTO} to a sink format, as a flow would be. */
+final class FormatTableSink implements DynamicTableSink, SupportsPartitioning {
+  private final String name;
+  private final ResolvedCatalogTable table;
+  private boolean updates;
+
+  FormatTableSink(String name, ResolvedCatalogTable table) {
+    this.name = name;
+    this.table = table;
+  }
+
+  @Override
+  public ChangelogMode getChangelogMode(ChangelogMode query) {
+    TableDefinition sink = TableDefinition.of(name, table);
+    updates = !query.containsOnly(RowKind.INSERT);
+    // With a key, the planner knows when it can spare us the UPDATE_BEFORE rows.
+    return updates && table.getResolvedSchema().getPrimaryKey().isPresent() && sink.format().keyOption().isPresent() ? ChangelogMode.upsert() : query;
+  }
+
+  @Override
+  public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
+    TableDefinition sink = TableDefinition.of(name, table);
+    TypeInformation<RowData> type = context.createTypeInformation(table.getResolvedSchema().toPhysicalRowDataType());
+    return new DataStreamSinkProvider() {
+      @Override public Optional<Integer> getParallelism() { return sink.parallelism(); }
+
+      @Override
+      public DataStreamSink<?> consumeDataStream(ProviderContext provider, DataStream<RowData> rows) {
+        return attach(sink, type, rows, provider);
+      }
+    };
+  }
+
+  private DataStreamSink<?> attach(TableDefinition sink, TypeInformation<RowData> type, DataStream<RowData> rows, ProviderContext provider) {
+    StreamExecutionEnvironment env = rows.getExecutionEnvironment();
+    ReadableConfig settings = env.getConfiguration();
+    // These two keep the Kafka transactions of one deployment apart from another's.
+    String deployment = settings.getOptional(PipelineOptions.NAME).orElse("") + "\n" + settings.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY).orElse("");
+    var flow = new FlowContext<>(sink.flow(), name, sink.format(), sink.options(), type, updates, FlowIdentity.fresh("sql-" + Integer.toHexString(deployment.hashCode()), sink.flow()), new Formats());
+    List<String> problems = new ArrayList<>(CheckpointRules.problems(settings));
+    flow.check(problem -> problems.add(flow.describe(problem)));
+    PipelineException.throwIfAny(problems);
+    CheckpointRules.enableByDefault(env);
+
+    int before = env.getTransformations().size();
+    Transformation<?> last = FlowAttachment.attach(flow, rows, sink.parallelism());
+    // The planner keeps only what leads to a DataStreamSink.
+    DataStreamSink<?> end = last instanceof SinkTransformation<?, ?> written ? wrap(written) : new DataStream<>(env, last).sinkTo(new DiscardingSink<>()).name("end").setParallelism(1);
+    // Like other connectors, it has uids only in a compiled plan. Fixed ones would clash between two inserts.
+    List<Transformation<?>> added = env.getTransformations().subList(before, env.getTransformations().size());
+    IntStream.range(0, added.size()).forEach(i -> added.get(i).setUid(provider.generateUid("pipelines-" + i).orElse(null)));
+    return end;
+  }
+
+  private static <T> DataStreamSink<T> wrap(SinkTransformation<T, ?> sink) {
+    @SuppressWarnings("unchecked") // Flink's own sinkTo builds it with both types the same.
+    var physical = (PhysicalTransformation<T>) sink;
+    return new DataStreamSink<>(physical) {};
+  }
+
+  /** The planner has already put a static partition's values into the rows. */
+  @Override public void applyStaticPartition(Map<String, String> partition) {}
+
+  @Override
+  public DynamicTableSink copy() {
+    var copy = new FormatTableSink(name, table);
+    copy.updates = updates;
+    return copy;
+  }
+
+  @Override public String asSummaryString() { return "pipelines"; }
+}
