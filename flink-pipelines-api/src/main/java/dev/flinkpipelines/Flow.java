@@ -1,12 +1,12 @@
 package dev.flinkpipelines;
 
-import dev.flinkpipelines.graph.Expectation;
-import org.apache.flink.api.common.functions.FilterFunction;
-import org.jspecify.annotations.Nullable;
-import dev.flinkpipelines.row.QuarantinedRow;
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.graph.Expectation;
 import dev.flinkpipelines.graph.FlowDefinition;
+import dev.flinkpipelines.row.QuarantinedRow;
+import org.apache.flink.api.common.functions.FilterFunction;
+import org.jspecify.annotations.Nullable;
 
 /** The settings of one flow. */
 public final class Flow<T> {
@@ -17,25 +17,40 @@ public final class Flow<T> {
   }
 
   /** Counts the rows that fail a test, and keeps them. A test must not change or keep its row. */
-  public Flow<T> expect(String name, FilterFunction<T> test) { return expect(name, test, Expectation.Action.KEEP, null); }
+  public Flow<T> expect(String name, FilterFunction<T> test) {
+    return expect(name, test, Expectation.Action.KEEP, null);
+  }
 
   /** Counts the rows that fail a test, and drops them. */
-  public Flow<T> expectOrDrop(String name, FilterFunction<T> test) { return expect(name, test, Expectation.Action.DROP, null); }
+  public Flow<T> expectOrDrop(String name, FilterFunction<T> test) {
+    return expect(name, test, Expectation.Action.DROP, null);
+  }
 
   /** Fails the job for good at the first row that fails a test. */
-  public Flow<T> expectOrFail(String name, FilterFunction<T> test) { return expect(name, test, Expectation.Action.FAIL, null); }
+  public Flow<T> expectOrFail(String name, FilterFunction<T> test) {
+    return expect(name, test, Expectation.Action.FAIL, null);
+  }
 
   /** Sends the rows that fail a test to another sink instead, as {@link QuarantinedRow}s. */
-  public Flow<T> expectOrQuarantine(String name, FilterFunction<T> test, String sink) { return expect(name, test, Expectation.Action.QUARANTINE, requireNonNull(sink, "sink")); }
+  public Flow<T> expectOrQuarantine(String name, FilterFunction<T> test, String sink) {
+    return expect(name, test, Expectation.Action.QUARANTINE, requireNonNull(sink, "sink"));
+  }
 
-  /** Sends the rows that this flow's own sink cannot take to another, instead of failing the job. */
+  /**
+   * Sends the rows that this flow's own sink cannot take to another, instead of failing the job.
+   */
   public Flow<T> quarantineRejects(String sink) {
     definition.setRejectsSink(requireNonNull(sink, "sink"));
     return this;
   }
 
-  private Flow<T> expect(String name, FilterFunction<T> test, Expectation.Action action, @Nullable String sink) {
-    definition.expectations().add(new Expectation<>(requireNonNull(name, "name"), requireNonNull(test, "test"), action, sink));
+  private Flow<T> expect(
+      String name, FilterFunction<T> test, Expectation.Action action, @Nullable String sink) {
+    definition
+        .expectations()
+        .add(
+            new Expectation<>(
+                requireNonNull(name, "name"), requireNonNull(test, "test"), action, sink));
     return this;
   }
 

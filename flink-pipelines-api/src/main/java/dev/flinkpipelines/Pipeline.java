@@ -1,15 +1,12 @@
 package dev.flinkpipelines;
 
-import org.apache.flink.types.Row;
-import org.apache.flink.table.data.RowData;
-import dev.flinkpipelines.graph.TableFlows;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.graph.Definition;
 import dev.flinkpipelines.graph.Explanation;
 import dev.flinkpipelines.graph.FlowDefinition;
 import dev.flinkpipelines.graph.Graph;
+import dev.flinkpipelines.graph.TableFlows;
 import dev.flinkpipelines.graph.Validator;
 import dev.flinkpipelines.resume.Launch;
 import dev.flinkpipelines.spi.SinkFormat;
@@ -17,10 +14,12 @@ import dev.flinkpipelines.spi.SinkSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.table.api.Table;
 import java.util.function.Supplier;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.Table;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.Row;
 
 /**
  * Named sinks and the flows that feed them, compiled to one checkpointed Flink job.
@@ -106,7 +105,12 @@ public final class Pipeline {
 
   /** Appends a stream to the sink named {@code target}. The flow's name keys its progress. */
   public <T> Flow<T> appendFlow(String name, String target, DataStream<T> stream) {
-    return add(new FlowDefinition<>(requireNonNull(name, "name"), requireNonNull(target, "target"), requireNonNull(stream, "stream"), false));
+    return add(
+        new FlowDefinition<>(
+            requireNonNull(name, "name"),
+            requireNonNull(target, "target"),
+            requireNonNull(stream, "stream"),
+            false));
   }
 
   /** Appends the result of a query that only inserts. Needs a table planner. */
@@ -116,7 +120,12 @@ public final class Pipeline {
 
   /** Sends a changelog of {@link Row} or {@link RowData} to a sink that can take updates. */
   public <T> Flow<T> updateFlow(String name, String target, DataStream<T> changes) {
-    return add(new FlowDefinition<>(requireNonNull(name, "name"), requireNonNull(target, "target"), requireNonNull(changes, "changes"), true));
+    return add(
+        new FlowDefinition<>(
+            requireNonNull(name, "name"),
+            requireNonNull(target, "target"),
+            requireNonNull(changes, "changes"),
+            true));
   }
 
   /** Sends the changes of any query to a sink that can take updates. Needs a table planner. */

@@ -80,7 +80,9 @@ final class StopOnSignal implements JobListener, AutoCloseable {
       Object next = handler;
       if (!type.isInstance(handler)) {
         MethodHandle run =
-            MethodHandles.publicLookup().findVirtual(Runnable.class, "run", MethodType.methodType(void.class)).bindTo(handler);
+            MethodHandles.publicLookup()
+                .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
+                .bindTo(handler);
         next =
             MethodHandleProxies.asInterfaceInstance(
                 type, MethodHandles.dropArguments(run, 0, signal));

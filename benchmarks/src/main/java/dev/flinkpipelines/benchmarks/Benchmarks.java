@@ -20,7 +20,8 @@ public final class Benchmarks {
   private static final String USAGE =
       """
       Usage: benchmarks/run SUITE... [--cells all|NAME,...] [--sinks REGEX] [--rounds N] [--spark] [--flights FILE]
-        Suites: delta, kafka, kafka-json, kafka-bytes, kafka-latency, foreach-batch, custom, commits, compile
+        Suites: delta, kafka, kafka-json, kafka-bytes, kafka-latency, foreach-batch, custom,
+                flows, upsert, commits, compile
         --cells    the cells of the matrix; by default the reference cell alone
         --sinks    the peers to run, by name; by default all
         --rounds   timed runs of each sink; by default 3
@@ -80,6 +81,11 @@ public final class Benchmarks {
         run("kafka-latency");
       }
       case "kafka-json", "kafka-bytes", "kafka-latency" -> withKafka(suite);
+      case "flows" -> race(List.of(Cell.of(Datasets.REFERENCE)), FlowContenders.all());
+      case "upsert" ->
+          UpsertTimes.run(
+              spark.orElseThrow(() -> new IllegalArgumentException("This suite needs --spark.")),
+              rounds);
       case "commits" -> CommitTimes.run(spark);
       case "compile" -> CompileTimes.run();
       default -> throw new IllegalArgumentException("There is no suite '" + suite + "'.\n" + USAGE);

@@ -52,7 +52,8 @@ final class CommitTimes {
               "out",
               sink.format(),
               formats.parse(sink, problem -> {}),
-              Types.LONG, false,
+              Types.LONG,
+              false,
               FlowIdentity.fresh("commits", "rows"),
               formats);
       commit(((EpochFormat) sink.format()).protocol(flow), flow.resolveOptions(), marks);

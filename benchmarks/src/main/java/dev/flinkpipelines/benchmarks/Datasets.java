@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -73,6 +75,39 @@ final class Datasets {
             200_000,
             3_000_000,
             Datasets::nested));
+    shapes.add(
+        Dataset.generated(
+            "sensors",
+            "id BIGINT, `at` TIMESTAMP_LTZ(3), device INT, reading FLOAT, battery SMALLINT, healthy"
+                + " BOOLEAN",
+            500_000,
+            12_000_000,
+            (index, random) ->
+                new Object[] {
+                  (long) index,
+                  TimestampData.fromEpochMillis(START_MILLIS + index),
+                  index % 2000,
+                  (float) random.nextGaussian(),
+                  (short) random.nextInt(100),
+                  random.nextInt(50) > 0
+                }));
+    shapes.add(
+        Dataset.generated(
+            "ledger",
+            "id BIGINT, booked DATE, amount DECIMAL(38,18), signature BYTES, currency STRING",
+            500_000,
+            5_000_000,
+            (index, random) ->
+                new Object[] {
+                  (long) index,
+                  20_000 + random.nextInt(365),
+                  DecimalData.fromBigDecimal(BigDecimal.valueOf(random.nextLong(), 9), 38, 18),
+                  ByteBuffer.allocate(16)
+                      .putLong(random.nextLong())
+                      .putLong(random.nextLong())
+                      .array(),
+                  text("C" + random.nextInt(12))
+                }));
     return shapes;
   }
 

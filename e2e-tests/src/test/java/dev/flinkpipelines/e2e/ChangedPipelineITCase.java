@@ -1,22 +1,23 @@
 package dev.flinkpipelines.e2e;
 
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import dev.flinkpipelines.Flow;
-import java.io.IOException;
-import dev.flinkpipelines.testkit.MemorySink;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.apache.flink.api.common.functions.RichMapFunction;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
-import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.api.common.state.ValueState;
-import org.apache.flink.api.common.state.ValueStateDescriptor;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpipelines.Flow;
+import dev.flinkpipelines.testkit.MemorySink;
+import java.io.IOException;
+import java.util.function.Supplier;
+import org.apache.flink.api.common.functions.RichMapFunction;
+import org.apache.flink.api.common.state.ValueState;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
 /** What a changed program keeps, and what it must declare. */
 class ChangedPipelineITCase {
   @RegisterExtension final Rig rig = new Rig();
@@ -30,7 +31,8 @@ class ChangedPipelineITCase {
 
     @Override
     public Long map(Long number) throws IOException {
-      ValueState<Long> count = getRuntimeContext().getState(new ValueStateDescriptor<>("count", Types.LONG));
+      ValueState<Long> count =
+          getRuntimeContext().getState(new ValueStateDescriptor<>("count", Types.LONG));
       count.update(count.value() == null ? 0 : count.value() + 1);
       return count.value();
     }
@@ -65,7 +67,8 @@ class ChangedPipelineITCase {
     DataStream<Long> view = view();
     rig.pipeline.createSink("other", other.spec());
     rig.pipeline.appendFlow("new", "other", new Feed().upTo(5).in(rig.env));
-    rig.pipeline.appendFlow("rows", "out", counted(view.filter(number -> true).map(number -> number).name("Same")));
+    rig.pipeline.appendFlow(
+        "rows", "out", counted(view.filter(number -> true).map(number -> number).name("Same")));
     runUpTo(20);
     assertThat(sink.rows()).containsExactlyInAnyOrderElementsOf(numbers(20));
     assertThat(other.rows()).containsExactlyInAnyOrderElementsOf(numbers(5));
@@ -87,14 +90,16 @@ class ChangedPipelineITCase {
   void removingAStatefulStepIsRefused() {
     DataStream<Long> view = view();
     rig.pipeline.appendFlow("rows", "out", view);
-    assertRefused(rig::start).hasMessageContainingAll("Operator 'Map' of flow 'rows' holds state", "fullRefresh");
+    assertRefused(rig::start)
+        .hasMessageContainingAll("Operator 'Map' of flow 'rows' holds state", "fullRefresh");
   }
 
   @Test
   void aRenamedFlowIsRefusedUntilItSaysSo() throws Exception {
     DataStream<Long> view = view();
     rig.pipeline.appendFlow("renamed", "out", counted(view));
-    assertRefused(rig::start).hasMessageContainingAll("pipeline.removed(\"rows\")", "renamedFrom(\"rows\")");
+    assertRefused(rig::start)
+        .hasMessageContainingAll("pipeline.removed(\"rows\")", "renamedFrom(\"rows\")");
 
     view = view();
     rig.pipeline.appendFlow("renamed", "out", counted(view)).renamedFrom("rows");
@@ -104,10 +109,12 @@ class ChangedPipelineITCase {
 
   @Test
   void anotherTargetIsRefusedUntilItIsDeclared() throws Exception {
-    Supplier<Flow<Long>> moved = () -> {
-      rig.define().createSink("other", other.spec());
-      return rig.pipeline.appendFlow("rows", "other", counted(rig.pipeline.view("numbers", feed.in(rig.env))));
-    };
+    Supplier<Flow<Long>> moved =
+        () -> {
+          rig.define().createSink("other", other.spec());
+          return rig.pipeline.appendFlow(
+              "rows", "other", counted(rig.pipeline.view("numbers", feed.in(rig.env))));
+        };
     assertThat(moved.get()).isNotNull();
     assertRefused(rig::start).hasMessageContaining("movedFrom(\"out\")");
 
@@ -120,7 +127,9 @@ class ChangedPipelineITCase {
   void aNewFlowOnAnAdvancedViewStartsFromNowOrRefreshesTheView() throws Exception {
     DataStream<Long> view = view();
     rig.pipeline.removed("rows").appendFlow("late", "out", view);
-    assertRefused(rig::start).hasMessageContainingAll("view 'numbers' has already advanced", "startFromNow()", "fullRefresh(\"numbers\")");
+    assertRefused(rig::start)
+        .hasMessageContainingAll(
+            "view 'numbers' has already advanced", "startFromNow()", "fullRefresh(\"numbers\")");
 
     view = view();
     rig.pipeline.removed("rows").appendFlow("late", "out", view).startFromNow();

@@ -1,42 +1,54 @@
 package dev.flinkpipelines.e2e;
 
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.concurrent.FutureTask;
+import java.util.function.LongPredicate;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import java.util.concurrent.FutureTask;
-import java.io.IOException;
-import java.util.function.LongPredicate;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
-import java.io.Serializable;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.flink.api.common.typeinfo.Types;
 
 /** Passes rows on, and has one checkpoint aborted without failing the task. */
-final class CheckpointSaboteur extends AbstractStreamOperator<Long> implements OneInputStreamOperator<Long, Long> {
+final class CheckpointSaboteur extends AbstractStreamOperator<Long>
+    implements OneInputStreamOperator<Long, Long> {
   private static final long serialVersionUID = 1L;
 
   private final Choice aborts;
 
   interface Choice extends LongPredicate, Serializable {}
 
-  private CheckpointSaboteur(Choice aborts) { this.aborts = aborts; }
+  private CheckpointSaboteur(Choice aborts) {
+    this.aborts = aborts;
+  }
 
   static DataStream<Long> aborting(Choice checkpoints, DataStream<Long> rows) {
-    rows.getExecutionEnvironment().getCheckpointConfig().setTolerableCheckpointFailureNumber(Integer.MAX_VALUE);
+    rows.getExecutionEnvironment()
+        .getCheckpointConfig()
+        .setTolerableCheckpointFailureNumber(Integer.MAX_VALUE);
     return rows.transform("saboteur", Types.LONG, new CheckpointSaboteur(checkpoints));
   }
 
-  @Override public void processElement(StreamRecord<Long> element) { output.collect(element); }
+  @Override
+  public void processElement(StreamRecord<Long> element) {
+    output.collect(element);
+  }
 
   @Override
-  public OperatorSnapshotFutures snapshotState(long id, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams) throws Exception {
+  public OperatorSnapshotFutures snapshotState(
+      long id, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
+      throws Exception {
     OperatorSnapshotFutures snapshot = super.snapshotState(id, timestamp, options, streams);
     if (aborts.test(id)) {
-      snapshot.setOperatorStateRawFuture(new FutureTask<>(() -> {
-        throw new IOException("Aborted on purpose");
-      }));
+      snapshot.setOperatorStateRawFuture(
+          new FutureTask<>(
+              () -> {
+                throw new IOException("Aborted on purpose");
+              }));
     }
     return snapshot;
   }

@@ -1,40 +1,41 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.ArrayList;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import org.apache.flink.configuration.Configuration;
-import java.util.concurrent.CountDownLatch;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import dev.flinkpipelines.delta.DeltaSink;
-import java.io.File;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.apache.flink.api.common.JobID;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.flinkpipelines.Pipeline;
-import org.apache.flink.configuration.PipelineOptionsInternal;
-import java.util.Queue;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.apache.flink.configuration.RestOptions;
-import org.apache.flink.types.Row;
-import org.apache.flink.types.RowKind;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.junit.jupiter.api.Test;
-import org.apache.flink.api.common.typeinfo.Types;
-import java.net.URI;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
 import static dev.flinkpipelines.e2e.Rig.numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.delta.DeltaSink;
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.stream.LongStream;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.PipelineOptionsInternal;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** The ways in which sinks have lost or repeated rows around a commit, on a real Delta table. */
 class CommitRecoveryITCase {
   @RegisterExtension final Rig rig = new Rig();
@@ -60,16 +61,18 @@ class CommitRecoveryITCase {
 
   /** Holds the next commit back until its task is cancelled. */
   private void stallNextCommit() {
-    hooks.add(commit -> {
-      new CountDownLatch(1).await();
-      return commit.call();
-    });
+    hooks.add(
+        commit -> {
+          new CountDownLatch(1).await();
+          return commit.call();
+        });
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void rowsArriveWhenTheSourceEndsBeforeAnyCheckpoint(boolean unaligned) throws Exception {
-    rig.set("execution.checkpointing.unaligned.enabled", "" + unaligned).write(table.sink().build(), env -> env.fromSequence(0, 9).rebalance());
+    rig.set("execution.checkpointing.unaligned.enabled", "" + unaligned)
+        .write(table.sink().build(), env -> env.fromSequence(0, 9).rebalance());
     assertThat(table.numbers()).isEqualTo(numbers(10));
   }
 
@@ -103,14 +106,18 @@ class CommitRecoveryITCase {
 
     rig.restoring(savepoint);
     start(table.sink());
-    assertRefused(rig.run::awaitTermination).hasMessageContainingAll("Flow 'rows' cannot write to sink 'out'", "ahead", "holds epoch 4", "allowRewind");
+    assertRefused(rig.run::awaitTermination)
+        .hasMessageContainingAll(
+            "Flow 'rows' cannot write to sink 'out'", "ahead", "holds epoch 4", "allowRewind");
     assertThat(table.numbers()).isEqualTo(numbers(40));
 
     rig.restoring(savepoint);
     start(table.sink().option("allowRewind", "true"));
     feed.upTo(50).end();
     rig.run.awaitTermination();
-    assertThat(table.numbers()).containsExactlyInAnyOrderElementsOf(LongStream.concat(LongStream.range(0, 50), LongStream.range(20, 40)).boxed().toList());
+    assertThat(table.numbers())
+        .containsExactlyInAnyOrderElementsOf(
+            LongStream.concat(LongStream.range(0, 50), LongStream.range(20, 40)).boxed().toList());
   }
 
   @Test
@@ -131,13 +138,17 @@ class CommitRecoveryITCase {
   void aFreshStartUnderTheSameJobIdWritesItsRows() throws Exception {
     rig.set(PipelineOptionsInternal.PIPELINE_FIXED_JOB_ID.key(), new JobID().toHexString());
     for (long first : List.of(0L, 10L)) {
-      // A cluster remembers a finished job's id, so each run gets a new one, as in application mode.
-      StreamExecutionEnvironment env = StreamExecutionEnvironment.createLocalEnvironment(1, rig.settings.clone().set(RestOptions.BIND_ADDRESS, "127.0.0.1"));
+      // A cluster remembers a finished job's id, so each run gets a new one, as in application
+      // mode.
+      StreamExecutionEnvironment env =
+          StreamExecutionEnvironment.createLocalEnvironment(
+              1, rig.settings.clone().set(RestOptions.BIND_ADDRESS, "127.0.0.1"));
       Pipeline pipeline = Pipeline.create("test", env);
       pipeline.createSink("out", table.sink().build());
       pipeline.appendFlow("rows", "out", env.fromSequence(first, first + 9));
       pipeline.compile();
-      assertThat(env.execute().getJobID().toHexString()).isEqualTo(rig.settings.get(PipelineOptionsInternal.PIPELINE_FIXED_JOB_ID));
+      assertThat(env.execute().getJobID().toHexString())
+          .isEqualTo(rig.settings.get(PipelineOptionsInternal.PIPELINE_FIXED_JOB_ID));
     }
     assertThat(table.numbers()).isEqualTo(numbers(20));
   }
@@ -145,10 +156,11 @@ class CommitRecoveryITCase {
   @Test
   void aCommitWhoseReplyIsLostLandsOnceAfterAResubmit() throws Exception {
     rig.set("restart-strategy.type", "none");
-    hooks.add(commit -> {
-      commit.call();
-      throw new IOException("The reply was lost");
-    });
+    hooks.add(
+        commit -> {
+          commit.call();
+          throw new IOException("The reply was lost");
+        });
     start(table.sink());
     rig.checkpoint(feed.upTo(10));
     assertThatThrownBy(rig.run::awaitTermination).hasStackTraceContaining("The reply was lost");
@@ -161,15 +173,17 @@ class CommitRecoveryITCase {
   void anOldAttemptsCommitThatLandsAfterTheNewOneCheckedIsNotRepeated() throws Exception {
     Path first = Path.of(table.path(), "_delta_log", "%020d.json".formatted(1));
     Path inFlight = rig.folder.resolve("in-flight");
-    hooks.add(commit -> {
-      commit.call();
-      Files.move(first, inFlight);
-      throw new IOException("Timed out");
-    });
-    hooks.add(commit -> {
-      Files.move(inFlight, first);
-      return commit.call();
-    });
+    hooks.add(
+        commit -> {
+          commit.call();
+          Files.move(first, inFlight);
+          throw new IOException("Timed out");
+        });
+    hooks.add(
+        commit -> {
+          Files.move(inFlight, first);
+          return commit.call();
+        });
     start(table.sink());
     rig.checkpoint(feed.upTo(10));
     eventually(() -> assertThat(hooks).isEmpty());
@@ -208,12 +222,16 @@ class CommitRecoveryITCase {
 
   @Test
   void anAbortedCheckpointThenTheEndOfInputThenACrashIsExact() throws Exception {
-    hooks.add(commit -> {
-      throw new IOException("Crashed on purpose");
-    });
-    rig.define(Interceptor.wrap(table.sink().build(), hooks), env -> CheckpointSaboteur.aborting(id -> id == 1, feed.in(env)));
+    hooks.add(
+        commit -> {
+          throw new IOException("Crashed on purpose");
+        });
+    rig.define(
+        Interceptor.wrap(table.sink().build(), hooks),
+        env -> CheckpointSaboteur.aborting(id -> id == 1, feed.in(env)));
     rig.start();
-    assertThatThrownBy(() -> rig.checkpoint(feed.upTo(10))).hasStackTraceContaining("Asynchronous task checkpoint failed");
+    assertThatThrownBy(() -> rig.checkpoint(feed.upTo(10)))
+        .hasStackTraceContaining("Asynchronous task checkpoint failed");
     finishWith(20);
     assertThat(hooks).isEmpty();
   }
@@ -229,12 +247,16 @@ class CommitRecoveryITCase {
     rig.start();
     List<Long> sizes = new ArrayList<>();
     for (int round = 1; round <= 40; round++) {
-      sizes.add(Files.size(Path.of(URI.create(rig.checkpoint(feed.upTo(round * 6L)))).resolve("_metadata")));
+      sizes.add(
+          Files.size(
+              Path.of(URI.create(rig.checkpoint(feed.upTo(round * 6L)))).resolve("_metadata")));
       rig.run.awaitCommit("rows", round * 6L, Rig.PATIENCE);
       rig.run.awaitCommit("copy", round * 6L, Rig.PATIENCE);
     }
     rig.checkpoint(feed);
-    assertThat(List.of(table.version(), other.version())).as("an idle checkpoint commits nothing").containsOnly(40L);
+    assertThat(List.of(table.version(), other.version()))
+        .as("an idle checkpoint commits nothing")
+        .containsOnly(40L);
     assertThat(sizes.get(39)).isLessThan(sizes.get(2) + 200);
 
     stallNextCommit();
@@ -245,7 +267,10 @@ class CommitRecoveryITCase {
     assertThat(Metrics.sum(rig.job(), "rows to out (commit)", "rowsCommitted")).isEqualTo(240);
     assertThat(Metrics.sum(rig.job(), "rows to out (write)", "numRecordsSend")).isEqualTo(260);
     assertThat(Metrics.sum(rig.job(), "rows to out (write)", "numBytesSend")).isPositive();
-    eventually(() -> assertThat(List.of("oldestPendingEpochMillis", "millisSinceLastCommit")).allMatch(name -> Metrics.sum(rig.job(), "rows to out (commit)", name) > 100));
+    eventually(
+        () ->
+            assertThat(List.of("oldestPendingEpochMillis", "millisSinceLastCommit"))
+                .allMatch(name -> Metrics.sum(rig.job(), "rows to out (commit)", name) > 100));
   }
 
   @Test
@@ -253,9 +278,11 @@ class CommitRecoveryITCase {
     start(table.sink());
     commitUpTo(10);
     commitUpTo(20);
-    table.commit("{\"commitInfo\":{\"operation\":\"RESTORE\",\"operationParameters\":{\"version\":\"1\"}}}");
+    table.commit(
+        "{\"commitInfo\":{\"operation\":\"RESTORE\",\"operationParameters\":{\"version\":\"1\"}}}");
     rig.checkpoint(feed.upTo(30));
-    assertRefused(rig.run::awaitTermination).hasMessageContainingAll("behind", "version 3 restored the table");
+    assertRefused(rig.run::awaitTermination)
+        .hasMessageContainingAll("behind", "version 3 restored the table");
   }
 
   @Test
@@ -275,7 +302,11 @@ class CommitRecoveryITCase {
     rig.checkpoint(feed.upTo(10));
     eventually(() -> assertThat(hooks).isEmpty());
     rig.run.close();
-    Files.delete(rig.files("table").stream().filter(file -> file.toString().endsWith(".parquet")).findAny().orElseThrow());
+    Files.delete(
+        rig.files("table").stream()
+            .filter(file -> file.toString().endsWith(".parquet"))
+            .findAny()
+            .orElseThrow());
 
     start(table.sink());
     assertRefused(rig.run::awaitTermination).hasMessageContainingAll("VACUUM", "fullRefresh");
@@ -298,7 +329,13 @@ class CommitRecoveryITCase {
   }
 
   @ParameterizedTest
-  @CsvSource({"execution.runtime-mode, BATCH", "execution.runtime-mode, AUTOMATIC", "execution.checkpointing.mode, AT_LEAST_ONCE", "execution.checkpointing.checkpoints-after-tasks-finish, false", "execution.checkpointing.interval,"})
+  @CsvSource({
+    "execution.runtime-mode, BATCH",
+    "execution.runtime-mode, AUTOMATIC",
+    "execution.checkpointing.mode, AT_LEAST_ONCE",
+    "execution.checkpointing.checkpoints-after-tasks-finish, false",
+    "execution.checkpointing.interval,"
+  })
   void aSettingChangedAfterCompilingFailsTheJobInsteadOfLosingRows(String key, String value) {
     rig.define(table.sink().build(), env -> env.fromSequence(0, 9));
     rig.pipeline.compile();
@@ -307,17 +344,24 @@ class CommitRecoveryITCase {
     } else {
       rig.env.configure(Configuration.fromMap(Map.of(key, value)));
     }
-    assertThatThrownBy(rig.env::execute).hasStackTraceContaining("Flow 'rows' cannot write to sink 'out': Set '" + key + "'");
+    assertThatThrownBy(rig.env::execute)
+        .hasStackTraceContaining("Flow 'rows' cannot write to sink 'out': Set '" + key + "'");
   }
 
   @Test
   void automaticModeOverABoundedSourceStillCommits() throws Exception {
-    rig.set("execution.runtime-mode", "AUTOMATIC").write(table.sink().build(), env -> env.fromSequence(0, 9));
+    rig.set("execution.runtime-mode", "AUTOMATIC")
+        .write(table.sink().build(), env -> env.fromSequence(0, 9));
     assertThat(table.numbers()).isEqualTo(numbers(10));
   }
 
   @Test
   void anUpdateRowFailsAnAppendFlow() {
-    assertRefused(() -> rig.write(table.sink().build(), env -> env.fromData(Types.ROW(Types.LONG), Row.ofKind(RowKind.DELETE, 1L)))).hasMessageContainingAll("Flow 'rows'", "only inserts", "DELETE");
+    assertRefused(
+            () ->
+                rig.write(
+                    table.sink().build(),
+                    env -> env.fromData(Types.ROW(Types.LONG), Row.ofKind(RowKind.DELETE, 1L))))
+        .hasMessageContainingAll("Flow 'rows'", "only inserts", "DELETE");
   }
 }

@@ -1,50 +1,51 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.ArrayList;
+import static dev.flinkpipelines.e2e.Rig.assertRefused;
+import static dev.flinkpipelines.e2e.Rig.eventually;
+import static dev.flinkpipelines.e2e.Rig.numbers;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.sun.net.httpserver.HttpServer;
+import dev.flinkpipelines.RowWriter;
+import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.custom.AsyncSink;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
+import dev.flinkpipelines.custom.CustomFormat;
+import dev.flinkpipelines.custom.FlinkSink;
+import dev.flinkpipelines.examples.recipes.GoodAndBad;
+import dev.flinkpipelines.examples.recipes.LinesFormat;
+import dev.flinkpipelines.examples.recipes.Order;
+import dev.flinkpipelines.examples.recipes.Webhook;
+import dev.flinkpipelines.spi.SinkOptions;
+import dev.flinkpipelines.spi.SinkSpec;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.CopyOnWriteArrayList;
-import dev.flinkpipelines.custom.CustomFormat;
-import java.time.Duration;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import dev.flinkpipelines.custom.FlinkSink;
-import dev.flinkpipelines.examples.recipes.GoodAndBad;
-import com.sun.net.httpserver.HttpServer;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.time.Instant;
-import dev.flinkpipelines.examples.recipes.LinesFormat;
-import java.util.List;
-import java.util.Map;
-import dev.flinkpipelines.commit.MessageWriter;
-import org.apache.flink.streaming.api.functions.sink.filesystem.rollingpolicies.OnCheckpointRollingPolicy;
-import java.util.OptionalLong;
-import dev.flinkpipelines.examples.recipes.Order;
-import java.nio.file.Path;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.flinkpipelines.RowWriter;
-import java.util.Set;
-import org.apache.flink.api.common.serialization.SimpleStringEncoder;
-import dev.flinkpipelines.spi.SinkOptions;
-import dev.flinkpipelines.spi.SinkSpec;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import java.net.URI;
-import dev.flinkpipelines.examples.recipes.Webhook;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import static dev.flinkpipelines.e2e.Rig.assertRefused;
-import static dev.flinkpipelines.e2e.Rig.eventually;
-import static dev.flinkpipelines.e2e.Rig.numbers;
+import org.apache.flink.api.common.serialization.SimpleStringEncoder;
 import org.apache.flink.connector.file.sink.FileSink;
+import org.apache.flink.streaming.api.functions.sink.filesystem.rollingpolicies.OnCheckpointRollingPolicy;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
 /** Custom formats, row writers, asynchronous sinks and plain Flink sinks, with their examples. */
 class CustomSinksITCase {
   @RegisterExtension final Rig rig = new Rig();
@@ -81,7 +82,9 @@ class CustomSinksITCase {
   void aCustomFormatGetsTheSameChecks() {
     rig.define().register(new LinesFormat()).createSink("out", "lines", Map.of("foldr", "x"));
     rig.pipeline.appendFlow("rows", "out", feed.in(rig.env));
-    assertRefused(rig.pipeline::validate).hasMessageContainingAll("Did you mean 'folder'?", "'folder' is required", "takes java.lang.String");
+    assertRefused(rig.pipeline::validate)
+        .hasMessageContainingAll(
+            "Did you mean 'folder'?", "'folder' is required", "takes java.lang.String");
   }
 
   private record Batch(List<Long> rows, Instant at) {}
@@ -107,7 +110,10 @@ class CustomSinksITCase {
       return new MessageWriter<>() {
         private List<Long> rows = new ArrayList<>();
 
-        @Override public void write(Long row) { rows.add(row); }
+        @Override
+        public void write(Long row) {
+          rows.add(row);
+        }
 
         @Override
         public Batch flush() {
@@ -130,8 +136,17 @@ class CustomSinksITCase {
           }
         }
 
-        @Override public OptionalLong lastToken(String writerId) { return Stream.ofNullable(store.get().tokens.get(writerId)).mapToLong(token -> token).findAny(); }
-        @Override public void abort(List<Batch> batches) { batches.forEach(batch -> store.get().aborted.addAll(batch.rows())); }
+        @Override
+        public OptionalLong lastToken(String writerId) {
+          return Stream.ofNullable(store.get().tokens.get(writerId))
+              .mapToLong(token -> token)
+              .findAny();
+        }
+
+        @Override
+        public void abort(List<Batch> batches) {
+          batches.forEach(batch -> store.get().aborted.addAll(batch.rows()));
+        }
       };
     }
   }
@@ -174,20 +189,46 @@ class CustomSinksITCase {
     rig.start();
     rig.checkpoint(feed.upTo(2));
     feed.upTo(3);
-    assertRefused(rig.run::awaitTermination).hasMessageContainingAll("Flow 'rows'", "ArithmeticException");
-    assertThat(events.get()).containsExactly("open 0", "row 1", "row 2", "flush", "close java.lang.ArithmeticException: / by zero");
+    assertRefused(rig.run::awaitTermination)
+        .hasMessageContainingAll("Flow 'rows'", "ArithmeticException");
+    assertThat(events.get())
+        .containsExactly(
+            "open 0", "row 1", "row 2", "flush", "close java.lang.ArithmeticException: / by zero");
   }
 
   private record Recorder(Shared<List<String>> events) implements RowWriter<Long> {
-    @Override public void open(int subtask) { events.get().add("open " + subtask); }
-    @Override public void process(Long row) { events.get().add("row " + 2 / (2 - row)); }
-    @Override public void flush() { events.get().add("flush"); }
-    @Override public void close(Throwable error) { events.get().add("close " + error); }
+    @Override
+    public void open(int subtask) {
+      events.get().add("open " + subtask);
+    }
+
+    @Override
+    public void process(Long row) {
+      events.get().add("row " + 2 / (2 - row));
+    }
+
+    @Override
+    public void flush() {
+      events.get().add("flush");
+    }
+
+    @Override
+    public void close(Throwable error) {
+      events.get().add("close " + error);
+    }
   }
 
   @Test
   void flinksOwnFileSinkKeepsItsGuaranteeAsANamedSink() throws Exception {
-    rig.define(FlinkSink.of(Long.class, FileSink.forRowFormat(new org.apache.flink.core.fs.Path(rig.path("files")), new SimpleStringEncoder<Long>()).withRollingPolicy(OnCheckpointRollingPolicy.build()).build()), feed::in);
+    rig.define(
+        FlinkSink.of(
+            Long.class,
+            FileSink.forRowFormat(
+                    new org.apache.flink.core.fs.Path(rig.path("files")),
+                    new SimpleStringEncoder<Long>())
+                .withRollingPolicy(OnCheckpointRollingPolicy.build())
+                .build()),
+        feed::in);
     crashAndFinish();
     assertThat(linesIn("files")).isEqualTo(numbers(300));
   }
@@ -198,27 +239,38 @@ class CustomSinksITCase {
     var requests = new AtomicInteger();
     var open = new AtomicInteger();
     var mostOpen = new AtomicInteger();
-    HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    HttpServer server =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     ExecutorService threads = Executors.newCachedThreadPool();
     server.setExecutor(threads);
-    server.createContext("/", exchange -> {
-      mostOpen.accumulateAndGet(open.incrementAndGet(), Math::max);
-      List<Long> rows = new String(exchange.getRequestBody().readAllBytes(), UTF_8).lines().map(Long::valueOf).toList();
-      boolean fails = requests.incrementAndGet() % 7 == 0 || rows.size() > 100;
-      if (!fails) {
-        received.addAll(rows);
-      }
-      open.decrementAndGet();
-      exchange.sendResponseHeaders(fails ? 503 : 204, -1);
-      exchange.close();
-    });
+    server.createContext(
+        "/",
+        exchange -> {
+          mostOpen.accumulateAndGet(open.incrementAndGet(), Math::max);
+          List<Long> rows =
+              new String(exchange.getRequestBody().readAllBytes(), UTF_8)
+                  .lines()
+                  .map(Long::valueOf)
+                  .toList();
+          boolean fails = requests.incrementAndGet() % 7 == 0 || rows.size() > 100;
+          if (!fails) {
+            received.addAll(rows);
+          }
+          open.decrementAndGet();
+          exchange.sendResponseHeaders(fails ? 503 : 204, -1);
+          exchange.close();
+        });
     server.start();
     try {
       rig.parallelism = 1;
-      rig.define(Webhook.sink(URI.create("http://127.0.0.1:" + server.getAddress().getPort())), env -> feed.in(env).map(String::valueOf));
+      rig.define(
+          Webhook.sink(URI.create("http://127.0.0.1:" + server.getAddress().getPort())),
+          env -> feed.in(env).map(String::valueOf));
       rig.start();
       rig.checkpoint(feed.upTo(1050));
-      assertThat(received).as("a checkpoint waits for its rows").isEqualTo(Set.copyOf(numbers(1050)));
+      assertThat(received)
+          .as("a checkpoint waits for its rows")
+          .isEqualTo(Set.copyOf(numbers(1050)));
       feed.upTo(3000).end();
       rig.run.awaitTermination();
     } finally {
@@ -231,8 +283,13 @@ class CustomSinksITCase {
 
   @Test
   void aRequestThatNeverAnswersFailsTheJobAfterItsAttempts() {
-    SinkSpec sink = AsyncSink.of(Long.class, rows -> new CompletableFuture<>()).timeout(Duration.ofMillis(50)).attempts(2).build();
-    assertRefused(() -> rig.write(sink, env -> env.fromData(1L))).hasMessageContainingAll("Flow 'rows'", "failed 2 times", "TimeoutException");
+    SinkSpec sink =
+        AsyncSink.of(Long.class, rows -> new CompletableFuture<>())
+            .timeout(Duration.ofMillis(50))
+            .attempts(2)
+            .build();
+    assertRefused(() -> rig.write(sink, env -> env.fromData(1L)))
+        .hasMessageContainingAll("Flow 'rows'", "failed 2 times", "TimeoutException");
   }
 
   @Test
@@ -240,9 +297,14 @@ class CustomSinksITCase {
     var table = new Table(rig.path("table"));
     String topic = Broker.topic(1);
     GoodAndBad.addSink(rig.define(), table.path(), Broker.KAFKA.servers(), topic);
-    rig.pipeline.appendFlow("orders", "split", feed.in(rig.env).map(id -> new Order(id, "c", id == 250 ? -1 : id)));
+    rig.pipeline.appendFlow(
+        "orders", "split", feed.in(rig.env).map(id -> new Order(id, "c", id == 250 ? -1 : id)));
     crashAndFinish();
-    assertThat(table.rows()).extracting(row -> row.get("id")).containsExactlyInAnyOrderElementsOf(numbers(300).stream().filter(id -> id != 250).toList());
-    assertThat(Broker.values(topic)).containsExactly("{\"id\":250,\"customer\":\"c\",\"amount\":-1}");
+    assertThat(table.rows())
+        .extracting(row -> row.get("id"))
+        .containsExactlyInAnyOrderElementsOf(
+            numbers(300).stream().filter(id -> id != 250).toList());
+    assertThat(Broker.values(topic))
+        .containsExactly("{\"id\":250,\"customer\":\"c\",\"amount\":-1}");
   }
 }

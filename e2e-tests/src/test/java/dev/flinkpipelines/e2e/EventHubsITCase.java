@@ -1,29 +1,32 @@
 package dev.flinkpipelines.e2e;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import dev.flinkpipelines.eventhubs.EventHubsSink;
-import java.nio.file.Files;
-import java.time.Instant;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.flinkpipelines.Pipeline;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.junit.jupiter.api.Test;
-import java.util.UUID;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.eventhubs.EventHubsSink;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.UUID;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** The service's limits and quirks, on a real broker set up like it. Nothing here reaches Azure. */
 class EventHubsITCase {
   @RegisterExtension final Rig rig = new Rig();
   private final String marker = UUID.randomUUID().toString();
 
   private static EventHubsSink throughProxy(int port) {
-    return EventHubsSink.connectionString(Broker.CONNECTION_STRING).producer("bootstrap.servers", "127.0.0.1:" + port).producer("security.protocol", "SASL_PLAINTEXT");
+    return EventHubsSink.connectionString(Broker.CONNECTION_STRING)
+        .producer("bootstrap.servers", "127.0.0.1:" + port)
+        .producer("security.protocol", "SASL_PLAINTEXT");
   }
 
   private static EventHubsSink overTls() {
@@ -40,7 +43,9 @@ class EventHubsITCase {
   void aConnectionStringAloneGivesTheAddressAndTheHub() throws Exception {
     try (var unused = new TcpProxy(9093, Broker.SECURE_PORT)) {
       EventHubsSink sink = EventHubsSink.connectionString(Broker.CONNECTION_STRING);
-      Broker.tls().entrySet().stream().filter(option -> option.getKey().contains("truststore")).forEach(option -> sink.option(option.getKey(), option.getValue()));
+      Broker.tls().entrySet().stream()
+          .filter(option -> option.getKey().contains("truststore"))
+          .forEach(option -> sink.option(option.getKey(), option.getValue()));
       rig.write(sink.build(), env -> env.fromData(marker));
     }
     assertThat(received()).isEqualTo(1);
@@ -49,9 +54,15 @@ class EventHubsITCase {
   @Test
   void requestsFitUnderLoadNearTheSizeLimitAndARecordOverItIsNamed() throws Exception {
     String prefix = marker;
-    rig.set("restart-strategy.type", "none").write(overTls().build(), env -> env.fromSequence(0, 59).map(n -> prefix + "x".repeat(n % 3 == 0 ? 999_000 : 260_000)));
+    rig.set("restart-strategy.type", "none")
+        .write(
+            overTls().build(),
+            env ->
+                env.fromSequence(0, 59)
+                    .map(n -> prefix + "x".repeat(n % 3 == 0 ? 999_000 : 260_000)));
     assertThat(received()).isEqualTo(60);
-    assertRefused(() -> rig.write(overTls().build(), env -> env.fromData("x".repeat(1_000_001)))).hasMessageContainingAll("too large", "Event Hubs takes about 1 MB");
+    assertRefused(() -> rig.write(overTls().build(), env -> env.fromData("x".repeat(1_000_001))))
+        .hasMessageContainingAll("too large", "Event Hubs takes about 1 MB");
   }
 
   /** The same proportions as Azure's 240 s and our 180 s. */
@@ -61,7 +72,12 @@ class EventHubsITCase {
       proxy.dropsIdleAfter = Duration.ofMillis(4000);
       var feed = new Feed();
       String prefix = marker;
-      rig.define(throughProxy(Broker.PROXY_PORT).producer("connections.max.idle.ms", "3000").producer("metadata.max.age.ms", "3100").build(), env -> feed.in(env).map(n -> prefix + n));
+      rig.define(
+          throughProxy(Broker.PROXY_PORT)
+              .producer("connections.max.idle.ms", "3000")
+              .producer("metadata.max.age.ms", "3100")
+              .build(),
+          env -> feed.in(env).map(n -> prefix + n));
       rig.start();
       rig.checkpoint(feed.upTo(2));
       Instant dropped = Instant.now().plus(proxy.dropsIdleAfter);
@@ -76,11 +92,25 @@ class EventHubsITCase {
   void aResetOfApiVersions4IsExplainedAndTheOlderClientGetsThrough() throws Exception {
     try (var proxy = new TcpProxy(Broker.PROXY_PORT, Broker.PROXIED_PORT)) {
       proxy.resetsApiVersions4 = true;
-      assertRefused(() -> rig.write(throughProxy(Broker.PROXY_PORT).option("connectTimeout", "2 s").build(), env -> env.fromData(marker))).hasMessageContainingAll("ApiVersions v4", "kafka-clients:3.8.1");
+      assertRefused(
+              () ->
+                  rig.write(
+                      throughProxy(Broker.PROXY_PORT).option("connectTimeout", "2 s").build(),
+                      env -> env.fromData(marker)))
+          .hasMessageContainingAll("ApiVersions v4", "kafka-clients:3.8.1");
       assertThat(proxy.misdeeds).hasPositiveValue();
 
-      String classPath = System.getProperty("java.class.path").replaceAll("[^:]*kafka-clients-4[^:]*", Path.of("target/jars/kafka-clients.jar").toAbsolutePath().toString());
-      Programs.run(Programs.java(List.of("-cp", classPath), OlderClient.class, Integer.toString(Broker.PROXY_PORT), marker));
+      String classPath =
+          System.getProperty("java.class.path")
+              .replaceAll(
+                  "[^:]*kafka-clients-4[^:]*",
+                  Path.of("target/jars/kafka-clients.jar").toAbsolutePath().toString());
+      Programs.run(
+          Programs.java(
+              List.of("-cp", classPath),
+              OlderClient.class,
+              Integer.toString(Broker.PROXY_PORT),
+              marker));
       assertThat(received()).isEqualTo(2);
     }
   }
@@ -89,7 +119,8 @@ class EventHubsITCase {
   public static final class OlderClient {
     public static void main(String[] arguments) throws Exception {
       StreamExecutionEnvironment env = Programs.localEnvironment(1);
-      Pipeline pipeline = Pipeline.create("older", env).storage(Files.createTempDirectory("older").toString());
+      Pipeline pipeline =
+          Pipeline.create("older", env).storage(Files.createTempDirectory("older").toString());
       int port = Integer.parseInt(arguments[0]);
       pipeline.createSink("once", throughProxy(port).build());
       pipeline.createSink("exactly", throughProxy(port).exactlyOnce().build());
@@ -100,8 +131,14 @@ class EventHubsITCase {
   }
 
   @ParameterizedTest
-  @CsvSource({"standard, deliveryGuarantee, exactly-once, Standard tier lacks", "Standard, kafka.compression.type, gzip, Standard tier takes no compression", "premium, kafka.compression.type, zstd, Premium and Dedicated", "basic, includeHeaders, true, Basic tier"})
-  void whatTheTierLacksIsRefusedBeforeSubmission(String tier, String key, String value, String problem) {
+  @CsvSource({
+    "standard, deliveryGuarantee, exactly-once, Standard tier lacks",
+    "Standard, kafka.compression.type, gzip, Standard tier takes no compression",
+    "premium, kafka.compression.type, zstd, Premium and Dedicated",
+    "basic, includeHeaders, true, Basic tier"
+  })
+  void whatTheTierLacksIsRefusedBeforeSubmission(
+      String tier, String key, String value, String problem) {
     rig.define(overTls().option("tier", tier).option(key, value).build(), env -> env.fromData("x"));
     assertRefused(rig.pipeline::validate).hasMessageContaining(problem);
   }

@@ -1,26 +1,33 @@
 package dev.flinkpipelines.e2e;
 
-import java.io.ByteArrayOutputStream;
-import java.nio.file.Files;
-import dev.flinkpipelines.examples.flights.FlightsExample;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.io.PrintStream;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpipelines.examples.flights.FlightsExample;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 class ExampleITCase {
-  private static final String FLIGHT = "{\"date\":\"2001-01-01T00:47:00\",\"delay\":66,\"distance\":1750,\"origin\":\"DTW\",\"destination\":\"LAS\"}";
+  private static final String FLIGHT =
+      "{\"date\":\"2001-01-01T00:47:00\",\"delay\":66,\"distance\":1750,\"origin\":\"DTW\",\"destination\":\"LAS\"}";
 
   @TempDir Path folder;
 
   private String run(String... more) throws Exception {
     var out = new ByteArrayOutputStream();
-    FlightsExample.run(Stream.concat(Stream.of("--input", folder + "/input", "--output", folder + "/output"), Stream.of(more)).toArray(String[]::new), new PrintStream(out, true, UTF_8));
+    FlightsExample.run(
+        Stream.concat(
+                Stream.of("--input", folder + "/input", "--output", folder + "/output"),
+                Stream.of(more))
+            .toArray(String[]::new),
+        new PrintStream(out, true, UTF_8));
     return out.toString(UTF_8);
   }
 
@@ -31,7 +38,13 @@ class ExampleITCase {
   @Test
   void aSecondRunStoresNothingAndAFullRefreshStoresEachFlightAgain() throws Exception {
     input("clean.jsonl", FLIGHT + "\n");
-    input("untidy.jsonl", "\uFEFF\r\n" + FLIGHT.replace("2001-01-01T00:47:00", "2001/2/1 0:47").replace("delay\":66", "Delay\":\" 5\"") + "\r\n\r\n");
+    input(
+        "untidy.jsonl",
+        "\uFEFF\r\n"
+            + FLIGHT
+                .replace("2001-01-01T00:47:00", "2001/2/1 0:47")
+                .replace("delay\":66", "Delay\":\" 5\"")
+            + "\r\n\r\n");
     assertThat(run()).contains("2 flights, by month {2001-01=1, 2001-02=1}", "late: 1 flights");
     assertThat(run()).contains("2 flights, by month", "late: 1 flights");
     assertThat(run("--full-refresh")).contains("4 flights, by month", "late: 2 flights");
@@ -40,6 +53,7 @@ class ExampleITCase {
   @Test
   void aLineThatCannotBeParsedIsAnErrorThatSaysWhere() throws Exception {
     input("flights.jsonl", FLIGHT + "\n\n" + FLIGHT.replace("66", "6.5"));
-    assertRefused(this::run).hasMessageEndingWith("flights.jsonl, line 3: 'delay' is \"6.5\", not a whole number.");
+    assertRefused(this::run)
+        .hasMessageEndingWith("flights.jsonl, line 3: 'delay' is \"6.5\", not a whole number.");
   }
 }

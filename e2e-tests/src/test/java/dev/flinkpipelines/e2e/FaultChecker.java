@@ -1,26 +1,27 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
-import org.apache.kafka.clients.admin.ListTransactionsOptions;
-import dev.flinkpipelines.examples.local.LocalKafka;
-import java.util.stream.LongStream;
-import java.util.Map;
-import java.util.Objects;
-import java.nio.file.Path;
-import java.util.Set;
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.flinkpipelines.examples.local.LocalKafka;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.LongStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListTransactionsOptions;
 import org.apache.kafka.clients.admin.TransactionState;
+
 /** Reads every target with code that shares nothing with the sinks, and lists what is wrong. */
 final class FaultChecker {
   private final FaultWorld world;
@@ -35,12 +36,16 @@ final class FaultChecker {
   /** Ends the input, lets the job catch up, stops it, and checks. */
   static List<String> finishAndCheck(FaultWorld world) throws Exception {
     var checker = new FaultChecker(world, world.endInput());
-    await().atMost(Duration.ofMinutes(2)).pollInSameThread().until(() -> {
-      world.recover("(?!)");
-      return new HashSet<>(checker.read("custom")).size() == checker.rows;
-    });
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .pollInSameThread()
+        .until(
+            () -> {
+              world.recover("(?!)");
+              return new HashSet<>(checker.read("custom")).size() == checker.rows;
+            });
     world.recover("(?!)");
-    assertThat(world.cluster.savepoint(world.job, "stop").has("location")).isTrue();
+    assertThat(world.cluster.savepoint(world.job, "stop").toString()).contains("\"location\"");
     for (String flow : world.flows) {
       if (flow.equals("upsert")) {
         checker.checkUpserts();
@@ -61,7 +66,10 @@ final class FaultChecker {
       case "catalog" -> values.addAll(world.catalog.numbers("numbers"));
       case "screened" -> {
         values.addAll(new Table(world.folder + "/screened").numbers());
-        new Table(world.folder + "/quarantine").rows().forEach(row -> values.add(Long.valueOf(row.get("row").toString().replaceAll("\\D", ""))));
+        new Table(world.folder + "/quarantine")
+            .rows()
+            .forEach(
+                row -> values.add(Long.valueOf(row.get("row").toString().replaceAll("\\D", ""))));
       }
       case "batch" -> values.addAll(batches(world.folder));
       case "custom" -> {
@@ -69,17 +77,29 @@ final class FaultChecker {
           lines(manifest).stream().skip(1).forEach(values::add);
         }
       }
-      default -> LocalKafka.read(world.broker.servers(), flow, record -> values.add(Long.valueOf(new String(record.value(), UTF_8).replaceAll("\\D", ""))));
+      default ->
+          LocalKafka.read(
+              world.broker.servers(),
+              flow,
+              record ->
+                  values.add(
+                      Long.valueOf(new String(record.value(), UTF_8).replaceAll("\\D", ""))));
     }
     return values;
   }
 
-  /** Returns each distinct batch's rows, sorted, having checked that one id never had other rows. */
+  /**
+   * Returns each distinct batch's rows, sorted, having checked that one id never had other rows.
+   */
   private static List<Long> batches(Path folder) throws IOException {
     Map<String, List<Long>> batches = new HashMap<>();
     for (Path call : files(folder.resolve("batch"))) {
       List<Long> rows = lines(call);
-      assertThat(batches.computeIfAbsent(call.getFileName().toString().replaceFirst("_[^_]*$", ""), id -> rows)).as("the rows of %s", call).isEqualTo(rows);
+      assertThat(
+              batches.computeIfAbsent(
+                  call.getFileName().toString().replaceFirst("_[^_]*$", ""), id -> rows))
+          .as("the rows of %s", call)
+          .isEqualTo(rows);
     }
     return batches.values().stream().flatMap(List::stream).sorted().toList();
   }
@@ -88,14 +108,24 @@ final class FaultChecker {
     Set<Long> distinct = new HashSet<>(values);
     long lost = LongStream.range(0, rows).filter(value -> !distinct.contains(value)).count();
     if (lost > 0 || distinct.size() > rows) {
-      violations.add(target + " lacks " + lost + " rows and has " + (distinct.size() + lost - rows) + " strange ones");
+      violations.add(
+          target
+              + " lacks "
+              + lost
+              + " rows and has "
+              + (distinct.size() + lost - rows)
+              + " strange ones");
     } else if (!mayRepeat && values.size() > rows) {
       violations.add(target + " repeats " + (values.size() - rows) + " rows");
     }
   }
 
   private void checkUpserts() throws IOException {
-    List<Long> highest = LongStream.range(0, rows).filter(value -> value % 10 == 9 || value == rows - 1).boxed().toList();
+    List<Long> highest =
+        LongStream.range(0, rows)
+            .filter(value -> value % 10 == 9 || value == rows - 1)
+            .boxed()
+            .toList();
     if (!new Table(world.folder + "/upsert").numbers().equals(highest)) {
       violations.add("upsert does not hold exactly the highest number of each decade");
     }
@@ -104,22 +134,36 @@ final class FaultChecker {
   /** A version is atomic, so no reader sees part of an epoch if each epoch is one version. */
   private void checkEpochs() throws IOException {
     var table = new Table(world.folder + "/path");
-    List<Long> epochs = table.actions("txn").stream().map(txn -> txn.get("version").asLong() >> 28).toList();
-    long appends = table.actions("commitInfo").stream().filter(commit -> commit.get("operation").asText().equals("STREAMING UPDATE")).count();
+    List<Long> epochs =
+        table.actions("txn").stream().map(txn -> txn.get("version").asLong() >> 28).toList();
+    long appends =
+        table.actions("commitInfo").stream()
+            .filter(commit -> commit.get("operation").asText().equals("STREAMING UPDATE"))
+            .count();
     if (!epochs.equals(LongStream.rangeClosed(1, appends).boxed().toList())) {
       violations.add("the table's versions do not hold one epoch each, in order");
     }
   }
 
   private void checkLeftovers() throws Exception {
-    try (Admin admin = Admin.create(Map.<String, Object>of("bootstrap.servers", world.broker.servers()))) {
-      admin.listTransactions(new ListTransactionsOptions().filterStates(List.of(TransactionState.ONGOING))).all().get().forEach(open -> violations.add("transaction " + open.transactionalId() + " is open"));
+    try (Admin admin =
+        Admin.create(Map.<String, Object>of("bootstrap.servers", world.broker.servers()))) {
+      admin
+          .listTransactions(
+              new ListTransactionsOptions().filterStates(List.of(TransactionState.ONGOING)))
+          .all()
+          .get()
+          .forEach(open -> violations.add("transaction " + open.transactionalId() + " is open"));
     }
-    files(world.folder.resolve("storage/v1/flows/batch/sink/spill")).forEach(file -> violations.add(file + " remains"));
+    files(world.folder.resolve("storage/v1/flows/batch/sink/spill"))
+        .forEach(file -> violations.add(file + " remains"));
   }
 
   private static List<Path> files(Path folder) {
-    return Arrays.stream(Objects.requireNonNullElse(folder.toFile().list(), new String[0])).filter(name -> !name.startsWith(".")).map(folder::resolve).toList();
+    return Arrays.stream(Objects.requireNonNullElse(folder.toFile().list(), new String[0]))
+        .filter(name -> !name.startsWith("."))
+        .map(folder::resolve)
+        .toList();
   }
 
   private static List<Long> lines(Path file) throws IOException {

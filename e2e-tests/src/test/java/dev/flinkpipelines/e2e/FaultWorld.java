@@ -1,29 +1,30 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.time.Duration;
-import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import java.util.concurrent.Future;
-import java.util.HashMap;
-import java.io.IOException;
-import org.apache.flink.util.IOUtils;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import java.util.concurrent.ScheduledExecutorService;
-import org.apache.kafka.common.serialization.StringSerializer;
-import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import org.apache.curator.test.InstanceSpec;
 import org.apache.curator.test.TestingServer;
+import org.apache.flink.util.IOUtils;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
+
 /** The numbers job on a real cluster, with its broker, its catalog and a steady input. */
 final class FaultWorld implements AutoCloseable {
   static final String ALL_FLOWS = "path,catalog,kafka,exact,hub,custom,batch,upsert,screened";
@@ -36,8 +37,10 @@ final class FaultWorld implements AutoCloseable {
   final FlinkCluster cluster;
   final boolean highlyAvailable;
   final List<String> flows;
+
   /** Flink's options for the next submission. */
   List<String> flinkOptions = List.of("-p", "2");
+
   String job = "";
 
   private final List<String> jobArguments = new ArrayList<>();
@@ -48,7 +51,8 @@ final class FaultWorld implements AutoCloseable {
   private final Future<?> ticks;
   private long produced;
 
-  FaultWorld(Path folder, boolean highlyAvailable, String flows, String... moreArguments) throws Exception {
+  FaultWorld(Path folder, boolean highlyAvailable, String flows, String... moreArguments)
+      throws Exception {
     this.folder = folder;
     this.highlyAvailable = highlyAvailable;
     this.flows = List.of(flows.split(","));
@@ -56,19 +60,76 @@ final class FaultWorld implements AutoCloseable {
     try {
       broker = keep(new BrokerProcess(folder.resolve("broker")));
       catalog = keep(new Catalog(folder.resolve("catalog")));
-      Map<String, String> settings = new HashMap<>(Map.of("execution.checkpointing.tolerable-failed-checkpoints", "1000", "execution.checkpointing.timeout", "20 s", "taskmanager.numberOfTaskSlots", "6"));
+      Map<String, String> settings =
+          new HashMap<>(
+              Map.of(
+                  "execution.checkpointing.tolerable-failed-checkpoints",
+                  "1000",
+                  "execution.checkpointing.timeout",
+                  "20 s",
+                  "taskmanager.numberOfTaskSlots",
+                  "6"));
       if (highlyAvailable) {
-        var spec = new InstanceSpec(folder.resolve("zookeeper").toFile(), -1, -1, -1, false, -1, 500, -1, Map.of("clientPortAddress", "127.0.0.1"), "127.0.0.1");
-        settings.putAll(Map.of("high-availability.type", "zookeeper", "high-availability.zookeeper.quorum", keep(new TestingServer(spec, true)).getConnectString(), "high-availability.storageDir", folder.resolve("ha").toUri().toString(), "high-availability.zookeeper.client.session-timeout", "4 s", "high-availability.zookeeper.client.tolerate-suspended-connections", "true"));
+        var spec =
+            new InstanceSpec(
+                folder.resolve("zookeeper").toFile(),
+                -1,
+                -1,
+                -1,
+                false,
+                -1,
+                500,
+                -1,
+                Map.of("clientPortAddress", "127.0.0.1"),
+                "127.0.0.1");
+        settings.putAll(
+            Map.of(
+                "high-availability.type",
+                "zookeeper",
+                "high-availability.zookeeper.quorum",
+                keep(new TestingServer(spec, true)).getConnectString(),
+                "high-availability.storageDir",
+                folder.resolve("ha").toUri().toString(),
+                "high-availability.zookeeper.client.session-timeout",
+                "4 s",
+                "high-availability.zookeeper.client.tolerate-suspended-connections",
+                "true"));
       }
-      cluster = keep(new FlinkCluster(folder.resolve("cluster"), FlinkCluster.mavenJars(), settings));
+      cluster =
+          keep(new FlinkCluster(folder.resolve("cluster"), FlinkCluster.mavenJars(), settings));
       cluster.startSession();
-      producer = new KafkaProducer<>(Map.<String, Object>of("bootstrap.servers", broker.servers(), "delivery.timeout.ms", 600_000, "max.block.ms", 600_000), new StringSerializer(), new StringSerializer());
+      producer =
+          new KafkaProducer<>(
+              Map.<String, Object>of(
+                  "bootstrap.servers",
+                  broker.servers(),
+                  "delivery.timeout.ms",
+                  600_000,
+                  "max.block.ms",
+                  600_000),
+              new StringSerializer(),
+              new StringSerializer());
       parts.add(() -> producer.close(Duration.ZERO));
       producer.partitionsFor("numbers");
       ticks = input.scheduleWithFixedDelay(this::tick, 0, 50, TimeUnit.MILLISECONDS);
       parts.add(input::shutdownNow);
-      jobArguments.addAll(List.of("--folder", folder.toString(), "--flows", flows, "--view", "--brokers", broker.servers(), "--hub", broker.hubServers(), "--connection", BrokerProcess.CONNECTION_STRING, "--catalog", catalog.uri(), "--token", Files.writeString(folder.resolve("token"), catalog.adminToken()).toString()));
+      jobArguments.addAll(
+          List.of(
+              "--folder",
+              folder.toString(),
+              "--flows",
+              flows,
+              "--view",
+              "--brokers",
+              broker.servers(),
+              "--hub",
+              broker.hubServers(),
+              "--connection",
+              BrokerProcess.CONNECTION_STRING,
+              "--catalog",
+              catalog.uri(),
+              "--token",
+              Files.writeString(folder.resolve("token"), catalog.adminToken()).toString()));
       jobArguments.addAll(List.of(moreArguments));
     } catch (Exception | AssertionError e) {
       close();
@@ -84,19 +145,24 @@ final class FaultWorld implements AutoCloseable {
   private void tick() {
     sends.removeIf(send -> send.isDone() && catchThrowable(send::get) == null);
     for (int i = 0; i < ROWS_A_TICK; i++, produced++) {
-      sends.add(producer.send(new ProducerRecord<>("numbers", (int) (produced % 3), null, "" + produced)));
+      sends.add(
+          producer.send(
+              new ProducerRecord<>("numbers", (int) (produced % 3), null, "" + produced)));
     }
   }
 
   /** Ends the input, and returns how many numbers there are. */
   long endInput() throws Exception {
     ticks.cancel(false);
-    return input.submit(() -> {
-      for (Future<?> send : sends) {
-        send.get();
-      }
-      return produced;
-    }).get();
+    return input
+        .submit(
+            () -> {
+              for (Future<?> send : sends) {
+                send.get();
+              }
+              return produced;
+            })
+        .get();
   }
 
   void submit() throws Exception {
@@ -114,29 +180,43 @@ final class FaultWorld implements AutoCloseable {
    */
   void recover(String excusable) {
     Instant since = Instant.now();
-    await().atMost(RECOVERY).pollInterval(Duration.ofMillis(200)).pollInSameThread().ignoreExceptionsInstanceOf(IOException.class).until(() -> {
-      if (!cluster.jobManager.isAlive()) {
-        cluster.startJobManager();
-        job = highlyAvailable ? job : "";
-      }
-      cluster.taskManagers.removeIf(worker -> !worker.isAlive());
-      if (cluster.taskManagers.isEmpty()) {
-        cluster.startTaskManager();
-      }
-      // This throws until the JobManager answers.
-      cluster.get("/overview");
-      String state = job.isEmpty() ? "GONE" : state(job);
-      if (state.equals("FAILED")) {
-        String failure = cluster.get("/jobs/" + job + "/exceptions").at("/exceptionHistory/entries/0/stacktrace").asText();
-        assertThat(failure).as("why the job failed for good").containsPattern(excusable);
-      }
-      if (state.matches("GONE|FAILED|FINISHED|CANCELED")) {
-        job = "";
-        submitOrFail();
-        return false;
-      }
-      return cluster.get("/jobs/" + job + "/checkpoints").at("/latest/completed/trigger_timestamp").asLong() > since.toEpochMilli();
-    });
+    await()
+        .atMost(RECOVERY)
+        .pollInterval(Duration.ofMillis(200))
+        .pollInSameThread()
+        .ignoreExceptionsInstanceOf(IOException.class)
+        .until(
+            () -> {
+              if (!cluster.jobManager.isAlive()) {
+                cluster.startJobManager();
+                job = highlyAvailable ? job : "";
+              }
+              cluster.taskManagers.removeIf(worker -> !worker.isAlive());
+              if (cluster.taskManagers.isEmpty()) {
+                cluster.startTaskManager();
+              }
+              // This throws until the JobManager answers.
+              cluster.get("/overview");
+              String state = job.isEmpty() ? "GONE" : state(job);
+              if (state.equals("FAILED")) {
+                String failure =
+                    cluster
+                        .get("/jobs/" + job + "/exceptions")
+                        .at("/exceptionHistory/entries/0/stacktrace")
+                        .asText();
+                assertThat(failure).as("why the job failed for good").containsPattern(excusable);
+              }
+              if (state.matches("GONE|FAILED|FINISHED|CANCELED")) {
+                job = "";
+                submitOrFail();
+                return false;
+              }
+              return cluster
+                      .get("/jobs/" + job + "/checkpoints")
+                      .at("/latest/completed/trigger_timestamp")
+                      .asLong()
+                  > since.toEpochMilli();
+            });
   }
 
   private void submitOrFail() throws Exception {

@@ -1,34 +1,36 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.ArrayList;
-import java.io.File;
-import java.time.Instant;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
-import java.util.TreeMap;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.File;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /**
- * Every sink at once, on a real cluster, under seeded faults. {@code -Dfaults=N} and {@code -Dseed=S}
- * make a longer run; {@code docs/guarantees.md} has the commands.
+ * Every sink at once, on a real cluster, under seeded faults. {@code -Dfaults=N} and {@code
+ * -Dseed=S} make a longer run; {@code docs/guarantees.md} has the commands.
  */
 @Tag("interop")
 class FaultsITCase {
   private static final int FAULTS = Integer.getInteger("faults", Nemesis.Fault.values().length);
   private static final long SEED = Long.getLong("seed", 1);
 
-  @TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder;
+  @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+  Path folder;
 
   @ParameterizedTest(name = "with ZooKeeper: {0}")
   @ValueSource(booleans = {true, false})
@@ -42,7 +44,8 @@ class FaultsITCase {
         nemesis.injectNext();
       }
       assertThat(FaultChecker.finishAndCheck(world)).isEmpty();
-      System.out.println("Survived " + nemesis.injected + ", " + nemesis.aimed + " of them aimed at a step");
+      System.out.println(
+          "Survived " + nemesis.injected + ", " + nemesis.aimed + " of them aimed at a step");
     }
   }
 
@@ -51,7 +54,10 @@ class FaultsITCase {
     try (var world = new FaultWorld(folder, false, "path,custom", "--broken")) {
       world.recover("(?!)");
       new Nemesis(world, SEED).inject(Nemesis.Fault.LOST_REPLY, "custom-committed");
-      assertThat(FaultChecker.finishAndCheck(world)).singleElement().asString().startsWith("custom repeats");
+      assertThat(FaultChecker.finishAndCheck(world))
+          .singleElement()
+          .asString()
+          .startsWith("custom repeats");
     }
   }
 
@@ -70,14 +76,26 @@ class FaultsITCase {
           world.recover("(?!)");
           commitMillis.add(lastCommitMillis(world));
         }
-        samples.add(sample(world, commitMillis.stream().sorted().toList().get(commitMillis.size() / 2)));
+        samples.add(
+            sample(world, commitMillis.stream().sorted().toList().get(commitMillis.size() / 2)));
         System.out.println("Minute " + minute + ": " + samples.get(minute - 1));
       }
-      assertThat(world.cluster.get("/jobs/" + job + "/exceptions").at("/exceptionHistory/entries")).isEmpty();
+      assertThat(world.cluster.get("/jobs/" + job + "/exceptions").at("/exceptionHistory/entries"))
+          .isEmpty();
       // Commit time is only printed: it depends on the machine.
       for (String measure : List.of("heap KB", "threads", "open files", "state bytes")) {
-        long early = samples.subList(0, samples.size() / 4 + 1).stream().mapToLong(sample -> sample.get(measure)).max().orElseThrow();
-        assertThat(samples.subList(samples.size() * 3 / 4, samples.size()).stream().mapToLong(sample -> sample.get(measure)).min().orElseThrow()).as(measure).isLessThan(early * 5 / 4);
+        long early =
+            samples.subList(0, samples.size() / 4 + 1).stream()
+                .mapToLong(sample -> sample.get(measure))
+                .max()
+                .orElseThrow();
+        assertThat(
+                samples.subList(samples.size() * 3 / 4, samples.size()).stream()
+                    .mapToLong(sample -> sample.get(measure))
+                    .min()
+                    .orElseThrow())
+            .as(measure)
+            .isLessThan(early * 5 / 4);
       }
       assertThat(FaultChecker.finishAndCheck(world)).isEmpty();
     }
@@ -86,18 +104,37 @@ class FaultsITCase {
   private static Map<String, Long> sample(FaultWorld world, long commitMillis) throws Exception {
     Process worker = world.cluster.taskManagers.get(0);
     String histogram = FlinkCluster.jcmd(worker, "GC.class_histogram");
-    return new TreeMap<>(Map.of(
-        "heap KB", Long.parseLong(histogram.strip().replaceFirst("(?s).*\\s", "")) / 1024,
-        "threads", (long) new File("/proc/" + worker.pid() + "/task").list().length,
-        "open files", (long) new File("/proc/" + worker.pid() + "/fd").list().length,
-        "state bytes", world.cluster.get("/jobs/" + world.job + "/checkpoints").at("/latest/completed/state_size").asLong(),
-        "commit ms", commitMillis));
+    return new TreeMap<>(
+        Map.of(
+            "heap KB",
+            Long.parseLong(histogram.strip().replaceFirst("(?s).*\\s", "")) / 1024,
+            "threads",
+            (long) new File("/proc/" + worker.pid() + "/task").list().length,
+            "open files",
+            (long) new File("/proc/" + worker.pid() + "/fd").list().length,
+            "state bytes",
+            world
+                .cluster
+                .get("/jobs/" + world.job + "/checkpoints")
+                .at("/latest/completed/state_size")
+                .asLong(),
+            "commit ms",
+            commitMillis));
   }
 
   private static long lastCommitMillis(FaultWorld world) throws Exception {
     for (JsonNode vertex : world.cluster.get("/jobs/" + world.job).get("vertices")) {
       if (vertex.get("name").asText().equals("path to path (commit)")) {
-        return world.cluster.get("/jobs/" + world.job + "/vertices/" + vertex.get("id").asText() + "/metrics?get=0.path_to_path_(commit).lastCommitMillis").at("/0/value").asLong();
+        return world
+            .cluster
+            .get(
+                "/jobs/"
+                    + world.job
+                    + "/vertices/"
+                    + vertex.get("id").asText()
+                    + "/metrics?get=0.path_to_path_(commit).lastCommitMillis")
+            .at("/0/value")
+            .asLong();
       }
     }
     throw new AssertionError("The job has no commit operator of that name");

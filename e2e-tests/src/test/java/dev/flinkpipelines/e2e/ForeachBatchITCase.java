@@ -1,36 +1,36 @@
 package dev.flinkpipelines.e2e;
 
-import dev.flinkpipelines.PipelineRun;
-
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import dev.flinkpipelines.BatchHandler;
-import dev.flinkpipelines.BatchSettings;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.CountDownLatch;
-import dev.flinkpipelines.delta.DeltaSink;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.function.LongSupplier;
-import java.util.Map;
-import dev.flinkpipelines.testkit.MemorySink;
-import org.apache.flink.configuration.MemorySize;
-import dev.flinkpipelines.MicroBatch;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import java.nio.file.StandardOpenOption;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
 import static dev.flinkpipelines.e2e.Rig.numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.flinkpipelines.BatchHandler;
+import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.MicroBatch;
+import dev.flinkpipelines.PipelineRun;
+import dev.flinkpipelines.delta.DeltaSink;
+import dev.flinkpipelines.testkit.MemorySink;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import org.apache.flink.configuration.MemorySize;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class ForeachBatchITCase {
   @RegisterExtension final Rig rig = new Rig();
   private final Feed feed = new Feed();
@@ -42,14 +42,18 @@ class ForeachBatchITCase {
     return batch -> {
       List<Long> rows = new ArrayList<>();
       batch.forEach(rows::add);
-      assertThat(batch).as("a second pass").containsExactlyElementsOf(rows).hasSize((int) batch.size());
+      assertThat(batch)
+          .as("a second pass")
+          .containsExactlyElementsOf(rows)
+          .hasSize((int) batch.size());
       calls.get().add(new Call(batch.streamId(), batch.id(), rows));
       then.handle(batch);
     };
   }
 
   private BatchSettings define(BatchHandler<Long> then) {
-    BatchSettings settings = rig.define().foreachBatchSink("out", Long.class, recording(calls, then));
+    BatchSettings settings =
+        rig.define().foreachBatchSink("out", Long.class, recording(calls, then));
     rig.pipeline.appendFlow("rows", "out", feed.in(rig.env));
     return settings.every(Duration.ofMillis(20));
   }
@@ -60,10 +64,11 @@ class ForeachBatchITCase {
 
   private void checkpointUntil(int rows) {
     feed.upTo(rows);
-    eventually(() -> {
-      rig.checkpoint(feed);
-      assertThat(rows()).isEqualTo(numbers(rows));
-    });
+    eventually(
+        () -> {
+          rig.checkpoint(feed);
+          assertThat(rows()).isEqualTo(numbers(rows));
+        });
   }
 
   private List<Path> spills() throws IOException {
@@ -80,8 +85,12 @@ class ForeachBatchITCase {
 
     assertThat(rows()).isEqualTo(numbers(count));
     assertThat(calls.get()).extracting(Call::id).isEqualTo(numbers(calls.get().size()));
-    assertThat(calls.get()).allSatisfy(call -> assertThat(call.rows().size()).isBetween(1, (int) maxRows));
-    assertThat(calls.get().stream().flatMap(call -> call.rows().stream()).filter(row -> row % 2 == 0)).as("one subtask's rows").isSorted();
+    assertThat(calls.get())
+        .allSatisfy(call -> assertThat(call.rows().size()).isBetween(1, (int) maxRows));
+    assertThat(
+            calls.get().stream().flatMap(call -> call.rows().stream()).filter(row -> row % 2 == 0))
+        .as("one subtask's rows")
+        .isSorted();
     assertThat(spills()).isEmpty();
   }
 
@@ -96,7 +105,11 @@ class ForeachBatchITCase {
 
   @Test
   void aBoundedRunDeliversItsLastRowsBesideAnIdleSource() throws Exception {
-    rig.checkpointEvery(50).define().foreachBatchSink("out", Long.class, recording(calls, batch -> {})).maxRows(100).every(Duration.ofDays(1));
+    rig.checkpointEvery(50)
+        .define()
+        .foreachBatchSink("out", Long.class, recording(calls, batch -> {}))
+        .maxRows(100)
+        .every(Duration.ofDays(1));
     rig.pipeline.appendFlow("rows", "out", feed.upTo(3).end().in(rig.env));
     rig.pipeline.appendFlow("idle", "out", new Feed().in(rig.env));
     rig.start().awaitCommit("rows", 3, Rig.PATIENCE);
@@ -109,12 +122,13 @@ class ForeachBatchITCase {
     String path = table.path();
     Shared<List<Call>> seen = calls;
     feed.upTo(100).end();
-    define(batch -> {
-      batch.filter(row -> row < 50).writeTo("good", "delta", Map.of("path", path));
-      if (seen.get().size() == 1) {
-        throw new IOException("The second output is down");
-      }
-    });
+    define(
+        batch -> {
+          batch.filter(row -> row < 50).writeTo("good", "delta", Map.of("path", path));
+          if (seen.get().size() == 1) {
+            throw new IOException("The second output is down");
+          }
+        });
     rig.pipeline.run();
     assertThat(calls.get().get(1)).isEqualTo(calls.get().get(0));
     assertThat(table.numbers()).isEqualTo(numbers(50));
@@ -125,10 +139,11 @@ class ForeachBatchITCase {
     define(batch -> new CountDownLatch(1).await()).maxRows(20_000);
     rig.start();
     feed.upTo(50_000);
-    eventually(() -> {
-      rig.checkpoint(feed);
-      assertThat(calls.get()).isNotEmpty();
-    });
+    eventually(
+        () -> {
+          rig.checkpoint(feed);
+          assertThat(calls.get()).isNotEmpty();
+        });
     feed.upTo(90_000).awaitRead();
     rig.run.close();
 
@@ -189,13 +204,23 @@ class ForeachBatchITCase {
     Shared<List<String>> events = Shared.of(new CopyOnWriteArrayList<>());
     rig.define().foreachBatchSink("out", Long.class, new Failing(events)).retries(1);
     rig.pipeline.appendFlow("rows", "out", rig.env.fromData(1L));
-    assertRefused(rig.pipeline::run).hasMessageContainingAll("Flow 'rows'", "sink 'out'", "batch 0, 2 times").cause().isInstanceOf(java.sql.SQLException.class);
+    assertRefused(rig.pipeline::run)
+        .hasMessageContainingAll("Flow 'rows'", "sink 'out'", "batch 0, 2 times")
+        .cause()
+        .isInstanceOf(java.sql.SQLException.class);
     assertThat(events.get()).containsExactly("open", "handle", "close", "open", "handle", "close");
   }
 
   private record Failing(Shared<List<String>> events) implements BatchHandler<Long> {
-    @Override public void open() { events.get().add("open"); }
-    @Override public void close() { events.get().add("close"); }
+    @Override
+    public void open() {
+      events.get().add("open");
+    }
+
+    @Override
+    public void close() {
+      events.get().add("close");
+    }
 
     @Override
     public void handle(MicroBatch<Long> batch) throws java.sql.SQLException {
@@ -208,17 +233,19 @@ class ForeachBatchITCase {
   void aHandlerThatHangsTimesOut() {
     feed.upTo(1).end();
     define(batch -> new CountDownLatch(1).await()).timeout(Duration.ofMillis(200));
-    assertRefused(rig.pipeline::run).hasMessageContaining("did not return from batch 0 within 200 ms");
+    assertRefused(rig.pipeline::run)
+        .hasMessageContaining("did not return from batch 0 within 200 ms");
   }
 
   @Test
   void aWritesNameMayBeUsedOnceInABatch() {
     String path = rig.path("table");
     feed.upTo(1).end();
-    define(batch -> {
-      batch.writeTo("copy", DeltaSink.path(path).build());
-      batch.writeTo("copy", DeltaSink.path(path).build());
-    });
+    define(
+        batch -> {
+          batch.writeTo("copy", DeltaSink.path(path).build());
+          batch.writeTo("copy", DeltaSink.path(path).build());
+        });
     assertRefused(rig.pipeline::run).hasMessageContaining("two writes named 'copy'");
   }
 
@@ -254,7 +281,10 @@ class ForeachBatchITCase {
       }
 
       feed.upTo(Long.MAX_VALUE);
-      await().during(Duration.ofSeconds(1)).atMost(Rig.PATIENCE).until(unchanged(() -> Metrics.sum(rig.job(), "(pack)", "numRecordsIn")));
+      await()
+          .during(Duration.ofSeconds(1))
+          .atMost(Rig.PATIENCE)
+          .until(unchanged(() -> Metrics.sum(rig.job(), "(pack)", "numRecordsIn")));
       long paused = Metrics.sum(rig.job(), "(pack)", "numRecordsIn");
       feed.upTo(paused * 2);
       stall.get().countDown();
@@ -281,21 +311,27 @@ class ForeachBatchITCase {
         healthy.awaitRows(rows, Rig.PATIENCE);
       }
       stall.get().countDown();
-      eventually(() -> assertThat(rig.run.progress().get("rows")).isEqualTo(new PipelineRun.Progress(10, true)));
+      eventually(
+          () ->
+              assertThat(rig.run.progress().get("rows"))
+                  .isEqualTo(new PipelineRun.Progress(10, true)));
     }
   }
 
   @Test
   void aFailureThatCannotBeSerializedStillEndsTheJob() {
     feed.upTo(1).end();
-    define(batch -> {
-      throw new Unserializable();
-    }).retries(0);
+    define(
+            batch -> {
+              throw new Unserializable();
+            })
+        .retries(0);
     assertRefused(rig.pipeline::run).hasMessageContaining("Unserializable");
   }
 
   private static final class Unserializable extends Exception {
-    @SuppressWarnings("unused") private final Object connection = new Object();
+    @SuppressWarnings("unused")
+    private final Object connection = new Object();
   }
 
   private static Callable<Boolean> unchanged(LongSupplier value) {
@@ -306,8 +342,14 @@ class ForeachBatchITCase {
   @Test
   void aHandlerOfAnotherTypeOrOneThatCannotTravelIsRefusedBeforeSubmission() {
     var connection = new Object();
-    rig.define().foreachBatchSink("out", String.class, batch -> assertThat(connection).isNotNull()).maxRows(0);
+    rig.define()
+        .foreachBatchSink("out", String.class, batch -> assertThat(connection).isNotNull())
+        .maxRows(0);
     rig.pipeline.appendFlow("rows", "out", feed.in(rig.env));
-    assertRefused(rig.pipeline::validate).hasMessageContainingAll("takes java.lang.String, but the flow's elements are java.lang.Long", "cannot travel", "'maxRows' must be above zero");
+    assertRefused(rig.pipeline::validate)
+        .hasMessageContainingAll(
+            "takes java.lang.String, but the flow's elements are java.lang.Long",
+            "cannot travel",
+            "'maxRows' must be above zero");
   }
 }

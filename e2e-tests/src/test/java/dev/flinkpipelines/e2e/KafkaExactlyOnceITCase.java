@@ -1,22 +1,23 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.ArrayList;
-import java.time.Duration;
-import dev.flinkpipelines.kafka.KafkaSink;
-import java.util.List;
-import dev.flinkpipelines.examples.local.LocalKafka;
-import java.util.Map;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.clients.admin.TransactionListing;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
 import static dev.flinkpipelines.e2e.Rig.numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpipelines.examples.local.LocalKafka;
+import dev.flinkpipelines.kafka.KafkaSink;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.admin.TransactionState;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
 class KafkaExactlyOnceITCase {
   @RegisterExtension final Rig rig = new Rig();
   private final String topic = Broker.topic(2);
@@ -32,7 +33,10 @@ class KafkaExactlyOnceITCase {
     rig.define().createSink("out", sink.build());
     rig.pipeline.appendFlow(flow, "out", feed.in(rig.env).map(String::valueOf));
     // The sink checks the interval against the transaction timeout, so it is put back afterwards.
-    rig.env.enableCheckpointing(1000).getCheckpointConfig().setMinPauseBetweenCheckpoints(Duration.ofDays(300).toMillis());
+    rig.env
+        .enableCheckpointing(1000)
+        .getCheckpointConfig()
+        .setMinPauseBetweenCheckpoints(Duration.ofDays(300).toMillis());
     rig.start();
   }
 
@@ -43,7 +47,9 @@ class KafkaExactlyOnceITCase {
 
   private List<TransactionListing> transactions() throws Exception {
     try (Admin admin = Admin.create(Map.<String, Object>of("bootstrap.servers", servers))) {
-      return admin.listTransactions().all().get().stream().filter(listing -> listing.transactionalId().contains(flow)).toList();
+      return admin.listTransactions().all().get().stream()
+          .filter(listing -> listing.transactionalId().contains(flow))
+          .toList();
     }
   }
 
@@ -85,11 +91,18 @@ class KafkaExactlyOnceITCase {
     start("kafka.transaction.timeout.ms", "2000");
     String savepoint = rig.savepoint(feed.upTo(100));
     rig.run.close();
-    eventually(() -> assertThat(transactions()).extracting(TransactionListing::state).contains(TransactionState.COMPLETE_ABORT).doesNotContain(TransactionState.ONGOING));
+    eventually(
+        () ->
+            assertThat(transactions())
+                .extracting(TransactionListing::state)
+                .contains(TransactionState.COMPLETE_ABORT)
+                .doesNotContain(TransactionState.ONGOING));
 
     rig.restoring(savepoint);
     start();
-    assertRefused(rig.run::awaitTermination).hasMessageContainingAll("sink 'out'", "expired or was fenced", "records are lost", "allowTransactionLoss");
+    assertRefused(rig.run::awaitTermination)
+        .hasMessageContainingAll(
+            "sink 'out'", "expired or was fenced", "records are lost", "allowTransactionLoss");
     rig.restoring(savepoint);
     start("allowTransactionLoss", "true");
     finishWith(110);
@@ -98,7 +111,15 @@ class KafkaExactlyOnceITCase {
 
   @Test
   void aProducerIdThatTheBrokerHasForgottenIsOneClearErrorWithAnOverride() throws Exception {
-    try (var forgetful = new LocalKafka(rig.folder.resolve("kafka"), Broker.port(), Map.of("transactional.id.expiration.ms", "3000", "transaction.remove.expired.transaction.cleanup.interval.ms", "200"))) {
+    try (var forgetful =
+        new LocalKafka(
+            rig.folder.resolve("kafka"),
+            Broker.port(),
+            Map.of(
+                "transactional.id.expiration.ms",
+                "3000",
+                "transaction.remove.expired.transaction.cleanup.interval.ms",
+                "200"))) {
       servers = forgetful.servers();
       start();
       feed.upTo(10).awaitRead();
@@ -109,11 +130,13 @@ class KafkaExactlyOnceITCase {
       assertRefused(rig.run::awaitTermination).hasMessageContaining("allowTransactionLoss");
       start("allowTransactionLoss", "true");
       finishWith(20);
-      eventually(() -> {
-        List<Long> received = new ArrayList<>();
-        forgetful.read(topic, record -> received.add(Long.valueOf(Broker.text(record.value()))));
-        assertThat(received).containsExactlyInAnyOrderElementsOf(numbers(20));
-      });
+      eventually(
+          () -> {
+            List<Long> received = new ArrayList<>();
+            forgetful.read(
+                topic, record -> received.add(Long.valueOf(Broker.text(record.value()))));
+            assertThat(received).containsExactlyInAnyOrderElementsOf(numbers(20));
+          });
     }
   }
 
@@ -125,13 +148,19 @@ class KafkaExactlyOnceITCase {
     // The savepoint's transactions stay open: only a checkpoint would commit them.
     rig.savepoint(feed.upTo(200));
     rig.run.close();
-    assertThat(transactions()).extracting(TransactionListing::state).contains(TransactionState.ONGOING);
+    assertThat(transactions())
+        .extracting(TransactionListing::state)
+        .contains(TransactionState.ONGOING);
 
     rig.parallelism = 1;
     start();
     finishWith(300);
     assertExactly(300);
-    eventually(() -> assertThat(transactions()).extracting(TransactionListing::state).doesNotContain(TransactionState.ONGOING));
+    eventually(
+        () ->
+            assertThat(transactions())
+                .extracting(TransactionListing::state)
+                .doesNotContain(TransactionState.ONGOING));
   }
 
   @Test
@@ -147,7 +176,11 @@ class KafkaExactlyOnceITCase {
     rig.restoring(savepoint);
     start("allowRewind", "true");
     finishWith(30);
-    eventually(() -> assertThat(Broker.numbers(topic)).containsExactlyInAnyOrderElementsOf(Stream.concat(numbers(30).stream(), numbers(20).stream().skip(10)).toList()));
+    eventually(
+        () ->
+            assertThat(Broker.numbers(topic))
+                .containsExactlyInAnyOrderElementsOf(
+                    Stream.concat(numbers(30).stream(), numbers(20).stream().skip(10)).toList()));
   }
 
   /** This is the cost that {@code docs/kafka.md} states. */
@@ -163,7 +196,10 @@ class KafkaExactlyOnceITCase {
 
   @Test
   void twoFlowsDoNotFenceEachOther() throws Exception {
-    rig.checkpointEvery(100).define(Broker.sink(topic).exactlyOnce().build(), env -> env.fromSequence(0, 999).map(String::valueOf));
+    rig.checkpointEvery(100)
+        .define(
+            Broker.sink(topic).exactlyOnce().build(),
+            env -> env.fromSequence(0, 999).map(String::valueOf));
     rig.pipeline.appendFlow("more", "out", rig.env.fromSequence(1000, 1999).map(String::valueOf));
     rig.pipeline.run();
     assertExactly(2000);
@@ -171,6 +207,8 @@ class KafkaExactlyOnceITCase {
 
   @Test
   void aCheckpointIntervalThatOutlastsATransactionIsRefused() {
-    assertRefused(() -> rig.write(Broker.sink(topic).exactlyOnce().build(), env -> env.fromData("x"))).hasMessageContaining("would expire after 900000 ms");
+    assertRefused(
+            () -> rig.write(Broker.sink(topic).exactlyOnce().build(), env -> env.fromData("x")))
+        .hasMessageContaining("would expire after 900000 ms");
   }
 }

@@ -1,32 +1,31 @@
 package dev.flinkpipelines.e2e;
 
+import static dev.flinkpipelines.e2e.Rig.assertRefused;
+import static dev.flinkpipelines.e2e.Rig.numbers;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.flinkpipelines.PipelineRun;
+import dev.flinkpipelines.examples.local.LocalKafka;
+import dev.flinkpipelines.kafka.KafkaSink;
 import java.util.ArrayList;
 import java.util.Arrays;
-import org.apache.flink.table.types.logical.BigIntType;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.apache.flink.table.data.GenericRowData;
-import dev.flinkpipelines.kafka.KafkaSink;
 import java.util.List;
-import dev.flinkpipelines.examples.local.LocalKafka;
-import java.util.stream.LongStream;
 import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.flinkpipelines.PipelineRun;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.common.internals.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import static dev.flinkpipelines.e2e.Rig.assertRefused;
-import static dev.flinkpipelines.e2e.Rig.eventually;
-import static dev.flinkpipelines.e2e.Rig.numbers;
+import java.util.stream.LongStream;
 import org.apache.flink.formats.avro.AvroRowDataDeserializationSchema;
 import org.apache.flink.formats.avro.AvroRowDataSerializationSchema;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
-import static org.assertj.core.api.Assertions.tuple;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.RowType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** Records, errors and at-least-once delivery, on a real broker. */
 public class KafkaITCase {
   @RegisterExtension final Rig rig = new Rig();
@@ -34,21 +33,40 @@ public class KafkaITCase {
 
   public record Header(String key, byte[] value) {}
 
-  public record Message(String Topic, Integer partition, String key, byte[] value, Header[] headers, int ignored) {}
+  public record Message(
+      String Topic, Integer partition, String key, byte[] value, Header[] headers, int ignored) {}
 
   public record Change(String account, long version, String note) {}
 
   static List<Message> messages(String topic, String other) {
-    Header[] headers = {new Header("h", "1".getBytes(UTF_8)), new Header("g", null), new Header("h", "2".getBytes(UTF_8))};
-    return List.of(new Message(topic, 2, "k", "é".getBytes(UTF_8), headers, 0), new Message(topic, 2, "k", null, null, 0), new Message(other, null, null, new byte[0], new Header[0], 0));
+    Header[] headers = {
+      new Header("h", "1".getBytes(UTF_8)),
+      new Header("g", null),
+      new Header("h", "2".getBytes(UTF_8))
+    };
+    return List.of(
+        new Message(topic, 2, "k", "é".getBytes(UTF_8), headers, 0),
+        new Message(topic, 2, "k", null, null, 0),
+        new Message(other, null, null, new byte[0], new Header[0], 0));
   }
 
   @Test
   void sparksColumnsMakeTheRecord() throws Exception {
     String other = Broker.topic(1);
-    rig.write(KafkaSink.servers(Broker.KAFKA.servers()).build(), env -> env.fromData(messages(topic, other)));
-    assertThat(Broker.records(topic)).extracting(record -> record.partition(), record -> Broker.text(record.key()), record -> Broker.text(record.value()), record -> Arrays.stream(record.headers().toArray()).map(header -> header.key() + "=" + Broker.text(header.value())).toList())
-        .containsExactly(tuple(2, "k", "é", List.of("h=1", "g=null", "h=2")), tuple(2, "k", null, List.of()));
+    rig.write(
+        KafkaSink.servers(Broker.KAFKA.servers()).build(),
+        env -> env.fromData(messages(topic, other)));
+    assertThat(Broker.records(topic))
+        .extracting(
+            record -> record.partition(),
+            record -> Broker.text(record.key()),
+            record -> Broker.text(record.value()),
+            record ->
+                Arrays.stream(record.headers().toArray())
+                    .map(header -> header.key() + "=" + Broker.text(header.value()))
+                    .toList())
+        .containsExactly(
+            tuple(2, "k", "é", List.of("h=1", "g=null", "h=2")), tuple(2, "k", null, List.of()));
     assertThat(Broker.values(other)).containsExactly("");
   }
 
@@ -60,25 +78,43 @@ public class KafkaITCase {
 
   @Test
   void jsonRowsKeepTheirOrderForEachKey() throws Exception {
-    rig.write(Broker.sink(topic).json().keyColumns("ACCOUNT").build(), env -> env.fromSequence(0, 19_999).setParallelism(1).map(n -> new Change("a" + n % 7, n, null)).setParallelism(1));
+    rig.write(
+        Broker.sink(topic).json().keyColumns("ACCOUNT").build(),
+        env ->
+            env.fromSequence(0, 19_999)
+                .setParallelism(1)
+                .map(n -> new Change("a" + n % 7, n, null))
+                .setParallelism(1));
     for (int account = 0; account < 7; account++) {
       String key = "a" + account;
-      assertThat(Broker.records(topic).stream().filter(record -> Broker.text(record.key()).equals(key)).map(record -> Broker.text(record.value())))
-          .isEqualTo(LongStream.iterate(account, n -> n < 20_000, n -> n + 7).mapToObj(n -> "{\"account\":\"" + key + "\",\"version\":" + n + "}").toList());
+      assertThat(
+              Broker.records(topic).stream()
+                  .filter(record -> Broker.text(record.key()).equals(key))
+                  .map(record -> Broker.text(record.value())))
+          .isEqualTo(
+              LongStream.iterate(account, n -> n < 20_000, n -> n + 7)
+                  .mapToObj(n -> "{\"account\":\"" + key + "\",\"version\":" + n + "}")
+                  .toList());
     }
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"version | 7", "note,version | {\"note\":\"\\\"\",\"version\":7}"})
+  @CsvSource(
+      delimiter = '|',
+      value = {"version | 7", "note,version | {\"note\":\"\\\"\",\"version\":7}"})
   void oneKeyColumnIsTextAndSeveralAreJson(String columns, String key) throws Exception {
-    rig.write(Broker.sink(topic).json().keyColumns(columns).build(), env -> env.fromData(new Change("a", 7, "\"")));
+    rig.write(
+        Broker.sink(topic).json().keyColumns(columns).build(),
+        env -> env.fromData(new Change("a", 7, "\"")));
     assertThat(Broker.text(Broker.records(topic).get(0).key())).isEqualTo(key);
   }
 
   @Test
   void flinksAvroSerializerWorks() throws Exception {
     var type = (RowType) RowType.of(new BigIntType()).copy(false);
-    rig.write(Broker.sink(topic).valueSerializer(new AvroRowDataSerializationSchema(type)).build(), env -> env.fromData(InternalTypeInfo.<RowData>of(type), GenericRowData.of(7L)));
+    rig.write(
+        Broker.sink(topic).valueSerializer(new AvroRowDataSerializationSchema(type)).build(),
+        env -> env.fromData(InternalTypeInfo.<RowData>of(type), GenericRowData.of(7L)));
     var reader = new AvroRowDataDeserializationSchema(type, InternalTypeInfo.of(type));
     reader.open(null);
     assertThat(reader.deserialize(Broker.records(topic).get(0).value()).getLong(0)).isEqualTo(7);
@@ -88,7 +124,9 @@ public class KafkaITCase {
   void aBrokerThatRestartsIsRiddenOut() throws Exception {
     var feed = new Feed();
     try (var own = new LocalKafka(rig.folder.resolve("kafka"))) {
-      rig.define(KafkaSink.servers(own.servers()).topic("created-on-demand").build(), env -> feed.in(env).map(String::valueOf));
+      rig.define(
+          KafkaSink.servers(own.servers()).topic("created-on-demand").build(),
+          env -> feed.in(env).map(String::valueOf));
       rig.start();
       rig.checkpoint(feed.upTo(100));
       own.close();
@@ -97,7 +135,8 @@ public class KafkaITCase {
       feed.end();
       rig.run.awaitTermination();
       List<Long> received = new ArrayList<>();
-      own.read("created-on-demand", record -> received.add(Long.valueOf(Broker.text(record.value()))));
+      own.read(
+          "created-on-demand", record -> received.add(Long.valueOf(Broker.text(record.value()))));
       assertThat(received).containsExactlyInAnyOrderElementsOf(numbers(200));
       assertThat(rig.run.progress().get("rows")).isEqualTo(new PipelineRun.Progress(200, true));
     }
@@ -120,33 +159,67 @@ public class KafkaITCase {
   @Test
   void anUnreachableBrokerIsOneClearError() {
     String servers = "127.0.0.1:" + Broker.port();
-    assertRefused(() -> rig.write(KafkaSink.servers(servers).topic(topic).option("connectTimeout", "1 s").build(), env -> env.fromData("x"))).hasMessageContainingAll("Flow 'rows' cannot write to sink 'out'", "no broker at " + servers);
+    assertRefused(
+            () ->
+                rig.write(
+                    KafkaSink.servers(servers).topic(topic).option("connectTimeout", "1 s").build(),
+                    env -> env.fromData("x")))
+        .hasMessageContainingAll(
+            "Flow 'rows' cannot write to sink 'out'", "no broker at " + servers);
   }
 
   @Test
   void aMissingTopicIsOneClearError() {
-    assertRefused(() -> rig.write(Broker.sink("absent").option("connectTimeout", "2 s").build(), env -> env.fromData("x"))).hasMessageContaining("topic 'absent' does not exist");
-    assertRefused(() -> rig.write(KafkaSink.servers(Broker.KAFKA.servers()).option("connectTimeout", "2 s").build(), env -> env.fromData(messages(topic, "absent")))).hasMessageContaining("topic 'absent' does not exist");
+    assertRefused(
+            () ->
+                rig.write(
+                    Broker.sink("absent").option("connectTimeout", "2 s").build(),
+                    env -> env.fromData("x")))
+        .hasMessageContaining("topic 'absent' does not exist");
+    assertRefused(
+            () ->
+                rig.write(
+                    KafkaSink.servers(Broker.KAFKA.servers())
+                        .option("connectTimeout", "2 s")
+                        .build(),
+                    env -> env.fromData(messages(topic, "absent"))))
+        .hasMessageContaining("topic 'absent' does not exist");
   }
 
   @Test
   void aPartitionOrTopicThatCannotBeIsNamed() {
-    assertRefused(() -> rig.write(Broker.sink(Broker.topic(1)).build(), env -> env.fromData(messages("", "")))).hasMessageContaining("names partition 2");
-    assertRefused(() -> rig.write(KafkaSink.servers(Broker.KAFKA.servers()).build(), env -> env.fromData(messages(topic, null)))).hasMessageContaining("column 'topic' is null");
+    assertRefused(
+            () ->
+                rig.write(
+                    Broker.sink(Broker.topic(1)).build(), env -> env.fromData(messages("", ""))))
+        .hasMessageContaining("names partition 2");
+    assertRefused(
+            () ->
+                rig.write(
+                    KafkaSink.servers(Broker.KAFKA.servers()).build(),
+                    env -> env.fromData(messages(topic, null))))
+        .hasMessageContaining("column 'topic' is null");
   }
 
   @Test
   void anOversizedRecordIsOneClearErrorWhetherTheClientOrTheBrokerRejectsIt() {
     String small = Broker.topic("small", 1, Map.of("max.message.bytes", "5000"));
-    assertRefused(() -> rig.write(Broker.sink(topic).build(), env -> env.fromData(new byte[2 << 20]))).hasMessageContainingAll("Flow 'rows'", "too large");
+    assertRefused(
+            () -> rig.write(Broker.sink(topic).build(), env -> env.fromData(new byte[2 << 20])))
+        .hasMessageContainingAll("Flow 'rows'", "too large");
     var feed = new Feed().upTo(1);
-    assertRefused(() -> rig.write(Broker.sink(small).build(), env -> feed.in(env).map(n -> "x".repeat(10_000)))).hasMessageContainingAll("Flow 'rows'", "too large");
+    assertRefused(
+            () ->
+                rig.write(
+                    Broker.sink(small).build(), env -> feed.in(env).map(n -> "x".repeat(10_000))))
+        .hasMessageContainingAll("Flow 'rows'", "too large");
   }
 
   @Test
   void aTopicWithALimitBelowOurBatchSizeStillTakesSmallRecords() throws Exception {
     String small = Broker.topic("smallish", 1, Map.of("max.message.bytes", "50000"));
-    rig.write(Broker.sink(small).build(), env -> env.fromSequence(0, 4999).map(n -> "x".repeat(1000)));
+    rig.write(
+        Broker.sink(small).build(), env -> env.fromSequence(0, 4999).map(n -> "x".repeat(1000)));
     assertThat(Broker.records(small)).hasSize(5000);
   }
 }

@@ -1,13 +1,13 @@
 package dev.flinkpipelines.e2e;
 
+import java.util.regex.Pattern;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
-import org.apache.flink.api.common.JobID;
-import org.apache.flink.metrics.MetricGroup;
-import java.util.regex.Pattern;
-
-import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.flink.metrics.Metric;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.testutils.InMemoryReporter;
+
 /** Reads the metrics of jobs on the {@link Rig}'s cluster. */
 final class Metrics {
   static final InMemoryReporter REPORTER = InMemoryReporter.create();
@@ -19,7 +19,10 @@ final class Metrics {
     long sum = 0;
     for (MetricGroup group : REPORTER.findOperatorMetricGroups(job, Pattern.quote(operator))) {
       Metric metric = REPORTER.getMetricsByGroup(group).get(name);
-      sum += metric instanceof Counter counter ? counter.getCount() : metric instanceof Gauge<?> gauge ? ((Number) gauge.getValue()).longValue() : 0;
+      sum +=
+          metric instanceof Counter counter
+              ? counter.getCount()
+              : metric instanceof Gauge<?> gauge ? ((Number) gauge.getValue()).longValue() : 0;
     }
     return sum;
   }

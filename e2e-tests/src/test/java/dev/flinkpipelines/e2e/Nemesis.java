@@ -1,39 +1,57 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.time.temporal.ChronoUnit;
-import java.util.Collections;
-import java.util.Deque;
-import java.time.Duration;
-import java.util.EnumMap;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.time.LocalTime;
-import java.util.Map;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.Random;
-import org.apache.flink.util.function.RunnableWithException;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import java.time.ZoneOffset;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.flink.util.function.RunnableWithException;
+
 /** Injects one seeded fault after another, and waits for the job to recover from each. */
 final class Nemesis {
   private static final String NEVER = "(?!)";
+
   /** Of two copies the older must stop, and the newer may find that it started too early. */
   private static final String TWO_COPIES = "copy of the pipeline|FileNotFoundException";
 
-  enum Fault { KILL_TASKMANAGER, KILL_JOBMANAGER, KILL_BROKER, KILL_CATALOG, FREEZE_TASKMANAGER, IO_ERROR, LOST_REPLY, FULL_DISK, FAILED_CHECKPOINT, SAVEPOINT, STOP_AND_RESCALE, CANCEL_AND_RESUME, SECOND_COPY, OTHER_WRITER }
+  enum Fault {
+    KILL_TASKMANAGER,
+    KILL_JOBMANAGER,
+    KILL_BROKER,
+    KILL_CATALOG,
+    FREEZE_TASKMANAGER,
+    IO_ERROR,
+    LOST_REPLY,
+    FULL_DISK,
+    FAILED_CHECKPOINT,
+    SAVEPOINT,
+    STOP_AND_RESCALE,
+    CANCEL_AND_RESUME,
+    SECOND_COPY,
+    OTHER_WRITER
+  }
 
   /** How often each fault was injected. */
   final Map<Fault, Integer> injected = new EnumMap<>(Fault.class);
+
   int aimed;
 
   private final FaultWorld world;
@@ -52,39 +70,64 @@ final class Nemesis {
     if (deck.isEmpty()) {
       List<Fault> cards = new ArrayList<>(List.of(Fault.values()));
       if (!injected.isEmpty()) {
-        cards.addAll(List.of(Fault.IO_ERROR, Fault.IO_ERROR, Fault.LOST_REPLY, Fault.LOST_REPLY, Fault.FAILED_CHECKPOINT, Fault.OTHER_WRITER));
+        cards.addAll(
+            List.of(
+                Fault.IO_ERROR,
+                Fault.IO_ERROR,
+                Fault.LOST_REPLY,
+                Fault.LOST_REPLY,
+                Fault.FAILED_CHECKPOINT,
+                Fault.OTHER_WRITER));
       }
       Collections.shuffle(cards, random);
       deck.addAll(cards);
     }
     Fault fault = deck.remove();
-    List<String> steps = Stream.of("path", "catalog", "custom", "batch", "upsert").flatMap(sink -> Stream.of("flushed", "checked", "committed").map(step -> sink + "-" + step)).filter(step -> !step.equals("batch-flushed")).toList();
-    List<String> fitting = switch (fault) {
-      case FAILED_CHECKPOINT -> List.of("checkpoint");
-      case LOST_REPLY -> steps.stream().filter(step -> step.endsWith("committed")).toList();
-      case IO_ERROR -> steps;
-      case OTHER_WRITER -> List.of("path-checked");
-      case SAVEPOINT, STOP_AND_RESCALE, SECOND_COPY -> List.of("");
-      default -> random.nextBoolean() ? steps : List.of("");
-    };
+    List<String> steps =
+        Stream.of("path", "catalog", "custom", "batch", "upsert")
+            .flatMap(
+                sink -> Stream.of("flushed", "checked", "committed").map(step -> sink + "-" + step))
+            .filter(step -> !step.equals("batch-flushed"))
+            .toList();
+    List<String> fitting =
+        switch (fault) {
+          case FAILED_CHECKPOINT -> List.of("checkpoint");
+          case LOST_REPLY -> steps.stream().filter(step -> step.endsWith("committed")).toList();
+          case IO_ERROR -> steps;
+          case OTHER_WRITER -> List.of("path-checked");
+          case SAVEPOINT, STOP_AND_RESCALE, SECOND_COPY -> List.of("");
+          default -> random.nextBoolean() ? steps : List.of("");
+        };
     inject(fault, fitting.get(random.nextInt(fitting.size())));
   }
 
   /** Injects a fault while the job is held at a step, or at any moment if the step is empty. */
   void inject(Fault fault, String step) throws Exception {
-    System.out.println(LocalTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.SECONDS) + " " + fault + " " + step);
+    System.out.println(
+        LocalTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.SECONDS) + " " + fault + " " + step);
     boolean unaligned = random.nextBoolean();
-    world.flinkOptions = List.of("-p", "" + random.nextInt(1, 4), "-Dexecution.checkpointing.unaligned.enabled=" + unaligned, "-Dexecution.checkpointing.max-concurrent-checkpoints=" + (unaligned ? 1 : random.nextInt(1, 4)));
+    world.flinkOptions =
+        List.of(
+            "-p",
+            "" + random.nextInt(1, 4),
+            "-Dexecution.checkpointing.unaligned.enabled=" + unaligned,
+            "-Dexecution.checkpointing.max-concurrent-checkpoints="
+                + (unaligned ? 1 : random.nextInt(1, 4)));
     Path held = step.isEmpty() ? null : hold(step);
     if (held == null) {
       java.util.concurrent.locks.LockSupport.parkNanos(random.nextInt(500) * 1_000_000L);
     }
-    Process worker = cluster.taskManagers.stream().filter(process -> held != null && held.toString().endsWith("." + process.pid())).findAny().orElse(cluster.taskManagers.get(0));
-    RunnableWithException release = () -> {
-      if (held != null) {
-        Files.deleteIfExists(held);
-      }
-    };
+    Process worker =
+        cluster.taskManagers.stream()
+            .filter(process -> held != null && held.toString().endsWith("." + process.pid()))
+            .findAny()
+            .orElse(cluster.taskManagers.get(0));
+    RunnableWithException release =
+        () -> {
+          if (held != null) {
+            Files.deleteIfExists(held);
+          }
+        };
     strike(fault, worker, held, release);
     release.run();
     world.recover(fault == Fault.SECOND_COPY ? TWO_COPIES : NEVER);
@@ -92,7 +135,8 @@ final class Nemesis {
     aimed += held == null ? 0 : 1;
   }
 
-  private void strike(Fault fault, Process worker, Path held, RunnableWithException release) throws Exception {
+  private void strike(Fault fault, Process worker, Path held, RunnableWithException release)
+      throws Exception {
     switch (fault) {
       case KILL_TASKMANAGER -> worker.destroyForcibly().waitFor();
       case KILL_JOBMANAGER -> cluster.jobManager.destroyForcibly().waitFor();
@@ -107,7 +151,10 @@ final class Nemesis {
         world.catalog.start();
       }
       case FREEZE_TASKMANAGER -> freeze(worker, release);
-      case IO_ERROR, LOST_REPLY, FAILED_CHECKPOINT -> Files.move(held, held.resolveSibling(held.getFileName().toString().replaceFirst("\\d+$", "fail")));
+      case IO_ERROR, LOST_REPLY, FAILED_CHECKPOINT ->
+          Files.move(
+              held,
+              held.resolveSibling(held.getFileName().toString().replaceFirst("\\d+$", "fail")));
       case FULL_DISK -> fillDisk(random.nextInt(3) == 0 ? cluster.jobManager : worker, release);
       case SAVEPOINT -> cluster.savepoint(world.job, "savepoints");
       case STOP_AND_RESCALE -> cluster.savepoint(world.job, "stop");
@@ -117,14 +164,20 @@ final class Nemesis {
       }
       case SECOND_COPY -> {
         String older = world.job;
-        assertThat(catchThrowable(world::submit)).satisfiesAnyOf(none -> assertThat(none).isNull(), failure -> assertThat(failure).hasMessageContaining("FileNotFoundException"));
+        assertThat(catchThrowable(world::submit))
+            .satisfiesAnyOf(
+                none -> assertThat(none).isNull(),
+                failure -> assertThat(failure).hasMessageContaining("FileNotFoundException"));
         Rig.eventually(() -> assertThat(world.state(older)).isEqualTo("FAILED"));
       }
-      case OTHER_WRITER -> new Table(world.folder + "/path").commit("{\"commitInfo\":{\"operation\":\"OPTIMIZE\"}}");
+      case OTHER_WRITER ->
+          new Table(world.folder + "/path").commit("{\"commitInfo\":{\"operation\":\"OPTIMIZE\"}}");
     }
   }
 
-  /** The frozen one wakes only after its replacement has made progress, and goes on where it was. */
+  /**
+   * The frozen one wakes only after its replacement has made progress, and goes on where it was.
+   */
   private void freeze(Process worker, RunnableWithException release) throws Exception {
     cluster.signal("STOP", worker);
     release.run();
@@ -141,7 +194,14 @@ final class Nemesis {
     Programs.run("prlimit", "--pid", "" + process.pid(), "--fsize=" + random.nextInt(400) + ":");
     release.run();
     if (!process.waitFor(1500, TimeUnit.MILLISECONDS)) {
-      assertThat(catchThrowable(() -> Programs.run("prlimit", "--pid", "" + process.pid(), "--fsize=unlimited:")) == null || !process.isAlive()).isTrue();
+      assertThat(
+              catchThrowable(
+                          () ->
+                              Programs.run(
+                                  "prlimit", "--pid", "" + process.pid(), "--fsize=unlimited:"))
+                      == null
+                  || !process.isAlive())
+          .isTrue();
     }
   }
 
@@ -149,6 +209,16 @@ final class Nemesis {
     Path traps = world.folder.resolve("traps");
     Files.deleteIfExists(traps.resolve(step + ".fail"));
     Files.createFile(traps.resolve(step));
-    return await().atMost(Duration.ofMinutes(2)).pollInterval(Duration.ofMillis(10)).until(() -> Arrays.stream(traps.toFile().list()).filter(name -> name.matches(step + "\\.\\d+")).findAny(), Optional::isPresent).map(traps::resolve).orElseThrow();
+    return await()
+        .atMost(Duration.ofMinutes(2))
+        .pollInterval(Duration.ofMillis(10))
+        .until(
+            () ->
+                Arrays.stream(traps.toFile().list())
+                    .filter(name -> name.matches(step + "\\.\\d+"))
+                    .findAny(),
+            Optional::isPresent)
+        .map(traps::resolve)
+        .orElseThrow();
   }
 }

@@ -1,62 +1,62 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.Queue;
+import static dev.flinkpipelines.e2e.Rig.assertRefused;
+import static dev.flinkpipelines.e2e.Rig.eventually;
+import static dev.flinkpipelines.e2e.Rig.numbers;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import org.junit.jupiter.api.AutoClose;
-import java.util.Base64;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.concurrent.Callable;
-import io.delta.kernel.defaults.engine.DefaultEngine;
-import dev.flinkpipelines.examples.local.DeltaReader;
-import dev.flinkpipelines.delta.DeltaSink;
 import dev.flinkpipelines.commit.Epoch;
 import dev.flinkpipelines.commit.EpochFormat;
 import dev.flinkpipelines.commit.EpochId;
 import dev.flinkpipelines.commit.EpochTarget;
-import org.apache.flink.api.common.ExecutionConfig;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.nio.file.Files;
+import dev.flinkpipelines.commit.MessageWriter;
+import dev.flinkpipelines.commit.TargetState;
+import dev.flinkpipelines.commit.WriteProtocol;
+import dev.flinkpipelines.delta.DeltaSink;
+import dev.flinkpipelines.examples.local.DeltaReader;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
 import dev.flinkpipelines.spi.Formats;
-import java.util.concurrent.Future;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import dev.flinkpipelines.commit.MessageWriter;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.apache.flink.api.common.functions.RuntimeContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
 import io.delta.kernel.TableManager;
-import org.junit.jupiter.api.Tag;
-import dev.flinkpipelines.commit.TargetState;
-import org.apache.flink.api.common.TaskInfoImpl;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.apache.flink.api.common.typeinfo.Types;
-import org.junit.jupiter.params.provider.ValueSource;
-import dev.flinkpipelines.commit.WriteProtocol;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import static dev.flinkpipelines.e2e.Rig.assertRefused;
-import static dev.flinkpipelines.e2e.Rig.eventually;
-import static dev.flinkpipelines.e2e.Rig.numbers;
+import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.engine.Engine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.ExecutionConfig;
+import org.apache.flink.api.common.TaskInfoImpl;
+import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.common.functions.util.RuntimeUDFContext;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.apache.hadoop.conf.Configuration;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** Delta tables on S3 and Azure, and commits that race between processes. */
 @Tag("interop")
 class ObjectStoreITCase {
@@ -81,7 +81,10 @@ class ObjectStoreITCase {
     options.forEach(hadoop::set);
     Engine engine = DefaultEngine.create(hadoop);
     List<Long> numbers = new ArrayList<>();
-    DeltaReader.read(engine, TableManager.loadSnapshot(path).build(engine), row -> numbers.add((Long) row.get("value")));
+    DeltaReader.read(
+        engine,
+        TableManager.loadSnapshot(path).build(engine),
+        row -> numbers.add((Long) row.get("value")));
     return numbers.stream().sorted().toList();
   }
 
@@ -91,7 +94,19 @@ class ObjectStoreITCase {
   void twoProcessesThatRaceForEveryVersionLoseNoCommit(boolean onS3) throws Exception {
     String path = onS3 ? "s3a://lake/race" : rig.path("race");
     String options = Table.JSON.writeValueAsString(minio.options());
-    List<Callable<String>> racers = IntStream.range(0, 2).<Callable<String>>mapToObj(racer -> () -> Programs.run(Programs.java(List.of("-XX:TieredStopAtLevel=1"), Racer.class, path, options, "" + racer))).toList();
+    List<Callable<String>> racers =
+        IntStream.range(0, 2)
+            .<Callable<String>>mapToObj(
+                racer ->
+                    () ->
+                        Programs.run(
+                            Programs.java(
+                                List.of("-XX:TieredStopAtLevel=1"),
+                                Racer.class,
+                                path,
+                                options,
+                                "" + racer)))
+            .toList();
     ExecutorService threads = Executors.newCachedThreadPool();
     int lostRaces = 0;
     for (Future<String> racer : threads.invokeAll(racers)) {
@@ -105,18 +120,43 @@ class ObjectStoreITCase {
   /** Commits one row at a time through the sink's own writer and target. */
   public static final class Racer {
     public static void main(String[] arguments) throws Exception {
-      SinkSpec sink = sink(arguments[0], Table.JSON.readerForMapOf(String.class).readValue(arguments[1]));
-      var flow = new FlowContext<>("rows", "out", sink.format(), new Formats().parse(sink, problem -> {}), Types.LONG, false, FlowIdentity.fresh("race", "rows"), new Formats());
-      race(((EpochFormat) sink.format()).protocol(flow), flow.resolveOptions(), Integer.parseInt(arguments[2]));
+      SinkSpec sink =
+          sink(arguments[0], Table.JSON.readerForMapOf(String.class).readValue(arguments[1]));
+      var flow =
+          new FlowContext<>(
+              "rows",
+              "out",
+              sink.format(),
+              new Formats().parse(sink, problem -> {}),
+              Types.LONG,
+              false,
+              FlowIdentity.fresh("race", "rows"),
+              new Formats());
+      race(
+          ((EpochFormat) sink.format()).protocol(flow),
+          flow.resolveOptions(),
+          Integer.parseInt(arguments[2]));
     }
 
-    private static <M> void race(WriteProtocol<Long, M> protocol, SinkOptions options, int racer) throws Exception {
-      RuntimeContext task = new RuntimeUDFContext(new TaskInfoImpl("race", 1, 0, 1, 0), Racer.class.getClassLoader(), new ExecutionConfig(), Map.of(), Map.of(), UnregisteredMetricsGroup.createOperatorMetricGroup());
-      try (MessageWriter<Long, M> writer = protocol.openWriter(options, task); EpochTarget<M> target = protocol.openTarget(options, task)) {
+    private static <M> void race(WriteProtocol<Long, M> protocol, SinkOptions options, int racer)
+        throws Exception {
+      RuntimeContext task =
+          new RuntimeUDFContext(
+              new TaskInfoImpl("race", 1, 0, 1, 0),
+              Racer.class.getClassLoader(),
+              new ExecutionConfig(),
+              Map.of(),
+              Map.of(),
+              UnregisteredMetricsGroup.createOperatorMetricGroup());
+      try (MessageWriter<Long, M> writer = protocol.openWriter(options, task);
+          EpochTarget<M> target = protocol.openTarget(options, task)) {
         for (int commit = 0; commit < RACING_COMMITS; commit++) {
           writer.write(2L * commit + racer);
-          var epoch = new Epoch<>("racer" + racer, new EpochId(commit + 1, 0), List.of(writer.flush()), false);
-          while (target.inspect(epoch.writerId(), new TargetState.Recorded(null, "")) != null && target.commit(epoch).isEmpty()) {
+          var epoch =
+              new Epoch<>(
+                  "racer" + racer, new EpochId(commit + 1, 0), List.of(writer.flush()), false);
+          while (target.inspect(epoch.writerId(), new TargetState.Recorded(null, "")) != null
+              && target.commit(epoch).isEmpty()) {
             System.out.println("lost");
           }
         }
@@ -129,8 +169,15 @@ class ObjectStoreITCase {
     minio.options().forEach((key, value) -> rig.set("flink.hadoop." + key, value));
     rig.write(sink("s3://lake/from cluster", Map.of()), env -> env.fromSequence(0, 99));
     assertThat(read("s3a://lake/from cluster", minio.options())).isEqualTo(numbers(100));
-    assertRefused(() -> rig.write(sink("s3a://lake/denied", Map.of("fs.s3a.secret.key", "SECRET-wrong")), env -> env.fromData(1L))).hasMessageContaining("credentials").hasMessageNotContaining("SECRET");
-    assertRefused(() -> rig.write(sink("s3a://absent/table", Map.of()), env -> env.fromData(1L))).hasMessageContaining("NoSuchBucket");
+    assertRefused(
+            () ->
+                rig.write(
+                    sink("s3a://lake/denied", Map.of("fs.s3a.secret.key", "SECRET-wrong")),
+                    env -> env.fromData(1L)))
+        .hasMessageContaining("credentials")
+        .hasMessageNotContaining("SECRET");
+    assertRefused(() -> rig.write(sink("s3a://absent/table", Map.of()), env -> env.fromData(1L)))
+        .hasMessageContaining("NoSuchBucket");
   }
 
   @Test
@@ -142,7 +189,10 @@ class ObjectStoreITCase {
     var feed = new Feed();
     Shared<Queue<Long>> handled = Shared.of(new ConcurrentLinkedQueue<>());
     for (int run = 1; run <= 4; run++) {
-      rig.define().storage("s3a://lake/pipeline").foreachBatchSink("out", Long.class, batch -> batch.forEach(handled.get()::add)).maxRows(1000);
+      rig.define()
+          .storage("s3a://lake/pipeline")
+          .foreachBatchSink("out", Long.class, batch -> batch.forEach(handled.get()::add))
+          .maxRows(1000);
       rig.pipeline.appendFlow("rows", "out", feed.upTo(10_000L * Math.min(run, 3)).in(rig.env));
       rig.start();
       switch (run) {
@@ -159,21 +209,30 @@ class ObjectStoreITCase {
       }
     }
     assertThat(handled.get().stream().distinct().sorted()).isEqualTo(numbers(30_000));
-    assertThat(handled.get().size()).as("at most the cancelled batch is repeated").isLessThanOrEqualTo(31_000);
+    assertThat(handled.get().size())
+        .as("at most the cancelled batch is repeated")
+        .isLessThanOrEqualTo(31_000);
   }
 
   @Test
   void aClientThatCannotPutConditionallyIsRefused() {
     Map<String, String> options = minio.options();
     options.put("fs.s3a.create.conditional.enabled", "false");
-    assertRefused(() -> rig.write(sink("s3a://lake/unsafe", options), env -> env.fromData(1L))).hasMessageContaining("conditional writes");
+    assertRefused(() -> rig.write(sink("s3a://lake/unsafe", options), env -> env.fromData(1L)))
+        .hasMessageContaining("conditional writes");
   }
 
   @Test
   void credentialsThatTheCatalogVendsAreUsedAndRenewed() throws Exception {
     Path folder = Files.createDirectory(rig.folder.resolve("catalog"));
     Files.write(folder.resolve("credentials"), minio.temporaryCredentials());
-    try (var catalog = new Catalog(folder, "s3.bucketPath.0=s3://lake", "s3.region.0=us-east-1", "s3.awsRoleArn.0=unused", "s3.credentialGenerator.0=dev.flinkpipelines.testing.catalog.ShortLivedCredentials")) {
+    try (var catalog =
+        new Catalog(
+            folder,
+            "s3.bucketPath.0=s3://lake",
+            "s3.region.0=us-east-1",
+            "s3.awsRoleArn.0=unused",
+            "s3.credentialGenerator.0=dev.flinkpipelines.testing.catalog.ShortLivedCredentials")) {
       DeltaSink creating = catalog.sink("main.air.vended").location("s3a://lake/vended");
       minio.options().forEach(creating::option);
       rig.write(creating.build(), env -> env.fromSequence(0, 9));
@@ -188,10 +247,11 @@ class ObjectStoreITCase {
       // A renewal shows when it brings credentials that the store does not know.
       Files.write(folder.resolve("credentials"), List.of("unknown", "unknown", "unknown"));
       var rows = new AtomicLong(10);
-      eventually(() -> {
-        catchThrowable(() -> rig.checkpoint(feed.upTo(rows.incrementAndGet())));
-        assertThat(rig.run.isDone() || rig.attempts() > 0).isTrue();
-      });
+      eventually(
+          () -> {
+            catchThrowable(() -> rig.checkpoint(feed.upTo(rows.incrementAndGet())));
+            assertThat(rig.run.isDone() || rig.attempts() > 0).isTrue();
+          });
       rig.run.close();
 
       Files.write(folder.resolve("credentials"), minio.temporaryCredentials());
@@ -208,15 +268,44 @@ class ObjectStoreITCase {
   void anAppendWorksOnAzurite() throws Exception {
     int port = Broker.port();
     String key = Base64.getEncoder().encodeToString("a key for this test".getBytes(UTF_8));
-    var server = new ProcessBuilder("azurite-blob", "--disableTelemetry", "--skipApiVersionCheck", "--loose", "--silent", "--inMemoryPersistence", "--blobHost", "127.0.0.1", "--blobPort", "" + port).redirectErrorStream(true).redirectOutput(rig.folder.resolve("azurite.log").toFile());
+    var server =
+        new ProcessBuilder(
+                "azurite-blob",
+                "--disableTelemetry",
+                "--skipApiVersionCheck",
+                "--loose",
+                "--silent",
+                "--inMemoryPersistence",
+                "--blobHost",
+                "127.0.0.1",
+                "--blobPort",
+                "" + port)
+            .redirectErrorStream(true)
+            .redirectOutput(rig.folder.resolve("azurite.log").toFile());
     // Hadoop takes the account from the host only for Azure's own hosts, and else calls it "null".
     server.environment().put("AZURITE_ACCOUNTS", "null:" + key);
     Process azurite = server.start();
     try {
       Programs.awaitPort(port);
       String path = "abfs://lake@null.blob.localhost/table";
-      Map<String, String> options = Map.of("fs.azure.fns.account.service.type", "BLOB", "fs.azure.account.hns.enabled", "false", "fs.azure.always.use.https", "false", "fs.azure.abfs.endpoint", "127.0.0.1:" + port, "fs.azure.account.key", key, "fs.azure.createRemoteFileSystemDuringInitialization", "true", "fs.azure.io.retry.max.retries", "1");
-      rig.set("restart-strategy.type", "none").write(sink(path, options), env -> env.fromSequence(0, 9));
+      Map<String, String> options =
+          Map.of(
+              "fs.azure.fns.account.service.type",
+              "BLOB",
+              "fs.azure.account.hns.enabled",
+              "false",
+              "fs.azure.always.use.https",
+              "false",
+              "fs.azure.abfs.endpoint",
+              "127.0.0.1:" + port,
+              "fs.azure.account.key",
+              key,
+              "fs.azure.createRemoteFileSystemDuringInitialization",
+              "true",
+              "fs.azure.io.retry.max.retries",
+              "1");
+      rig.set("restart-strategy.type", "none")
+          .write(sink(path, options), env -> env.fromSequence(0, 9));
       rig.write(sink(path, options), env -> env.fromSequence(10, 19));
       assertThat(read(path, options)).isEqualTo(numbers(20));
     } finally {

@@ -1,31 +1,30 @@
 package dev.flinkpipelines.e2e;
 
-import org.junit.jupiter.api.Assumptions;
-import java.nio.file.Files;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.flinkpipelines.examples.flights.FlightsExample;
+import dev.flinkpipelines.kafka.KafkaSink;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.TimeZone;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import dev.flinkpipelines.kafka.KafkaSink;
-import java.util.List;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import java.io.PrintStream;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import java.util.TimeZone;
 import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
-import static dev.flinkpipelines.e2e.Rig.numbers;
 /** Spark, delta-rs and librdkafka read what the sinks wrote. */
 @Tag("interop")
 class OtherReadersITCase {
   /** Compares each table with Parquet files that Spark wrote from literals, whole and filtered. */
-  private static final String DELTA_RS = """
+  private static final String DELTA_RS =
+      """
       import sys, deltalake, pyarrow as pa, pyarrow.dataset as ds, pyarrow.parquet as pq
       table, expected = deltalake.DeltaTable(sys.argv[1]), pq.read_table(sys.argv[2]).sort_by("id")
       dataset = table.to_pyarrow_dataset()
@@ -48,15 +47,50 @@ class OtherReadersITCase {
   private void assertBothReadersAgree(List<EveryType.Column> columns) throws Exception {
     String expected = "parquet.`" + rig.path("expected") + "`";
     Spark.sql("SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS");
-    Spark.sql("INSERT OVERWRITE DIRECTORY '" + rig.path("expected") + "' USING parquet SELECT /*+ COALESCE(1) */ * FROM (" + EveryType.literals(columns) + ")");
-    String row = "SELECT id, " + columns.stream().map(column -> column.name().matches("instant|wall") ? "CAST(%1$s AS STRING) AS %1$s".formatted(column.name()) : column.name()).collect(joining(", ")) + " FROM ";
-    assertThat(Spark.sql(row + Spark.name(table))).containsExactlyInAnyOrderElementsOf(Spark.sql(row + expected));
+    Spark.sql(
+        "INSERT OVERWRITE DIRECTORY '"
+            + rig.path("expected")
+            + "' USING parquet SELECT /*+ COALESCE(1) */ * FROM ("
+            + EveryType.literals(columns)
+            + ")");
+    String row =
+        "SELECT id, "
+            + columns.stream()
+                .map(
+                    column ->
+                        column.name().matches("instant|wall")
+                            ? "CAST(%1$s AS STRING) AS %1$s".formatted(column.name())
+                            : column.name())
+                .collect(joining(", "))
+            + " FROM ";
+    assertThat(Spark.sql(row + Spark.name(table)))
+        .containsExactlyInAnyOrderElementsOf(Spark.sql(row + expected));
 
     for (EveryType.Column column : columns) {
-      if (column.type().getChildren().isEmpty() && column.name().matches("[^d].*|day|d(1|9|10|18|19|38)")) {
-        List<String> tests = Stream.concat(Stream.of(" IS NULL"), column.values().stream().flatMap(value -> Stream.of(" = " + value.sql(), " > " + value.sql()))).toList();
-        Function<String, String> query = source -> IntStream.range(0, tests.size()).mapToObj(i -> "SELECT id + " + 100 * i + " FROM " + source + " WHERE " + column.name() + tests.get(i)).collect(joining(" UNION ALL "));
-        assertThat(Spark.numbers(query.apply(Spark.name(table)))).as(column.name()).isEqualTo(Spark.numbers(query.apply("(" + EveryType.literals(List.of(column)) + ")")));
+      if (column.type().getChildren().isEmpty()
+          && column.name().matches("[^d].*|day|d(1|9|10|18|19|38)")) {
+        List<String> tests =
+            Stream.concat(
+                    Stream.of(" IS NULL"),
+                    column.values().stream()
+                        .flatMap(value -> Stream.of(" = " + value.sql(), " > " + value.sql())))
+                .toList();
+        Function<String, String> query =
+            source ->
+                IntStream.range(0, tests.size())
+                    .mapToObj(
+                        i ->
+                            "SELECT id + "
+                                + 100 * i
+                                + " FROM "
+                                + source
+                                + " WHERE "
+                                + column.name()
+                                + tests.get(i))
+                    .collect(joining(" UNION ALL "));
+        assertThat(Spark.numbers(query.apply(Spark.name(table))))
+            .as(column.name())
+            .isEqualTo(Spark.numbers(query.apply("(" + EveryType.literals(List.of(column)) + ")")));
       }
     }
     assertThat(Programs.python(DELTA_RS, table.path(), rig.path("expected"))).contains("same");
@@ -65,18 +99,28 @@ class OtherReadersITCase {
   @Test
   @Timeout(400)
   void everyTypeReadsBackWithAndWithoutDataSkipping() throws Exception {
-    rig.write(table.sink().maxRecordsPerFile(2).option("delta.dataSkippingNumIndexedCols", "-1").build(), env -> EveryType.rows(env, EveryType.COLUMNS));
+    rig.write(
+        table.sink().maxRecordsPerFile(2).option("delta.dataSkippingNumIndexedCols", "-1").build(),
+        env -> EveryType.rows(env, EveryType.COLUMNS));
     assertBothReadersAgree(EveryType.COLUMNS);
   }
 
   @Test
   @Timeout(400)
   void partitionValuesReadBackUnchangedFromAWriterThatIsNotInUtc() throws Exception {
-    List<EveryType.Column> columns = EveryType.COLUMNS.stream().filter(column -> column.name().matches("text|instant|wall|day|bool|i64|d2")).toList();
+    List<EveryType.Column> columns =
+        EveryType.COLUMNS.stream()
+            .filter(column -> column.name().matches("text|instant|wall|day|bool|i64|d2"))
+            .toList();
     TimeZone zone = TimeZone.getDefault();
     TimeZone.setDefault(TimeZone.getTimeZone("America/Los_Angeles"));
     try {
-      rig.write(table.sink().partitionBy(columns.stream().map(EveryType.Column::name).toArray(String[]::new)).build(), env -> EveryType.rows(env, columns));
+      rig.write(
+          table
+              .sink()
+              .partitionBy(columns.stream().map(EveryType.Column::name).toArray(String[]::new))
+              .build(),
+          env -> EveryType.rows(env, columns));
     } finally {
       TimeZone.setDefault(zone);
     }
@@ -88,36 +132,54 @@ class OtherReadersITCase {
     String topic = Broker.topic(1);
     rig.write(Broker.sink(topic).json().build(), env -> EveryType.rows(env, EveryType.COLUMNS));
     assertThat(Broker.values(topic).get(0)).contains("\"1969-12-31T23:59:59.123456Z\"");
-    assertThat(Broker.values(topic).stream().map(json -> json.replaceAll("(:\\d\\d\\.\\d{3})\\d{3}", "$1"))).containsExactlyElementsOf(Spark.sql("SELECT * FROM (" + EveryType.literals(EveryType.COLUMNS) + ") ORDER BY id"));
+    assertThat(
+            Broker.values(topic).stream()
+                .map(json -> json.replaceAll("(:\\d\\d\\.\\d{3})\\d{3}", "$1")))
+        .containsExactlyElementsOf(
+            Spark.sql("SELECT * FROM (" + EveryType.literals(EveryType.COLUMNS) + ") ORDER BY id"));
   }
 
   @Test
   void librdkafkaReadsKeysHeadersPartitionsAndTombstones() throws Exception {
     String topic = Broker.topic(3);
-    rig.write(KafkaSink.servers(Broker.KAFKA.servers()).build(), env -> env.fromData(KafkaITCase.messages(topic, Broker.topic(1))));
-    assertThat(Programs.python("""
-        import sys, confluent_kafka as k
-        consumer = k.Consumer({"bootstrap.servers": sys.argv[1], "group.id": "unused", "enable.auto.commit": False})
-        consumer.assign([k.TopicPartition(sys.argv[2], p, k.OFFSET_BEGINNING) for p in range(3)])
-        for m in consumer.consume(2, 30): print(m.partition(), m.key(), m.value(), m.headers())
-        """, Broker.KAFKA.servers(), topic)).isEqualTo("""
-        2 b'k' b'\\xc3\\xa9' [('h', b'1'), ('g', None), ('h', b'2')]
-        2 b'k' None None
-        """);
+    rig.write(
+        KafkaSink.servers(Broker.KAFKA.servers()).build(),
+        env -> env.fromData(KafkaITCase.messages(topic, Broker.topic(1))));
+    assertThat(
+            Programs.python(
+                """
+                import sys, confluent_kafka as k
+                consumer = k.Consumer({"bootstrap.servers": sys.argv[1], "group.id": "unused", "enable.auto.commit": False})
+                consumer.assign([k.TopicPartition(sys.argv[2], p, k.OFFSET_BEGINNING) for p in range(3)])
+                for m in consumer.consume(2, 30): print(m.partition(), m.key(), m.value(), m.headers())
+                """,
+                Broker.KAFKA.servers(),
+                topic))
+        .isEqualTo(
+            """
+            2 b'k' b'\\xc3\\xa9' [('h', b'1'), ('g', None), ('h', b'2')]
+            2 b'k' None None
+            """);
   }
 
   @Test
   void deltaRsReadsTheExamplesFlights() throws Exception {
-    Path flights = Rig.PROJECT.resolveSibling("shared/data/flights-20k.jsonl");
-    Assumptions.assumeTrue(Files.exists(flights), "The flights are not beside the project");
-    FlightsExample.run(new String[] {"--input", flights.toString(), "--output", rig.path("out")}, new PrintStream(OutputStream.nullOutputStream(), false, UTF_8));
-    assertThat(Programs.python("""
-        import sys, json, deltalake
-        given = [json.loads(line) for line in open(sys.argv[1])]
-        stored = deltalake.DeltaTable(sys.argv[2]).to_pyarrow_table().to_pylist()
-        assert sorted((f["date"], f["date"][:7], f["delay"], f["distance"], f["origin"], f["destination"]) for f in given) == \\
-               sorted((f["date"].isoformat(), f["month"], f["delay"], f["distance"], f["origin"], f["destination"]) for f in stored)
-        print(len(stored))
-        """, flights.toString(), rig.path("out/flights"))).isEqualTo("20000\n");
+    Path flights = Rig.shared(Rig.FLIGHTS);
+    FlightsExample.run(
+        new String[] {"--input", flights.toString(), "--output", rig.path("out")},
+        new PrintStream(OutputStream.nullOutputStream(), false, UTF_8));
+    assertThat(
+            Programs.python(
+                """
+                import sys, json, deltalake
+                given = [json.loads(line) for line in open(sys.argv[1])]
+                stored = deltalake.DeltaTable(sys.argv[2]).to_pyarrow_table().to_pylist()
+                assert sorted((f["date"], f["date"][:7], f["delay"], f["distance"], f["origin"], f["destination"]) for f in given) == \\
+                       sorted((f["date"].isoformat(), f["month"], f["delay"], f["distance"], f["origin"], f["destination"]) for f in stored)
+                print(len(stored))
+                """,
+                flights.toString(),
+                rig.path("out/flights")))
+        .isEqualTo("20000\n");
   }
 }

@@ -1,39 +1,54 @@
 package dev.flinkpipelines.e2e;
 
-import dev.flinkpipelines.BatchHandler;
-import java.util.stream.Collectors;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.flinkpipelines.examples.recipes.CustomerTotals;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import dev.flinkpipelines.MicroBatch;
-import dev.flinkpipelines.examples.recipes.Order;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpipelines.BatchHandler;
+import dev.flinkpipelines.MicroBatch;
+import dev.flinkpipelines.examples.recipes.CustomerTotals;
+import dev.flinkpipelines.examples.recipes.Order;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
 @Tag("interop")
 class PostgresITCase {
   @RegisterExtension final Rig rig = new Rig();
 
   /** Runs a PostgreSQL program, which refuses to be root. */
   private static void postgres(String... command) throws Exception {
-    Programs.run(Stream.concat(System.getProperty("user.name").equals("root") ? Stream.of("runuser", "-u", "postgres", "--") : Stream.empty(), Stream.of(command)).toArray(String[]::new));
+    Programs.run(
+        Stream.concat(
+                System.getProperty("user.name").equals("root")
+                    ? Stream.of("runuser", "-u", "postgres", "--")
+                    : Stream.empty(),
+                Stream.of(command))
+            .toArray(String[]::new));
   }
 
   /** Fails once before and once after some batches' transactions. */
-  private record Flaky(CustomerTotals real, Shared<Set<String>> failed) implements BatchHandler<Order> {
-    @Override public void open() throws SQLException { real.open(); }
-    @Override public void close() throws SQLException { real.close(); }
+  private record Flaky(CustomerTotals real, Shared<Set<String>> failed)
+      implements BatchHandler<Order> {
+    @Override
+    public void open() throws SQLException {
+      real.open();
+    }
+
+    @Override
+    public void close() throws SQLException {
+      real.close();
+    }
 
     @Override
     public void handle(MicroBatch<Order> batch) throws Exception {
@@ -53,16 +68,32 @@ class PostgresITCase {
   void theUpsertExampleIsExactAfterInjectedFailures() throws Exception {
     String port = Integer.toString(Broker.port());
     String data = rig.path("postgres");
-    assertThat(rig.folder.toFile().setExecutable(true, false) && rig.folder.toFile().setWritable(true, false)).isTrue();
+    assertThat(
+            rig.folder.toFile().setExecutable(true, false)
+                && rig.folder.toFile().setWritable(true, false))
+        .isTrue();
     postgres("initdb", "-D", data, "-U", "test", "-A", "trust", "--no-sync");
-    postgres("pg_ctl", "-D", data, "-l", data + "/log", "-o", "-h 127.0.0.1 -k '' -p " + port, "-w", "start");
+    postgres(
+        "pg_ctl",
+        "-D",
+        data,
+        "-l",
+        data + "/log",
+        "-o",
+        "-h 127.0.0.1 -k '' -p " + port,
+        "-w",
+        "start");
     String url = "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=test";
-    try (Connection database = DriverManager.getConnection(url); Statement sql = database.createStatement()) {
+    try (Connection database = DriverManager.getConnection(url);
+        Statement sql = database.createStatement()) {
       sql.execute(CustomerTotals.TABLES);
       var feed = new Feed();
       Shared<Set<String>> failed = Shared.of(ConcurrentHashMap.newKeySet());
-      rig.define().foreachBatchSink("totals", Order.class, new Flaky(new CustomerTotals(url), failed)).maxRows(500);
-      rig.pipeline.appendFlow("orders", "totals", feed.in(rig.env).map(id -> new Order(id, "c" + id % 10, id)));
+      rig.define()
+          .foreachBatchSink("totals", Order.class, new Flaky(new CustomerTotals(url), failed))
+          .maxRows(500);
+      rig.pipeline.appendFlow(
+          "orders", "totals", feed.in(rig.env).map(id -> new Order(id, "c" + id % 10, id)));
       rig.start();
       for (int rows = 2000; rows < 10_000; rows += 2000) {
         rig.checkpoint(feed.upTo(rows));
@@ -73,10 +104,16 @@ class PostgresITCase {
       rig.run.awaitTermination();
 
       Map<String, Long> totals = new HashMap<>();
-      for (ResultSet rows = sql.executeQuery("SELECT customer, amount FROM totals"); rows.next(); ) {
+      for (ResultSet rows = sql.executeQuery("SELECT customer, amount FROM totals");
+          rows.next(); ) {
         totals.put(rows.getString(1), rows.getLong(2));
       }
-      assertThat(totals).isEqualTo(Rig.numbers(10_000).stream().collect(Collectors.groupingBy(id -> "c" + id % 10, Collectors.summingLong(id -> id))));
+      assertThat(totals)
+          .isEqualTo(
+              Rig.numbers(10_000).stream()
+                  .collect(
+                      Collectors.groupingBy(
+                          id -> "c" + id % 10, Collectors.summingLong(id -> id))));
       assertThat(failed.get()).hasSizeGreaterThan(2);
     } finally {
       postgres("pg_ctl", "-D", data, "-m", "immediate", "stop");

@@ -1,18 +1,19 @@
 package dev.flinkpipelines.e2e;
 
-import dev.flinkpipelines.examples.local.ChildJvm;
-import org.apache.flink.configuration.Configuration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.net.Socket;
-import java.util.stream.Stream;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
+import dev.flinkpipelines.examples.local.ChildJvm;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** Runs other programs. Those of the profile {@code interop} are looked up on the PATH. */
 final class Programs {
@@ -22,10 +23,16 @@ final class Programs {
   static String run(String... command) throws IOException, InterruptedException {
     Path errors = Files.createTempFile("stderr", ".log");
     Path output = Files.createTempFile("stdout", ".log");
-    Process process = new ProcessBuilder(command).redirectError(errors.toFile()).redirectOutput(output.toFile()).start();
+    Process process =
+        new ProcessBuilder(command)
+            .redirectError(errors.toFile())
+            .redirectOutput(output.toFile())
+            .start();
     try {
       int status = process.waitFor();
-      assertThat(status).as("%s failed:%n%s%s", command[0], Files.readString(output), Files.readString(errors)).isZero();
+      assertThat(status)
+          .as("%s failed:%n%s%s", command[0], Files.readString(output), Files.readString(errors))
+          .isZero();
       return Files.readString(output);
     } finally {
       process.destroyForcibly();
@@ -36,22 +43,47 @@ final class Programs {
 
   /** Returns the command that runs a main class of the tests in a JVM of its own. */
   static String[] java(List<String> options, Class<?> main, String... arguments) {
-    return Stream.of(List.of(ChildJvm.java(), "-XX:+UseSerialGC", "-cp", System.getProperty("java.class.path")), options, List.of(main.getName()), List.of(arguments)).flatMap(List::stream).toArray(String[]::new);
+    return Stream.of(
+            List.of(
+                ChildJvm.java(), "-XX:+UseSerialGC", "-cp", System.getProperty("java.class.path")),
+            options,
+            List.of(main.getName()),
+            List.of(arguments))
+        .flatMap(List::stream)
+        .toArray(String[]::new);
   }
 
-  static String python(String script, String... arguments) throws IOException, InterruptedException {
-    return run(Stream.concat(Stream.of("python3", "-c", script), Stream.of(arguments)).toArray(String[]::new));
+  static String python(String script, String... arguments)
+      throws IOException, InterruptedException {
+    return run(
+        Stream.concat(Stream.of("python3", "-c", script), Stream.of(arguments))
+            .toArray(String[]::new));
   }
 
   static void awaitPort(int port) {
-    await().atMost(Rig.PATIENCE).ignoreExceptions().until(() -> {
-      new Socket(InetAddress.getLoopbackAddress(), port).close();
-      return true;
-    });
+    await()
+        .atMost(Rig.PATIENCE)
+        .ignoreExceptions()
+        .until(
+            () -> {
+              new Socket(InetAddress.getLoopbackAddress(), port).close();
+              return true;
+            });
   }
 
   /** Returns an environment on a cluster in this JVM that listens on loopback only. */
   static StreamExecutionEnvironment localEnvironment(int parallelism) {
-    return StreamExecutionEnvironment.createLocalEnvironment(parallelism, Configuration.fromMap(Map.of("rest.bind-address", "127.0.0.1", "jobmanager.bind-host", "127.0.0.1", "taskmanager.bind-host", "127.0.0.1", "restart-strategy.type", "none")));
+    return StreamExecutionEnvironment.createLocalEnvironment(
+        parallelism,
+        Configuration.fromMap(
+            Map.of(
+                "rest.bind-address",
+                "127.0.0.1",
+                "jobmanager.bind-host",
+                "127.0.0.1",
+                "taskmanager.bind-host",
+                "127.0.0.1",
+                "restart-strategy.type",
+                "none")));
   }
 }

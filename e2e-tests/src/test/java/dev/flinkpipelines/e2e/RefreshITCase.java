@@ -1,23 +1,23 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.AutoClose;
-import java.util.Collections;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.CountDownLatch;
-import java.util.List;
-import dev.flinkpipelines.testkit.MemorySink;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.flinkpipelines.Pipeline;
-import java.util.Queue;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
 import static dev.flinkpipelines.e2e.Rig.numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.testkit.MemorySink;
+import java.util.Collections;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** Full refreshes of a pipeline with two independent flows. */
 class RefreshITCase {
   @RegisterExtension final Rig rig = new Rig();
@@ -66,10 +66,11 @@ class RefreshITCase {
 
   @Test
   void aPendingCommitStillLandsAfterARefresh() throws Exception {
-    hooks.add(commit -> {
-      new CountDownLatch(1).await();
-      return commit.call();
-    });
+    hooks.add(
+        commit -> {
+          new CountDownLatch(1).await();
+          return commit.call();
+        });
     define();
     rig.start();
     rig.checkpoint(firstFeed, secondFeed);
@@ -83,11 +84,14 @@ class RefreshITCase {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void aFinishedFlowBesideALiveOneStaysFinishedUntilItIsRefreshed(boolean runsBetween) throws Exception {
+  void aFinishedFlowBesideALiveOneStaysFinishedUntilItIsRefreshed(boolean runsBetween)
+      throws Exception {
     firstFeed.end();
     define();
     rig.start();
-    eventually(() -> assertThat(Metrics.sum(rig.job(), "a to first (commit)", "numRecordsIn")).isEqualTo(2));
+    eventually(
+        () ->
+            assertThat(Metrics.sum(rig.job(), "a to first (commit)", "numRecordsIn")).isEqualTo(2));
     rig.checkpoint(secondFeed);
     rig.awaitFinishedTasks(3);
     rig.run.stop();
@@ -106,7 +110,8 @@ class RefreshITCase {
   void aRequestLeftInTheSettingsIsAppliedOnce() throws Exception {
     define();
     runAndStop();
-    rig.set("flink-pipelines.full-refresh.names", " a ").set("flink-pipelines.full-refresh.id", "ticket/1");
+    rig.set("flink-pipelines.full-refresh.names", " a ")
+        .set("flink-pipelines.full-refresh.id", "ticket/1");
     define();
     rig.start();
     rig.awaitRunning();
@@ -127,13 +132,22 @@ class RefreshITCase {
     rig.set("execution.checkpointing.unaligned.enabled", "true");
     Shared<AtomicBoolean> slow = Shared.of(new AtomicBoolean(true));
     Shared<Queue<String>> seen = Shared.of(new ConcurrentLinkedQueue<>());
-    Runnable define = () -> {
-      rig.define().foreachSink("out", String.class, row -> {
-        seen.get().add(row);
-        java.util.concurrent.locks.LockSupport.parkNanos(slow.get().get() ? 2_000_000 : 0);
-      });
-      rig.pipeline.appendFlow("rows", "out", rig.env.fromSequence(0, 4999).map(number -> number + "-".repeat(1000)).rebalance());
-    };
+    Runnable define =
+        () -> {
+          rig.define()
+              .foreachSink(
+                  "out",
+                  String.class,
+                  row -> {
+                    seen.get().add(row);
+                    java.util.concurrent.locks.LockSupport.parkNanos(
+                        slow.get().get() ? 2_000_000 : 0);
+                  });
+          rig.pipeline.appendFlow(
+              "rows",
+              "out",
+              rig.env.fromSequence(0, 4999).map(number -> number + "-".repeat(1000)).rebalance());
+        };
     define.run();
     rig.start();
     eventually(() -> assertThat(seen.get().size()).isGreaterThan(100));
@@ -144,6 +158,7 @@ class RefreshITCase {
     seen.get().clear();
     define.run();
     rig.pipeline.fullRefresh("rows").run();
-    assertThat(seen.get().stream().map(row -> Long.valueOf(row.replace("-", ""))).sorted()).isEqualTo(numbers(5000));
+    assertThat(seen.get().stream().map(row -> Long.valueOf(row.replace("-", ""))).sorted())
+        .isEqualTo(numbers(5000));
   }
 }

@@ -1,36 +1,37 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.Arrays;
-import org.junit.jupiter.api.AutoClose;
-import org.apache.flink.configuration.Configuration;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.apache.flink.configuration.DeploymentOptions;
-import java.io.File;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.apache.flink.api.common.JobID;
-import java.util.List;
-import java.util.Map;
-import dev.flinkpipelines.testkit.MemorySink;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.flinkpipelines.Pipeline;
-import dev.flinkpipelines.PipelineRun;
-import org.apache.flink.core.execution.RecoveryClaimMode;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.apache.flink.core.execution.SavepointFormatType;
-import org.apache.flink.configuration.StateRecoveryOptions;
-import java.util.stream.Stream;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.junit.jupiter.api.Test;
-import java.net.URI;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
 import static dev.flinkpipelines.e2e.Rig.numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.PipelineRun;
+import dev.flinkpipelines.testkit.MemorySink;
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.core.execution.RecoveryClaimMode;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** Where a run starts from. */
 class ResumeITCase {
   @RegisterExtension final Rig rig = new Rig();
@@ -45,7 +46,16 @@ class ResumeITCase {
   private String commitUpTo(int rows) throws Exception {
     String checkpoint = rig.checkpoint(feed.upTo(rows));
     sink.awaitRows(rows, Rig.PATIENCE);
-    eventually(() -> assertThat(rig.files("storage")).anyMatch(file -> file.toString().matches(".*commit_.*_" + checkpoint.replaceAll(".*chk-", "") + "_[1-9]\\d*")));
+    eventually(
+        () ->
+            assertThat(rig.files("storage"))
+                .anyMatch(
+                    file ->
+                        file.toString()
+                            .matches(
+                                ".*commit_.*_"
+                                    + checkpoint.replaceAll(".*chk-", "")
+                                    + "_[1-9]\\d*")));
     return checkpoint;
   }
 
@@ -56,7 +66,10 @@ class ResumeITCase {
   }
 
   private List<String> runs() {
-    return Arrays.stream(new File(rig.path("storage/v1/runs")).list()).sorted().map(name -> name.substring(0, 8)).toList();
+    return Arrays.stream(new File(rig.path("storage/v1/runs")).list())
+        .sorted()
+        .map(name -> name.substring(0, 8))
+        .toList();
   }
 
   private static Path metadata(String checkpoint) {
@@ -84,7 +97,11 @@ class ResumeITCase {
     start();
     feed.upTo(10).awaitRead();
     rig.awaitRunning();
-    rig.run.job().orElseThrow().stopWithSavepoint(true, rig.path("elsewhere"), SavepointFormatType.CANONICAL).get();
+    rig.run
+        .job()
+        .orElseThrow()
+        .stopWithSavepoint(true, rig.path("elsewhere"), SavepointFormatType.CANONICAL)
+        .get();
     rig.run.awaitTermination();
     assertThat(start().job()).isPresent();
     finishWith(20);
@@ -95,10 +112,14 @@ class ResumeITCase {
     start();
     commitUpTo(10);
     rig.run.close();
-    FileUtils.copy(new org.apache.flink.core.fs.Path(rig.path("storage/v1/runs")), new org.apache.flink.core.fs.Path(rig.path("kept")), false);
+    FileUtils.copy(
+        new org.apache.flink.core.fs.Path(rig.path("storage/v1/runs")),
+        new org.apache.flink.core.fs.Path(rig.path("kept")),
+        false);
     start();
     finishWith(20);
-    org.apache.commons.io.FileUtils.copyDirectory(new File(rig.path("kept")), new File(rig.path("storage/v1/runs")));
+    org.apache.commons.io.FileUtils.copyDirectory(
+        new File(rig.path("kept")), new File(rig.path("storage/v1/runs")));
 
     assertThat(start().job()).isEmpty();
     assertThat(rig.run.progress().get("rows").ended()).isTrue();
@@ -128,11 +149,20 @@ class ResumeITCase {
 
   @Test
   void aFlowWhoseLastCommitFailedIsNotFinished() throws Exception {
-    rig.set("restart-strategy.type", "none").define(Interceptor.wrap(sink.spec(), commit -> {
-      throw new IOException("The target is down");
-    }), feed.upTo(10).end()::in);
+    rig.set("restart-strategy.type", "none")
+        .define(
+            Interceptor.wrap(
+                sink.spec(),
+                commit -> {
+                  throw new IOException("The target is down");
+                }),
+            feed.upTo(10).end()::in);
     assertThatThrownBy(rig.pipeline::run).hasStackTraceContaining("The target is down");
-    Path only = rig.files("storage").stream().filter(file -> file.endsWith("_metadata")).findAny().orElseThrow();
+    Path only =
+        rig.files("storage").stream()
+            .filter(file -> file.endsWith("_metadata"))
+            .findAny()
+            .orElseThrow();
     Path away = Files.move(only, rig.folder.resolve("away"));
     assertRefused(this::start).hasMessageContaining("made progress");
     Files.move(away, only);
@@ -147,8 +177,11 @@ class ResumeITCase {
     rig.run.close();
     List<Path> before = rig.files("storage");
     // High availability runs main() again, and then throws its graph away. So does this executor.
-    var unsubmitted = new StreamExecutionEnvironment(new Configuration().set(DeploymentOptions.TARGET, "nowhere"));
-    Pipeline again = Pipeline.create("test", unsubmitted).storage(rig.path("storage")).fullRefreshAll();
+    var unsubmitted =
+        new StreamExecutionEnvironment(
+            new Configuration().set(DeploymentOptions.TARGET, "nowhere"));
+    Pipeline again =
+        Pipeline.create("test", unsubmitted).storage(rig.path("storage")).fullRefreshAll();
     again.createSink("out", sink.spec());
     again.appendFlow("rows", "out", feed.in(unsubmitted));
     assertThatThrownBy(again::run).hasMessageContaining("No ExecutorFactory");
@@ -183,7 +216,8 @@ class ResumeITCase {
     start();
     Path whole = metadata(commitUpTo(10));
     rig.run.close();
-    Path torn = Files.createDirectory(whole.getParent().resolveSibling("chk-99")).resolve("_metadata");
+    Path torn =
+        Files.createDirectory(whole.getParent().resolveSibling("chk-99")).resolve("_metadata");
     Files.write(torn, Arrays.copyOf(Files.readAllBytes(whole), (int) Files.size(whole) - 30));
     start();
     finishWith(20);
@@ -206,14 +240,19 @@ class ResumeITCase {
     Path only = metadata(commitUpTo(10));
     rig.run.close();
     Files.delete(only);
-    assertRefused(this::start).hasMessageContainingAll("made progress", "savepoint path", "fullRefresh(\"rows\")");
+    assertRefused(this::start)
+        .hasMessageContainingAll("made progress", "savepoint path", "fullRefresh(\"rows\")");
     rig.define(sink.spec(), feed.end()::in);
     rig.pipeline.fullRefresh("rows").run();
     assertThat(sink.rows()).hasSize(20);
   }
 
   @ParameterizedTest
-  @CsvSource({"v1/flows/rows/journal/commit_x, is damaged", "v1/runs/junk/started, is damaged", "v2/anything, newer release"})
+  @CsvSource({
+    "v1/flows/rows/journal/commit_x, is damaged",
+    "v1/runs/junk/started, is damaged",
+    "v2/anything, newer release"
+  })
   void aStorageFileThatCannotBeUnderstoodIsNamed(String name, String problem) throws Exception {
     Path file = rig.folder.resolve("storage").resolve(name);
     Files.createDirectories(file.getParent());
@@ -228,7 +267,8 @@ class ResumeITCase {
     JobID olderJob = rig.job();
     start();
     rig.awaitRunning();
-    assertThat(rig.env.getConfiguration().get(StateRecoveryOptions.RESTORE_MODE)).isEqualTo(RecoveryClaimMode.NO_CLAIM);
+    assertThat(rig.env.getConfiguration().get(StateRecoveryOptions.RESTORE_MODE))
+        .isEqualTo(RecoveryClaimMode.NO_CLAIM);
     assertThat(shared).exists();
 
     Rig.CLUSTER.triggerCheckpoint(olderJob).handle((path, failure) -> true).get();
@@ -250,6 +290,8 @@ class ResumeITCase {
     rig.restoring(savepoint).define(sink.spec(), feed.upTo(15).end()::in);
     rig.pipeline.storage(rig.path("other-storage")).compile();
     rig.env.execute();
-    assertThat(sink.rows()).containsExactlyInAnyOrderElementsOf(Stream.concat(numbers(10).stream(), numbers(15).stream()).toList());
+    assertThat(sink.rows())
+        .containsExactlyInAnyOrderElementsOf(
+            Stream.concat(numbers(10).stream(), numbers(15).stream()).toList());
   }
 }

@@ -1,49 +1,50 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.stream.Stream;
-
-import org.junit.jupiter.api.extension.AfterEachCallback;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.concurrent.CompletableFuture;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import java.time.Duration;
-import org.apache.flink.runtime.execution.ExecutionState;
-import java.io.File;
-import java.nio.file.Files;
-import dev.flinkpipelines.Flow;
-import java.util.function.Function;
-import java.io.IOException;
-import org.apache.flink.api.common.JobID;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.flinkpipelines.Pipeline;
-import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.PipelineRun;
-import org.apache.flink.core.execution.SavepointFormatType;
-import dev.flinkpipelines.spi.SinkSpec;
-import org.apache.flink.configuration.StateRecoveryOptions;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import java.util.stream.StreamSupport;
-import java.util.function.Supplier;
-import java.util.UUID;
-import java.io.UncheckedIOException;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.util.stream.Collectors.toSet;
 import static org.awaitility.Awaitility.await;
 
+import dev.flinkpipelines.Flow;
+import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.PipelineRun;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.spi.SinkSpec;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
 import org.apache.flink.util.FileUtils;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.assertj.core.api.ThrowableAssert;
 import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+
 /**
  * Runs one test's pipelines on a shared MiniCluster, over one storage folder. Checkpoints happen
  * when the test says so, unless it sets an interval.
@@ -51,15 +52,20 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 final class Rig implements AfterEachCallback {
   static final Duration PATIENCE = Duration.ofSeconds(40);
   static final Path PROJECT = Path.of("..").toAbsolutePath().normalize();
+  static final String FLIGHTS = "data/flights-20k.jsonl";
   static final MiniCluster CLUSTER = startCluster();
 
   final Path folder = temporaryFolder();
+
   /** Applies to the pipelines made from now on. */
-  final Configuration settings = Configuration.fromMap(Map.of(
-      "execution.checkpointing.interval", "100000 d",
-      "restart-strategy.type", "fixed-delay",
-      "restart-strategy.fixed-delay.attempts", "10",
-      "restart-strategy.fixed-delay.delay", "10 ms"));
+  final Configuration settings =
+      Configuration.fromMap(
+          Map.of(
+              "execution.checkpointing.interval", "100000 d",
+              "restart-strategy.type", "fixed-delay",
+              "restart-strategy.fixed-delay.attempts", "10",
+              "restart-strategy.fixed-delay.delay", "10 ms"));
+
   int parallelism = 2;
   StreamExecutionEnvironment env;
   Pipeline pipeline;
@@ -72,12 +78,24 @@ final class Rig implements AfterEachCallback {
   }
 
   static void eventually(ThrowingRunnable assertion) {
-    await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(20)).pollInSameThread().untilAsserted(assertion);
+    await()
+        .atMost(PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(20))
+        .pollInSameThread()
+        .untilAsserted(assertion);
   }
 
   /** Expects the failure that no restart follows. */
   static AbstractThrowableAssert<?, ?> assertRefused(ThrowableAssert.ThrowingCallable action) {
     return assertThatThrownBy(action).isInstanceOf(PipelineException.class);
+  }
+
+  /** Returns public data that is kept beside the project, or skips the test if it is not there. */
+  static Path shared(String name) {
+    Path data = PROJECT.resolveSibling("shared").resolve(name);
+    Assumptions.assumeTrue(Files.exists(data), data + " is missing");
+    return data;
   }
 
   static Path temporaryFolder() {
@@ -88,21 +106,29 @@ final class Rig implements AfterEachCallback {
     }
   }
 
-  String path(String name) { return folder.resolve(name).toString(); }
+  String path(String name) {
+    return folder.resolve(name).toString();
+  }
 
   Rig set(String key, String value) {
     settings.setString(key, value);
     return this;
   }
 
-  Rig checkpointEvery(int millis) { return set("execution.checkpointing.interval", millis + " ms"); }
+  Rig checkpointEvery(int millis) {
+    return set("execution.checkpointing.interval", millis + " ms");
+  }
 
   /** Makes the next pipeline start from a snapshot, as {@code flink run -s} does. */
-  Rig restoring(String snapshot) { return set(StateRecoveryOptions.SAVEPOINT_PATH.key(), snapshot); }
+  Rig restoring(String snapshot) {
+    return set(StateRecoveryOptions.SAVEPOINT_PATH.key(), snapshot);
+  }
 
   /** Begins a new program. */
   Pipeline define() {
-    env = new TestStreamEnvironment(CLUSTER, new Configuration(settings), parallelism, List.of(), List.of());
+    env =
+        new TestStreamEnvironment(
+            CLUSTER, new Configuration(settings), parallelism, List.of(), List.of());
     settings.removeConfig(StateRecoveryOptions.SAVEPOINT_PATH);
     pipeline = Pipeline.create("test", env).storage(path("storage"));
     return pipeline;
@@ -115,7 +141,8 @@ final class Rig implements AfterEachCallback {
   }
 
   /** Runs a stream into a sink to its end, with storage of its own. */
-  <T> void write(SinkSpec sink, Function<StreamExecutionEnvironment, DataStream<T>> stream) throws Exception {
+  <T> void write(SinkSpec sink, Function<StreamExecutionEnvironment, DataStream<T>> stream)
+      throws Exception {
     define(sink, stream);
     pipeline.storage(path("storage-" + UUID.randomUUID())).run();
   }
@@ -126,7 +153,9 @@ final class Rig implements AfterEachCallback {
     return run;
   }
 
-  JobID job() { return run.job().orElseThrow().getJobID(); }
+  JobID job() {
+    return run.job().orElseThrow().getJobID();
+  }
 
   /** Completes a checkpoint that holds all that the feeds may read. */
   String checkpoint(Feed... feeds) throws Exception {
@@ -134,26 +163,54 @@ final class Rig implements AfterEachCallback {
   }
 
   String savepoint(Feed... feeds) throws Exception {
-    return snapshot(() -> CLUSTER.triggerSavepoint(job(), path("savepoints"), false, SavepointFormatType.CANONICAL), feeds);
+    return snapshot(
+        () ->
+            CLUSTER.triggerSavepoint(
+                job(), path("savepoints"), false, SavepointFormatType.CANONICAL),
+        feeds);
   }
 
-  private String snapshot(Supplier<CompletableFuture<String>> trigger, Feed... feeds) throws Exception {
-    eventually(() -> assertThat(run.isDone() || Arrays.stream(feeds).allMatch(Feed::hasBeenRead)).isTrue());
+  private String snapshot(Supplier<CompletableFuture<String>> trigger, Feed... feeds)
+      throws Exception {
+    eventually(
+        () ->
+            assertThat(run.isDone() || Arrays.stream(feeds).allMatch(Feed::hasBeenRead)).isTrue());
     awaitRunning();
     return trigger.get().get();
   }
 
   /** Waits until every task is running or has finished. Throws the job's failure, if it has one. */
   void awaitRunning() throws Exception {
-    eventually(() -> assertThat(run.isDone() || StreamSupport.stream(CLUSTER.getArchivedExecutionGraph(job()).get().getAllExecutionVertices().spliterator(), false)
-        .map(task -> task.getExecutionState().name()).collect(toSet()).stream().sorted().toList().toString().matches("\\[(FINISHED, )?RUNNING]")).isTrue());
+    eventually(
+        () ->
+            assertThat(
+                    run.isDone()
+                        || StreamSupport.stream(
+                                CLUSTER
+                                    .getArchivedExecutionGraph(job())
+                                    .get()
+                                    .getAllExecutionVertices()
+                                    .spliterator(),
+                                false)
+                            .map(task -> task.getExecutionState().name())
+                            .collect(toSet())
+                            .stream()
+                            .sorted()
+                            .toList()
+                            .toString()
+                            .matches("\\[(FINISHED, )?RUNNING]"))
+                .isTrue());
     if (run.isDone()) {
       run.awaitTermination();
     }
   }
 
   void awaitFinishedTasks(int count) {
-    eventually(() -> assertThat(CLUSTER.getArchivedExecutionGraph(job()).get().getAllExecutionVertices()).filteredOn(task -> task.getExecutionState() == ExecutionState.FINISHED).hasSizeGreaterThanOrEqualTo(count));
+    eventually(
+        () ->
+            assertThat(CLUSTER.getArchivedExecutionGraph(job()).get().getAllExecutionVertices())
+                .filteredOn(task -> task.getExecutionState() == ExecutionState.FINISHED)
+                .hasSizeGreaterThanOrEqualTo(count));
   }
 
   /** Fails the job once and waits until it runs again. */
@@ -167,7 +224,11 @@ final class Rig implements AfterEachCallback {
 
   /** Returns the sum of all tasks' attempt numbers. */
   long attempts() throws Exception {
-    return StreamSupport.stream(CLUSTER.getArchivedExecutionGraph(job()).get().getAllExecutionVertices().spliterator(), false).mapToLong(task -> task.getCurrentExecutionAttempt().getAttemptNumber()).sum();
+    return StreamSupport.stream(
+            CLUSTER.getArchivedExecutionGraph(job()).get().getAllExecutionVertices().spliterator(),
+            false)
+        .mapToLong(task -> task.getCurrentExecutionAttempt().getAttemptNumber())
+        .sum();
   }
 
   List<Path> files(String under) throws IOException {
@@ -177,7 +238,9 @@ final class Rig implements AfterEachCallback {
   /** Unlike Files.walk, this does not mind a file that the job deletes meanwhile. */
   private static Stream<File> files(File under) {
     File[] entries = under.listFiles();
-    return entries == null ? Stream.of(under).filter(File::isFile) : Arrays.stream(entries).flatMap(Rig::files);
+    return entries == null
+        ? Stream.of(under).filter(File::isFile)
+        : Arrays.stream(entries).flatMap(Rig::files);
   }
 
   @Override
@@ -187,9 +250,27 @@ final class Rig implements AfterEachCallback {
   }
 
   private static MiniCluster startCluster() {
-    var settings = Configuration.fromMap(Map.of("rest.bind-port", "0", "rest.bind-address", "127.0.0.1", "taskmanager.memory.network.min", "256m", "taskmanager.memory.network.max", "256m", "slot.idle.timeout", "1 s"));
+    var settings =
+        Configuration.fromMap(
+            Map.of(
+                "rest.bind-port",
+                "0",
+                "rest.bind-address",
+                "127.0.0.1",
+                "taskmanager.memory.network.min",
+                "256m",
+                "taskmanager.memory.network.max",
+                "256m",
+                "slot.idle.timeout",
+                "1 s"));
     Metrics.REPORTER.addToConfiguration(settings);
-    var cluster = new MiniCluster(new MiniClusterConfiguration.Builder().setConfiguration(settings).setCommonBindAddress("127.0.0.1").setNumSlotsPerTaskManager(16).build());
+    var cluster =
+        new MiniCluster(
+            new MiniClusterConfiguration.Builder()
+                .setConfiguration(settings)
+                .setCommonBindAddress("127.0.0.1")
+                .setNumSlotsPerTaskManager(16)
+                .build());
     try {
       cluster.start();
     } catch (Exception e) {

@@ -1,21 +1,22 @@
 package dev.flinkpipelines.e2e;
 
-import org.junit.jupiter.api.extension.AfterEachCallback;
-import org.junit.jupiter.api.extension.BeforeEachCallback;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import org.apache.flink.util.ExceptionUtils;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.PipelineRun;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import static org.assertj.core.api.Assertions.assertThat;
-
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.core.LogEvent;
 import org.apache.logging.log4j.core.LoggerContext;
 import org.apache.logging.log4j.core.appender.AbstractAppender;
 import org.apache.logging.log4j.core.config.LoggerConfig;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+
 /** Fails a test if the word SECRET is in any log line down to DEBUG, any plan or any exception. */
 final class SecretWatch extends AbstractAppender implements BeforeEachCallback, AfterEachCallback {
   private final Queue<String> seen = new ConcurrentLinkedQueue<>();
@@ -32,7 +33,17 @@ final class SecretWatch extends AbstractAppender implements BeforeEachCallback, 
     try {
       seen.add(pipeline.explain() + pipeline.explainAsMermaid());
       try (PipelineRun run = pipeline.start()) {
-        seen.add(Rig.CLUSTER.getArchivedExecutionGraph(run.job().orElseThrow().getJobID()).get().getPlan().getNodes().stream().map(node -> node.getDescription()).toList().toString() + env.getConfiguration());
+        seen.add(
+            Rig.CLUSTER
+                    .getArchivedExecutionGraph(run.job().orElseThrow().getJobID())
+                    .get()
+                    .getPlan()
+                    .getNodes()
+                    .stream()
+                    .map(node -> node.getDescription())
+                    .toList()
+                    .toString()
+                + env.getConfiguration());
         run.awaitTermination();
       }
     } catch (Exception e) {
@@ -45,7 +56,13 @@ final class SecretWatch extends AbstractAppender implements BeforeEachCallback, 
   public void append(LogEvent event) {
     // The broker in this JVM is not the sink, and may say what it likes.
     if (!event.getThreadName().contains("data-plane")) {
-      seen.add(event.getLoggerName() + " " + event.getMessage().getFormattedMessage() + (event.getThrown() == null ? "" : ExceptionUtils.stringifyException(event.getThrown())));
+      seen.add(
+          event.getLoggerName()
+              + " "
+              + event.getMessage().getFormattedMessage()
+              + (event.getThrown() == null
+                  ? ""
+                  : ExceptionUtils.stringifyException(event.getThrown())));
     }
   }
 

@@ -1,9 +1,9 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Map;
 import java.io.Serializable;
+import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A handle to an object of the test, for the code that the MiniCluster deserializes and runs. */
 record Shared<T>(UUID id) implements Serializable {
@@ -16,5 +16,7 @@ record Shared<T>(UUID id) implements Serializable {
   }
 
   @SuppressWarnings("unchecked")
-  T get() { return (T) OBJECTS.get(id); }
+  T get() {
+    return (T) OBJECTS.get(id);
+  }
 }

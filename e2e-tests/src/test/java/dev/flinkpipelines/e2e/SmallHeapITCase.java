@@ -1,31 +1,32 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.Collections;
-import dev.flinkpipelines.commit.Commits;
-import dev.flinkpipelines.delta.DeltaSink;
-import java.time.Duration;
-import java.io.File;
-import org.apache.flink.table.data.GenericRowData;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
-import java.nio.file.Path;
-import dev.flinkpipelines.Pipeline;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import java.util.SplittableRandom;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import java.util.stream.StreamSupport;
-import org.apache.flink.table.data.StringData;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import java.util.UUID;
-import org.apache.flink.table.types.logical.VarCharType;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.commit.Commits;
+import dev.flinkpipelines.delta.DeltaSink;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.UUID;
+import java.util.stream.StreamSupport;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.VarCharType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
 /** Large inputs through small heaps, each in a JVM of its own. */
 @Timeout(300)
 class SmallHeapITCase {
@@ -33,7 +34,12 @@ class SmallHeapITCase {
 
   private String run(String heap, String job) throws Exception {
     // The local cluster's network buffers take 64 MB of the direct memory.
-    return Programs.run(Programs.java(List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=128m"), Job.class, job, folder.toString()));
+    return Programs.run(
+        Programs.java(
+            List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=128m"),
+            Job.class,
+            job,
+            folder.toString()));
   }
 
   private long rowsInTable() throws IOException {
@@ -66,25 +72,69 @@ class SmallHeapITCase {
     public record Event(long id, int shard, String session, double score) {}
 
     public static void main(String[] arguments) throws Exception {
-      StreamExecutionEnvironment env = Programs.localEnvironment(1).enableCheckpointing(Duration.ofDays(1000).toMillis());
+      StreamExecutionEnvironment env =
+          Programs.localEnvironment(1).enableCheckpointing(Duration.ofDays(1000).toMillis());
       Pipeline pipeline = Pipeline.create("test", env).storage(arguments[1] + "/storage");
       DeltaSink table = DeltaSink.path(arguments[1] + "/table");
       switch (arguments[0]) {
         case "batch" -> {
-          pipeline.foreachBatchSink("out", byte[].class, batch -> System.out.println("batch " + batch.id() + " has " + StreamSupport.stream(batch.spliterator(), false).mapToLong(row -> row.length).sum() + " bytes")).every(Duration.ofDays(1));
-          pipeline.appendFlow("rows", "out", env.fromSequence(1, 1 << 21).map(n -> new byte[1024], Commits.messageType()));
+          pipeline
+              .foreachBatchSink(
+                  "out",
+                  byte[].class,
+                  batch ->
+                      System.out.println(
+                          "batch "
+                              + batch.id()
+                              + " has "
+                              + StreamSupport.stream(batch.spliterator(), false)
+                                  .mapToLong(row -> row.length)
+                                  .sum()
+                              + " bytes"))
+              .every(Duration.ofDays(1));
+          pipeline.appendFlow(
+              "rows",
+              "out",
+              env.fromSequence(1, 1 << 21).map(n -> new byte[1024], Commits.messageType()));
         }
         case "wide" -> {
           pipeline.createSink("out", table.build());
-          RowType type = RowType.of(Collections.nCopies(40, VarCharType.STRING_TYPE).toArray(LogicalType[]::new));
-          pipeline.appendFlow("rows", "out", env.fromSequence(1, 300_000).map(n -> GenericRowData.of(new SplittableRandom(n).longs(40).mapToObj(bits -> StringData.fromString(Long.toHexString(bits) + Long.toString(bits) + Long.toString(bits, 32))).toArray()), InternalTypeInfo.<RowData>of(type)));
+          RowType type =
+              RowType.of(
+                  Collections.nCopies(40, VarCharType.STRING_TYPE).toArray(LogicalType[]::new));
+          pipeline.appendFlow(
+              "rows",
+              "out",
+              env.fromSequence(1, 300_000)
+                  .map(
+                      n ->
+                          GenericRowData.of(
+                              new SplittableRandom(n)
+                                  .longs(40)
+                                  .mapToObj(
+                                      bits ->
+                                          StringData.fromString(
+                                              Long.toHexString(bits)
+                                                  + Long.toString(bits)
+                                                  + Long.toString(bits, 32)))
+                                  .toArray()),
+                      InternalTypeInfo.<RowData>of(type)));
         }
         default -> {
           pipeline.createSink("out", table.partitionBy("shard").build());
-          pipeline.appendFlow("rows", "out", env.fromSequence(1, 10_000_000).map(n -> {
-            var random = new SplittableRandom(n);
-            return new Event(n, random.nextInt(5000), new UUID(random.nextLong(), random.nextLong()).toString(), random.nextDouble());
-          }));
+          pipeline.appendFlow(
+              "rows",
+              "out",
+              env.fromSequence(1, 10_000_000)
+                  .map(
+                      n -> {
+                        var random = new SplittableRandom(n);
+                        return new Event(
+                            n,
+                            random.nextInt(5000),
+                            new UUID(random.nextLong(), random.nextLong()).toString(),
+                            random.nextDouble());
+                      }));
         }
       }
       pipeline.run();

@@ -1,8 +1,8 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.ArrayList;
 import dev.flinkpipelines.examples.local.ChildJvm;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 
 /** One Spark session with Delta Lake for all tests, in a JVM of its own. */
@@ -19,7 +19,9 @@ final class Spark {
     return shell.ask(statement);
   }
 
-  static String name(Table table) { return "delta.`" + table.path() + "`"; }
+  static String name(Table table) {
+    return "delta.`" + table.path() + "`";
+  }
 
   /** Returns the first column, which must be a whole number. */
   static List<Long> numbers(String query) throws IOException {

@@ -1,26 +1,29 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import dev.flinkpipelines.examples.local.DeltaReader;
-import dev.flinkpipelines.delta.DeltaSink;
-import java.io.File;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Objects;
-import java.nio.file.Path;
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.flinkpipelines.delta.DeltaSink;
+import dev.flinkpipelines.examples.local.DeltaReader;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+
 /** A local Delta table, as a reader and another writer see it. */
 record Table(String path) {
   static final ObjectMapper JSON = new ObjectMapper();
 
-  DeltaSink sink() { return DeltaSink.path(path); }
+  DeltaSink sink() {
+    return DeltaSink.path(path);
+  }
 
   List<Map<String, Object>> rows() throws IOException {
     List<Map<String, Object>> rows = new ArrayList<>();
@@ -40,18 +43,28 @@ record Table(String path) {
   }
 
   List<String> log() {
-    return Arrays.stream(Objects.requireNonNullElse(new File(path, "_delta_log").list(), new String[0])).sorted().toList();
+    return Arrays.stream(
+            Objects.requireNonNullElse(new File(path, "_delta_log").list(), new String[0]))
+        .sorted()
+        .toList();
   }
 
   long version() {
-    return log().stream().filter(name -> name.matches("\\d+\\.json")).mapToLong(name -> Long.parseLong(name.substring(0, 20))).max().orElse(-1);
+    return log().stream()
+        .filter(name -> name.matches("\\d+\\.json"))
+        .mapToLong(name -> Long.parseLong(name.substring(0, 20)))
+        .max()
+        .orElse(-1);
   }
 
   /** Returns all actions of a kind in the commits that remain, oldest first. */
   List<ObjectNode> actions(String kind) throws IOException {
     List<ObjectNode> actions = new ArrayList<>();
     for (String name : log()) {
-      for (String line : name.matches("\\d+\\.json") ? Files.readAllLines(Path.of(path, "_delta_log", name)) : List.<String>of()) {
+      for (String line :
+          name.matches("\\d+\\.json")
+              ? Files.readAllLines(Path.of(path, "_delta_log", name))
+              : List.<String>of()) {
         if (JSON.readTree(line).get(kind) instanceof ObjectNode action) {
           actions.add(action);
         }
@@ -70,9 +83,21 @@ record Table(String path) {
 
   /** Creates the table or changes its metadata. Columns are made by {@link #column}. */
   Table define(Map<String, String> properties, String... columns) throws IOException {
-    ObjectNode metadata = JSON.createObjectNode().put("id", version() < 0 ? UUID.randomUUID().toString() : actions("metaData").get(0).get("id").asText());
-    metadata.put("schemaString", struct(columns)).putPOJO("configuration", properties).putPOJO("partitionColumns", List.of()).putPOJO("format", Map.of("provider", "parquet", "options", Map.of()));
-    commit("{\"protocol\":{\"minReaderVersion\":1,\"minWriterVersion\":4}}", "{\"metaData\":" + JSON.writeValueAsString(metadata) + "}");
+    ObjectNode metadata =
+        JSON.createObjectNode()
+            .put(
+                "id",
+                version() < 0
+                    ? UUID.randomUUID().toString()
+                    : actions("metaData").get(0).get("id").asText());
+    metadata
+        .put("schemaString", struct(columns))
+        .putPOJO("configuration", properties)
+        .putPOJO("partitionColumns", List.of())
+        .putPOJO("format", Map.of("provider", "parquet", "options", Map.of()));
+    commit(
+        "{\"protocol\":{\"minReaderVersion\":1,\"minWriterVersion\":4}}",
+        "{\"metaData\":" + JSON.writeValueAsString(metadata) + "}");
     return this;
   }
 
@@ -80,9 +105,12 @@ record Table(String path) {
     return "{\"type\":\"struct\",\"fields\":[" + String.join(",", columns) + "]}";
   }
 
-  static String column(String name, String type) { return column(name, type, true, "{}"); }
+  static String column(String name, String type) {
+    return column(name, type, true, "{}");
+  }
 
   static String column(String name, String type, boolean nullable, String metadata) {
-    return "{\"name\":\"%s\",\"type\":%s,\"nullable\":%s,\"metadata\":%s}".formatted(name, type.startsWith("{") ? type : '"' + type + '"', nullable, metadata);
+    return "{\"name\":\"%s\",\"type\":%s,\"nullable\":%s,\"metadata\":%s}"
+        .formatted(name, type.startsWith("{") ? type : '"' + type + '"', nullable, metadata);
   }
 }

@@ -1,18 +1,18 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import java.nio.ByteBuffer;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.io.IOException;
-import org.apache.flink.util.IOUtils;
 import java.net.InetAddress;
-import java.util.List;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.util.IOUtils;
 
 /** Forwards a loopback port, misbehaving as the network in front of Event Hubs has been seen to. */
 final class TcpProxy implements AutoCloseable {
@@ -20,6 +20,7 @@ final class TcpProxy implements AutoCloseable {
 
   /** A connection that was quiet for longer swallows all that is sent, without being closed. */
   volatile Duration dropsIdleAfter = Duration.ofDays(1);
+
   volatile boolean resetsApiVersions4;
   final AtomicInteger open = new AtomicInteger();
   final AtomicInteger misdeeds = new AtomicInteger();
@@ -30,31 +31,37 @@ final class TcpProxy implements AutoCloseable {
 
   TcpProxy(int port, int target) throws IOException {
     server = new ServerSocket(port, 50, InetAddress.getLoopbackAddress());
-    threads.execute(() -> {
-      try {
-        while (true) {
-          Socket client = server.accept();
-          var upstream = new Socket(InetAddress.getLoopbackAddress(), target);
-          sockets.addAll(List.of(client, upstream));
-          var lastActive = new AtomicLong(System.nanoTime());
-          threads.execute(() -> pump(client, upstream, lastActive, true));
-          threads.execute(() -> pump(upstream, client, lastActive, false));
-        }
-      } catch (IOException closed) {
-        threads.shutdown();
-      }
-    });
+    threads.execute(
+        () -> {
+          try {
+            while (true) {
+              Socket client = server.accept();
+              var upstream = new Socket(InetAddress.getLoopbackAddress(), target);
+              sockets.addAll(List.of(client, upstream));
+              var lastActive = new AtomicLong(System.nanoTime());
+              threads.execute(() -> pump(client, upstream, lastActive, true));
+              threads.execute(() -> pump(upstream, client, lastActive, false));
+            }
+          } catch (IOException closed) {
+            threads.shutdown();
+          }
+        });
   }
 
   private void pump(Socket from, Socket to, AtomicLong lastActive, boolean isRequest) {
     open.incrementAndGet();
-    try (from; to) {
+    try (from;
+        to) {
       byte[] bytes = new byte[1 << 16];
       for (int count; (count = from.getInputStream().read(bytes)) > 0; ) {
         ByteBuffer header = ByteBuffer.wrap(bytes);
         // A client may send the size apart from the rest of the request.
         int at = count >= 8 && header.getInt(0) == count - 4 ? 4 : 0;
-        if (isRequest && resetsApiVersions4 && count > 4 && header.getShort(at) == API_VERSIONS && header.getShort(at + 2) >= 4) {
+        if (isRequest
+            && resetsApiVersions4
+            && count > 4
+            && header.getShort(at) == API_VERSIONS
+            && header.getShort(at + 2) >= 4) {
           misdeeds.incrementAndGet();
           from.setSoLinger(true, 0);
           return;

@@ -1,25 +1,25 @@
 package dev.flinkpipelines.e2e;
 
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import dev.flinkpipelines.delta.DeltaSink;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
-import org.junit.jupiter.api.Nested;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.net.URI;
-import java.util.UUID;
-import org.junit.jupiter.params.provider.ValueSource;
+import static dev.flinkpipelines.e2e.Rig.assertRefused;
+import static dev.flinkpipelines.e2e.Rig.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.flinkpipelines.e2e.Rig.assertRefused;
-import static dev.flinkpipelines.e2e.Rig.eventually;
-import static dev.flinkpipelines.e2e.Rig.numbers;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.flinkpipelines.delta.DeltaSink;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class UnityCatalogITCase {
   @AutoClose private static Catalog catalog;
   @RegisterExtension final Rig rig = new Rig();
@@ -36,7 +36,11 @@ class UnityCatalogITCase {
   @Test
   void aManagedTableIsCreatedSharedByTwoFlowsAndPublished() throws Exception {
     var feed = new Feed();
-    rig.define().defaults("delta", Map.of("catalog.uri", catalog.uri() + "/", "catalog.token", catalog.adminToken())).createSink("out", "delta", Map.of("tableName", "Main.Air.`managed`"));
+    rig.define()
+        .defaults(
+            "delta",
+            Map.of("catalog.uri", catalog.uri() + "/", "catalog.token", catalog.adminToken()))
+        .createSink("out", "delta", Map.of("tableName", "Main.Air.`managed`"));
     DataStream<Long> view = rig.pipeline.view("numbers", feed.in(rig.env));
     rig.pipeline.appendFlow("even", "out", view.filter(n -> n % 2 == 0));
     rig.pipeline.appendFlow("odd", "out", view.filter(n -> n % 2 == 1));
@@ -51,16 +55,23 @@ class UnityCatalogITCase {
     assertThat(catalog.numbers("managed")).isEqualTo(numbers(100));
     JsonNode described = catalog.describe("managed");
     assertThat(described.get("table_type").asText()).isEqualTo("MANAGED");
-    var files = new Table(Path.of(URI.create(described.get("storage_location").asText())).toString());
+    var files =
+        new Table(Path.of(URI.create(described.get("storage_location").asText())).toString());
     assertThat(files.version()).as("every commit is published").isEqualTo(14);
-    assertRefused(() -> write(files.sink(), 0, 1)).hasMessageContainingAll("managed by a catalog", "tableName");
+    assertRefused(() -> write(files.sink(), 0, 1))
+        .hasMessageContainingAll("managed by a catalog", "tableName");
   }
 
   @Test
   void aManagedTableIsPartitionedAndGainsColumnsInTheCatalogToo() throws Exception {
-    rig.write(catalog.sink("main.air.growing").partitionBy("city").build(), env -> env.fromData(new DeltaITCase.Address("Oslo", 1)));
+    rig.write(
+        catalog.sink("main.air.growing").partitionBy("city").build(),
+        env -> env.fromData(new DeltaITCase.Address("Oslo", 1)));
     write(catalog.sink("main.air.growing").mergeSchema(), 0, 3);
-    assertThat(catalog.describe("growing").get("columns")).extracting(column -> column.get("name").asText() + column.path("partition_index").asText("")).containsExactlyInAnyOrder("city0", "zip", "value");
+    assertThat(catalog.describe("growing").get("columns"))
+        .extracting(
+            column -> column.get("name").asText() + column.path("partition_index").asText(""))
+        .containsExactlyInAnyOrder("city0", "zip", "value");
   }
 
   @Test
@@ -70,10 +81,14 @@ class UnityCatalogITCase {
     assertThat(catalog.describe("external").get("table_type").asText()).isEqualTo("EXTERNAL");
     write(catalog.sink("main.air.external"), 10, 20);
     assertThat(table.numbers()).isEqualTo(numbers(20));
-    assertRefused(() -> write(catalog.sink("main.air.external").location(rig.path("other")), 0, 1)).hasMessageContaining("not at the option 'location'");
+    assertRefused(() -> write(catalog.sink("main.air.external").location(rig.path("other")), 0, 1))
+        .hasMessageContaining("not at the option 'location'");
 
     var feed = new Feed().upTo(Long.MAX_VALUE);
-    rig.checkpointEvery(100).define(catalog.sink("main.air.external").build(), env -> feed.in(env).filter(n -> n % 1000 == 0));
+    rig.checkpointEvery(100)
+        .define(
+            catalog.sink("main.air.external").build(),
+            env -> feed.in(env).filter(n -> n % 1000 == 0));
     rig.start().awaitCommit("rows", 1, Rig.PATIENCE);
     catalog.call("DELETE", "2.1/unity-catalog/tables/main.air.external", "");
     assertRefused(rig.run::awaitTermination).hasMessageContaining("was dropped");
@@ -82,7 +97,8 @@ class UnityCatalogITCase {
   @ParameterizedTest
   @ValueSource(strings = {"absent.air.table", "main.absent.table"})
   void aMissingCatalogOrSchemaIsOneClearError(String name) {
-    assertRefused(() -> write(catalog.sink(name), 0, 1)).hasMessageContainingAll(name, "does not exist");
+    assertRefused(() -> write(catalog.sink(name), 0, 1))
+        .hasMessageContainingAll(name, "does not exist");
   }
 
   @Test
@@ -90,12 +106,15 @@ class UnityCatalogITCase {
     write(catalog.sink("main.air.guarded"), 0, 1);
     String user = "user@example.com";
     String token = catalog.addUser(user);
-    assertRefused(() -> write(catalog.sink("main.air.guarded").token(token), 1, 2)).hasMessageContaining("permission was denied");
+    assertRefused(() -> write(catalog.sink("main.air.guarded").token(token), 1, 2))
+        .hasMessageContaining("permission was denied");
     catalog.grant(user, "catalog", "main", "USE CATALOG");
     catalog.grant(user, "schema", "main.air", "USE SCHEMA");
     catalog.grant(user, "table", "main.air.guarded", "SELECT");
-    assertRefused(() -> write(catalog.sink("main.air.guarded").token(token), 1, 2)).hasMessageContainingAll("commit to", "MODIFY");
-    assertRefused(() -> write(catalog.sink("main.air.forbidden").token(token), 1, 2)).hasMessageContaining("permission was denied");
+    assertRefused(() -> write(catalog.sink("main.air.guarded").token(token), 1, 2))
+        .hasMessageContainingAll("commit to", "MODIFY");
+    assertRefused(() -> write(catalog.sink("main.air.forbidden").token(token), 1, 2))
+        .hasMessageContaining("permission was denied");
     catalog.grant(user, "table", "main.air.guarded", "MODIFY");
     write(catalog.sink("main.air.guarded").token(token), 1, 2);
     assertThat(catalog.numbers("guarded")).isEqualTo(numbers(2));
@@ -115,10 +134,20 @@ class UnityCatalogITCase {
       try (var endpoint = new TokenEndpoint()) {
         String admin = catalog.adminToken();
         endpoint.tokens = () -> admin;
-        run(DeltaSink.table("main.air.oauth").catalog(catalog.uri()).oauth(endpoint.uri(), "app", TokenEndpoint.SECRET));
+        run(
+            DeltaSink.table("main.air.oauth")
+                .catalog(catalog.uri())
+                .oauth(endpoint.uri(), "app", TokenEndpoint.SECRET));
         assertThat(catalog.numbers("oauth")).containsExactly(0L);
-        assertRefused(() -> run(DeltaSink.table("main.air.oauth").catalog(catalog.uri()).oauth(endpoint.uri(), "app", "SECRET-wrong"))).hasMessageContaining("catalog.oauth.*");
-        assertRefused(() -> run(catalog.sink("main.air.oauth").token("SECRET-wrong"))).hasMessageContaining("did not accept the credentials");
+        assertRefused(
+                () ->
+                    run(
+                        DeltaSink.table("main.air.oauth")
+                            .catalog(catalog.uri())
+                            .oauth(endpoint.uri(), "app", "SECRET-wrong")))
+            .hasMessageContaining("catalog.oauth.*");
+        assertRefused(() -> run(catalog.sink("main.air.oauth").token("SECRET-wrong")))
+            .hasMessageContaining("did not accept the credentials");
       }
     }
   }

@@ -1,13 +1,8 @@
 package dev.flinkpipelines.commit;
 
-import org.apache.flink.runtime.checkpoint.CheckpointOptions;
-import org.apache.flink.runtime.state.CheckpointStreamFactory;
-import dev.flinkpipelines.runtime.Lifecycle;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
-
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.runtime.BackgroundWork;
+import dev.flinkpipelines.runtime.Lifecycle;
 import dev.flinkpipelines.spi.CommitProgress;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
@@ -19,12 +14,16 @@ import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Ties a {@link Ledger} to Flink's checkpoints. It seals in {@link #snapshotState}, so it needs no
@@ -46,8 +45,10 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
   private transient volatile long lastCommitMillis;
   private transient boolean inputEnded;
   private transient boolean stopping;
+
   /** The first checkpoint that holds all input, once there is one. */
   private transient @Nullable Long finalCheckpoint;
+
   private transient boolean draining;
   private transient CommitProgress progress;
 
@@ -121,7 +122,9 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
   }
 
   @Override
-  public OperatorSnapshotFutures snapshotState(long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams) throws Exception {
+  public OperatorSnapshotFutures snapshotState(
+      long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
+      throws Exception {
     stopping |= Lifecycle.isStop(options);
     if (inputEnded && finalCheckpoint == null) {
       finalCheckpoint = checkpointId;
@@ -136,20 +139,22 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
     // A stop with --drain ends the input too, but the sources have not run dry.
     if (finalCheckpoint != null && checkpointId >= finalCheckpoint && !stopping && !draining) {
       draining = true;
-      commits.submit(() -> {
-        target.finish();
-        progress.ended(checkpointId, getRuntimeContext().getTaskInfo());
-      });
+      commits.submit(
+          () -> {
+            target.finish();
+            progress.ended(checkpointId, getRuntimeContext().getTaskInfo());
+          });
       commits.awaitServingCheckpoints();
     }
   }
 
   private void commitUpTo(long checkpoint) throws Exception {
     if (committer.release(checkpoint)) {
-      commits.submit(() -> {
-        flow.identity().requireNewestCopy();
-        committer.commitDue();
-      });
+      commits.submit(
+          () -> {
+            flow.identity().requireNewestCopy();
+            committer.commitDue();
+          });
     }
   }
 
@@ -172,7 +177,9 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
     if (!unsealed.isEmpty()) {
       target.abort(Commits.decode(protocol, unsealed));
     }
-    if (!getContainingTask().isCanceled() && !getContainingTask().isFailing() && (!unsealed.isEmpty() || ledger.pendingEpochs() > 0)) {
+    if (!getContainingTask().isCanceled()
+        && !getContainingTask().isFailing()
+        && (!unsealed.isEmpty() || ledger.pendingEpochs() > 0)) {
       throw new IOException(flow.describe("the task ended before its last rows were committed."));
     }
   }

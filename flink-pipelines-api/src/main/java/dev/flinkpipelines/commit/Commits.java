@@ -1,13 +1,11 @@
 package dev.flinkpipelines.commit;
 
-import org.apache.flink.api.dag.Transformation;
-
-import java.net.URLEncoder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
+import java.net.URLEncoder;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,6 +14,7 @@ import java.util.UUID;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
@@ -51,7 +50,8 @@ public final class Commits {
         .transform(
             flow.operatorName("commit"), Types.VOID, new CommitOperator<>(flow, protocol, writerId))
         .uid(flow.sinkUid("commit/" + URLEncoder.encode(flow.format().name(), UTF_8)))
-        .forceNonParallel().getTransformation();
+        .forceNonParallel()
+        .getTransformation();
   }
 
   /** Keeps barriers from overtaking the elements of a shuffle, even with unaligned checkpoints. */

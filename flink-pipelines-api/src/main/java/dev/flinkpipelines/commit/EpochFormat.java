@@ -1,11 +1,10 @@
 package dev.flinkpipelines.commit;
 
-import org.apache.flink.api.dag.Transformation;
-
 import dev.flinkpipelines.spi.BatchWriter;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkFormat;
 import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 
 /** A format that writes through the commit mechanism, in flows and from batch handlers alike. */

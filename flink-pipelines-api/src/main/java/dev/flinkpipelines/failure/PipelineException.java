@@ -1,11 +1,10 @@
 package dev.flinkpipelines.failure;
 
-import org.apache.flink.util.InstantiationUtil;
-import org.apache.flink.util.SerializedThrowable;
-
 import java.util.List;
 import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
+import org.apache.flink.util.InstantiationUtil;
+import org.apache.flink.util.SerializedThrowable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +36,9 @@ public final class PipelineException extends RuntimeException {
 
   /** The JobManager sees that no restart can help only if it can deserialize this exception. */
   private static @Nullable Throwable portable(@Nullable Throwable cause) {
-    return cause == null || InstantiationUtil.isSerializable(cause) ? cause : new SerializedThrowable(cause);
+    return cause == null || InstantiationUtil.isSerializable(cause)
+        ? cause
+        : new SerializedThrowable(cause);
   }
 
   /** Throws one exception for all the problems, if there are any. */

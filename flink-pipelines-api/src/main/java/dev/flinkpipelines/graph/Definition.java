@@ -59,10 +59,14 @@ public final class Definition {
     return views;
   }
 
-  public void add(FlowDefinition<?> flow) { flows.add(flow); }
+  public void add(FlowDefinition<?> flow) {
+    flows.add(flow);
+  }
 
   /** Returns the user's flows, each followed by its quarantines. */
-  public List<FlowDefinition<?>> flows() { return flows.stream().flatMap(flow -> flow.family().stream()).toList(); }
+  public List<FlowDefinition<?>> flows() {
+    return flows.stream().flatMap(flow -> flow.family().stream()).toList();
+  }
 
   public Set<String> refreshed() {
     return refreshed;

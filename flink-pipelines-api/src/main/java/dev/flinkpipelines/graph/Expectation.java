@@ -1,15 +1,22 @@
 package dev.flinkpipelines.graph;
 
+import java.io.Serializable;
 import org.apache.flink.api.common.functions.FilterFunction;
 import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
 
 /**
  * A named test of a flow's rows.
  *
  * @param quarantine the sink for failing rows, if the action is to quarantine them
  */
-public record Expectation<T>(String name, FilterFunction<T> test, Action action, @Nullable String quarantine) implements Serializable {
+public record Expectation<T>(
+    String name, FilterFunction<T> test, Action action, @Nullable String quarantine)
+    implements Serializable {
   /** What a failing row gets. */
-  public enum Action { KEEP, DROP, FAIL, QUARANTINE }
+  public enum Action {
+    KEEP,
+    DROP,
+    FAIL,
+    QUARANTINE
+  }
 }

@@ -25,7 +25,10 @@ public final class Explanation {
     for (FlowDefinition<?> flow : graph.flows()) {
       Graph.Target sink = requireNonNull(graph.sinks().get(flow.target()));
       addInputs(graph.topology(), flow.scope(), "flow " + flow.name());
-      flow.quarantines().forEach(quarantine -> edges.add(new Edge("flow " + flow.name(), "flow " + quarantine.name())));
+      flow.quarantines()
+          .forEach(
+              quarantine ->
+                  edges.add(new Edge("flow " + flow.name(), "flow " + quarantine.name())));
       edges.add(
           new Edge(
               "flow " + flow.name(),

@@ -1,15 +1,15 @@
 package dev.flinkpipelines.graph;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.flinkpipelines.row.QuarantinedRow;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import dev.flinkpipelines.row.QuarantinedRow;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import static java.util.Objects.requireNonNull;
-
 import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +32,12 @@ public final class FlowDefinition<T> {
     this(name, target, stream::getType, stream, updates);
   }
 
-  private FlowDefinition(String name, String target, Supplier<TypeInformation<T>> type, @Nullable DataStream<T> stream, boolean updates) {
+  private FlowDefinition(
+      String name,
+      String target,
+      Supplier<TypeInformation<T>> type,
+      @Nullable DataStream<T> stream,
+      boolean updates) {
     this.type = type;
     this.updates = updates;
     this.name = name;
@@ -49,26 +54,63 @@ public final class FlowDefinition<T> {
     return target;
   }
 
-  public TypeInformation<T> type() { return type.get(); }
-  public boolean updates() { return updates; }
-  public List<Expectation<T>> expectations() { return expectations; }
-  public Optional<String> rejectsSink() { return Optional.ofNullable(rejectsSink); }
-  public void setRejectsSink(String sink) { rejectsSink = sink; }
-  List<String> problems() { return problems; }
-  void addProblem(String problem) { problems.add(problem); }
+  public TypeInformation<T> type() {
+    return type.get();
+  }
+
+  public boolean updates() {
+    return updates;
+  }
+
+  public List<Expectation<T>> expectations() {
+    return expectations;
+  }
+
+  public Optional<String> rejectsSink() {
+    return Optional.ofNullable(rejectsSink);
+  }
+
+  public void setRejectsSink(String sink) {
+    rejectsSink = sink;
+  }
+
+  List<String> problems() {
+    return problems;
+  }
+
+  void addProblem(String problem) {
+    problems.add(problem);
+  }
 
   /** Returns the user's stream, which a quarantine does not have. */
-  public DataStream<T> stream() { return requireNonNull(stream); }
+  public DataStream<T> stream() {
+    return requireNonNull(stream);
+  }
 
-  public boolean isQuarantine() { return stream == null; }
+  public boolean isQuarantine() {
+    return stream == null;
+  }
 
-  /** Returns a flow {@code <name>.<sink>} for each sink that this one sends rows to in quarantine. */
+  /**
+   * Returns a flow {@code <name>.<sink>} for each sink that this one sends rows to in quarantine.
+   */
   public List<FlowDefinition<QuarantinedRow>> quarantines() {
-    return Stream.concat(expectations.stream().map(Expectation::quarantine), Stream.of(rejectsSink)).filter(Objects::nonNull).distinct().map(sink -> {
-      var quarantine = new FlowDefinition<>(name + "." + sink, sink, () -> TypeInformation.of(QuarantinedRow.class), null, false);
-      quarantine.setId(id + "." + sink);
-      return quarantine;
-    }).toList();
+    return Stream.concat(expectations.stream().map(Expectation::quarantine), Stream.of(rejectsSink))
+        .filter(Objects::nonNull)
+        .distinct()
+        .map(
+            sink -> {
+              var quarantine =
+                  new FlowDefinition<>(
+                      name + "." + sink,
+                      sink,
+                      () -> TypeInformation.of(QuarantinedRow.class),
+                      null,
+                      false);
+              quarantine.setId(id + "." + sink);
+              return quarantine;
+            })
+        .toList();
   }
 
   /** Returns this flow and its quarantines. They start, finish and are refreshed together. */

@@ -1,14 +1,11 @@
 package dev.flinkpipelines.graph;
 
-import dev.flinkpipelines.runtime.Lifecycle;
-
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.runtime.CheckpointRules;
+import dev.flinkpipelines.runtime.Lifecycle;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
-import org.apache.flink.runtime.checkpoint.SavepointType;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -16,7 +13,6 @@ import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.flink.types.RowKind;
 import org.apache.flink.util.IOUtils;
 
 /** Stands between a flow and its sink: admits the rows, and has the flow's progress recorded. */

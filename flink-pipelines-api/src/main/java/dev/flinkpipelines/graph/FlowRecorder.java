@@ -1,14 +1,9 @@
 package dev.flinkpipelines.graph;
 
-import java.util.Set;
-
-import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.runtime.BackgroundWork;
 import dev.flinkpipelines.spi.CommitProgress;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
-import dev.flinkpipelines.storage.FlowJournal;
-import dev.flinkpipelines.storage.RunId;
 import dev.flinkpipelines.storage.RunStorage;
 import java.io.IOException;
 import java.io.Serializable;
@@ -16,6 +11,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.metrics.MetricGroup;
@@ -35,7 +31,8 @@ final class FlowRecorder implements AutoCloseable {
    * @param removed the flows whose storage goes with the old runs
    * @param refreshId the refresh request that this run applies to it
    */
-  record Duties(boolean prunes, Set<String> removed, @Nullable String refreshId) implements Serializable {}
+  record Duties(boolean prunes, Set<String> removed, @Nullable String refreshId)
+      implements Serializable {}
 
   private record Barrier(long checkpoint, long rows, boolean ended) {}
 
@@ -102,7 +99,10 @@ final class FlowRecorder implements AutoCloseable {
     }
     if (storage != null && isFirstSubtask()) {
       if (first) {
-        storage.pipeline().journal(identity.id()).recordCommit(storage.at(checkpoint), identity.generation(), 0);
+        storage
+            .pipeline()
+            .journal(identity.id())
+            .recordCommit(storage.at(checkpoint), identity.generation(), 0);
         prune(storage);
       }
       storage.requireNewest();

@@ -26,7 +26,9 @@ public record Graph(
         sink.name(),
         sink.format(),
         sink.options(),
-        flow.type(), flow.updates(), identity,
+        flow.type(),
+        flow.updates(),
+        identity,
         definition.formats());
   }
 }

@@ -1,34 +1,25 @@
 package dev.flinkpipelines.graph;
 
 import dev.flinkpipelines.runtime.CheckpointRules;
-import org.apache.flink.streaming.api.datastream.DataStream;
-
-import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.ConfigOptions;
-import java.util.Set;
-
-import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
-import java.time.Duration;
+import java.util.Set;
 import org.apache.flink.api.common.RuntimeExecutionMode;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.streaming.api.transformations.PartitionTransformation;
-import org.apache.flink.streaming.api.transformations.UnionTransformation;
 
 /** Attaches each flow to its own instance of its sink. */
 public final class GraphCompiler {
-  
 
   /** Marks an environment whose settings a pipeline has changed. */
-  static final ConfigOption<Boolean> COMPILED = ConfigOptions.key("$internal.flink-pipelines.compiled").booleanType().noDefaultValue();
+  static final ConfigOption<Boolean> COMPILED =
+      ConfigOptions.key("$internal.flink-pipelines.compiled").booleanType().noDefaultValue();
 
   private GraphCompiler() {}
 
@@ -43,7 +34,10 @@ public final class GraphCompiler {
     CheckpointRules.enableByDefault(env);
 
     Topology topology = graph.topology();
-    topology.scopes().forEach(scope -> Uid.assign(scope, plan.generation(scope), topology.operatorsBySource(scope)));
+    topology
+        .scopes()
+        .forEach(
+            scope -> Uid.assign(scope, plan.generation(scope), topology.operatorsBySource(scope)));
     env.getTransformations()
         .removeIf(
             transformation ->
@@ -57,11 +51,13 @@ public final class GraphCompiler {
     }
   }
 
-  private static <T> void attach(Graph graph, RunPlan plan, FlowDefinition<T> flow, boolean prunes) {
+  private static <T> void attach(
+      Graph graph, RunPlan plan, FlowDefinition<T> flow, boolean prunes) {
     attach(graph, plan, flow, flow.stream(), prunes);
   }
 
-  private static <T> void attach(Graph graph, RunPlan plan, FlowDefinition<T> flow, DataStream<T> stream, boolean prunes) {
+  private static <T> void attach(
+      Graph graph, RunPlan plan, FlowDefinition<T> flow, DataStream<T> stream, boolean prunes) {
     Scope scope = flow.scope();
     int generation = plan.generation(scope);
     FlowContext<T> context =
@@ -80,9 +76,22 @@ public final class GraphCompiler {
     DataStream<T> rows = stream;
     if (!flow.expectations().isEmpty() || flow.rejectsSink().isPresent()) {
       SingleOutputStreamOperator<T> screened = FlowAttachment.screen(context, flow, uidPrefix);
-      flow.quarantines().forEach(quarantine -> attach(graph, plan, quarantine, screened.getSideOutput(Screen.outputTo(quarantine.target())), false));
+      flow.quarantines()
+          .forEach(
+              quarantine ->
+                  attach(
+                      graph,
+                      plan,
+                      quarantine,
+                      screened.getSideOutput(Screen.outputTo(quarantine.target())),
+                      false));
       rows = screened;
     }
-    FlowAttachment.attach(context, rows, flow.parallelism(), uidPrefix, new FlowRecorder.Duties(prunes, Set.copyOf(graph.definition().removed()), refreshId));
+    FlowAttachment.attach(
+        context,
+        rows,
+        flow.parallelism(),
+        uidPrefix,
+        new FlowRecorder.Duties(prunes, Set.copyOf(graph.definition().removed()), refreshId));
   }
 }

@@ -1,21 +1,22 @@
 package dev.flinkpipelines.graph;
 
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
-import java.util.Arrays;
-import org.apache.flink.streaming.api.operators.BoundedOneInput;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.types.RowKind;
 import dev.flinkpipelines.row.RowMapper;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import java.util.Arrays;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Drops an UPDATE_BEFORE that is directly followed by the UPDATE_AFTER of the same key. Any other
  * stays, and a keyed sink takes it as a delete: the update may have moved the row to another key.
  */
-final class RetractionFilter<T> extends AbstractStreamOperator<T> implements OneInputStreamOperator<T, T>, BoundedOneInput {
+final class RetractionFilter<T> extends AbstractStreamOperator<T>
+    implements OneInputStreamOperator<T, T>, BoundedOneInput {
   private static final long serialVersionUID = 1L;
 
   private final RowKey<T> key;
@@ -37,7 +38,9 @@ final class RetractionFilter<T> extends AbstractStreamOperator<T> implements One
   public void processElement(StreamRecord<T> element) {
     T row = element.getValue();
     RowKind kind = RowMapper.kindOf(row);
-    if (held != null && kind == RowKind.UPDATE_AFTER && Arrays.deepEquals(key.values(held), key.values(row))) {
+    if (held != null
+        && kind == RowKind.UPDATE_AFTER
+        && Arrays.deepEquals(key.values(held), key.values(row))) {
       held = null;
     }
     release();
@@ -48,8 +51,15 @@ final class RetractionFilter<T> extends AbstractStreamOperator<T> implements One
     }
   }
 
-  @Override public void prepareSnapshotPreBarrier(long checkpointId) { release(); }
-  @Override public void endInput() { release(); }
+  @Override
+  public void prepareSnapshotPreBarrier(long checkpointId) {
+    release();
+  }
+
+  @Override
+  public void endInput() {
+    release();
+  }
 
   private void release() {
     if (held != null) {

@@ -1,14 +1,14 @@
 package dev.flinkpipelines.graph;
 
-import java.util.Arrays;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
+import java.util.Arrays;
+import java.util.List;
 import java.util.function.Function;
 import org.apache.flink.api.java.functions.KeySelector;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.flinkpipelines.failure.PipelineException;
 import org.apache.flink.table.data.RowData;
-import dev.flinkpipelines.row.RowMapper;
+import org.jspecify.annotations.Nullable;
 
 /** Some of a flow's columns as a key, and its hash to shuffle by. */
 final class RowKey<T> implements KeySelector<T, Integer> {
@@ -26,13 +26,17 @@ final class RowKey<T> implements KeySelector<T, Integer> {
   @Nullable Object[] values(T element) {
     if (reader == null) {
       RowMapper<T> mapper = flow.rowMapper();
-      List<RowData.FieldGetter> getters = Arrays.stream(positions).mapToObj(i -> RowData.createFieldGetter(mapper.type().getTypeAt(i), i)).toList();
-      reader = value -> {
-        RowData row = mapper.toRow(value);
-        @Nullable Object[] values = new Object[getters.size()];
-        Arrays.setAll(values, i -> getters.get(i).getFieldOrNull(row));
-        return values;
-      };
+      List<RowData.FieldGetter> getters =
+          Arrays.stream(positions)
+              .mapToObj(i -> RowData.createFieldGetter(mapper.type().getTypeAt(i), i))
+              .toList();
+      reader =
+          value -> {
+            RowData row = mapper.toRow(value);
+            @Nullable Object[] values = new Object[getters.size()];
+            Arrays.setAll(values, i -> getters.get(i).getFieldOrNull(row));
+            return values;
+          };
     }
     try {
       return reader.apply(element);

@@ -1,28 +1,29 @@
 package dev.flinkpipelines.graph;
 
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
-import org.apache.flink.metrics.Counter;
-import dev.flinkpipelines.spi.FlowContext;
-import org.apache.flink.util.function.FunctionWithException;
-import java.io.IOException;
-import org.apache.flink.util.IOUtils;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import dev.flinkpipelines.row.JsonWriter;
-import java.util.List;
-import org.apache.flink.metrics.MetricGroup;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.row.QuarantinedRow;
-import dev.flinkpipelines.spi.RowCheck;
-import dev.flinkpipelines.row.RowMapper;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.row.JsonWriter;
+import dev.flinkpipelines.row.QuarantinedRow;
+import dev.flinkpipelines.row.RowMapper;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.RowCheck;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.OutputTag;
+import org.apache.flink.util.function.FunctionWithException;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Applies a flow's expectations, and diverts the rows that its sink could not take. Every
  * expectation sees every row, so that the counts do not depend on their order. Retractions pass
@@ -53,12 +54,16 @@ final class Screen<T> extends AbstractStreamOperator<T> implements OneInputStrea
 
   @Override
   public void open() {
-    List<MetricGroup> groups = expectations.stream().map(expectation -> getMetricGroup().addGroup("expectation", expectation.name())).toList();
+    List<MetricGroup> groups =
+        expectations.stream()
+            .map(expectation -> getMetricGroup().addGroup("expectation", expectation.name()))
+            .toList();
     passed = groups.stream().map(group -> group.counter("passed")).toArray(Counter[]::new);
     failed = groups.stream().map(group -> group.counter("failed")).toArray(Counter[]::new);
     rejected = getMetricGroup().counter("rowsRejected");
     try {
-      sinkCheck = rejectsSink == null ? null : flow.format().openRowCheck(flow, getRuntimeContext());
+      sinkCheck =
+          rejectsSink == null ? null : flow.format().openRowCheck(flow, getRuntimeContext());
     } catch (Exception e) {
       throw flow.blame(e);
     }
@@ -86,7 +91,8 @@ final class Screen<T> extends AbstractStreamOperator<T> implements OneInputStrea
         throw flow.fail("a row failed the expectation '" + expectation.name() + "'.", null);
       }
       keeps &= expectation.action() == Expectation.Action.KEEP;
-      quarantinedBy = quarantinedBy == null && expectation.quarantine() != null ? expectation : quarantinedBy;
+      quarantinedBy =
+          quarantinedBy == null && expectation.quarantine() != null ? expectation : quarantinedBy;
     }
     if (quarantinedBy != null) {
       quarantine(requireNonNull(quarantinedBy.quarantine()), quarantinedBy.name(), row);
@@ -119,14 +125,18 @@ final class Screen<T> extends AbstractStreamOperator<T> implements OneInputStrea
   }
 
   private void quarantine(String sink, String reason, T row) {
-    output.collect(outputTo(sink), new StreamRecord<>(new QuarantinedRow(flow.flow(), reason, print(row), Instant.now())));
+    output.collect(
+        outputTo(sink),
+        new StreamRecord<>(new QuarantinedRow(flow.flow(), reason, print(row), Instant.now())));
   }
 
   private String print(T row) {
     try {
       if (json == null) {
         RowMapper<T> mapper = flow.rowMapper();
-        var writer = new JsonWriter(mapper.type(), IntStream.range(0, mapper.type().getFieldCount()).toArray());
+        var writer =
+            new JsonWriter(
+                mapper.type(), IntStream.range(0, mapper.type().getFieldCount()).toArray());
         json = element -> writer.object(mapper.toRow(element));
       }
       return new String(json.apply(row), UTF_8);

@@ -1,22 +1,21 @@
 package dev.flinkpipelines.graph;
 
-import java.util.Comparator;
-import java.util.HashSet;
-import java.util.Objects;
-import java.util.SortedSet;
-import java.util.TreeSet;
-
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
 
@@ -52,11 +51,18 @@ public final class Topology {
         adopt(other, upstreamOwner(other).orElse(Scope.JOB));
       }
     }
-    operators.forEach((scope, owned) -> {
-      Set<String> sources = new HashSet<>();
-      owned.stream().filter(operator -> operator.getInputs().isEmpty() && !sources.add(identityOf(operator))).forEach(source -> problems.add(
-          "Two sources of %s are named '%s', so their positions could be swapped on a restore. Give each a name(...) or uid(...) of its own.".formatted(scope, source.getName())));
-    });
+    operators.forEach(
+        (scope, owned) -> {
+          Set<String> sources = new HashSet<>();
+          owned.stream()
+              .filter(
+                  operator -> operator.getInputs().isEmpty() && !sources.add(identityOf(operator)))
+              .forEach(
+                  source ->
+                      problems.add(
+                          "Two sources of %s are named '%s', so their positions could be swapped on a restore. Give each a name(...) or uid(...) of its own."
+                              .formatted(scope, source.getName())));
+        });
   }
 
   static Scope scope(Definition.View view) {
@@ -79,10 +85,13 @@ public final class Topology {
   /** Orders the operators by the sources they stem from, so that swapping two inputs moves none. */
   List<Transformation<?>> operatorsBySource(Scope scope) {
     Map<Integer, SortedSet<String>> sources = new HashMap<>();
-    return operators(scope).stream().sorted(Comparator.comparing(operator -> sourcesOf(operator, scope, sources).toString())).toList();
+    return operators(scope).stream()
+        .sorted(Comparator.comparing(operator -> sourcesOf(operator, scope, sources).toString()))
+        .toList();
   }
 
-  private SortedSet<String> sourcesOf(Transformation<?> operator, Scope scope, Map<Integer, SortedSet<String>> known) {
+  private SortedSet<String> sourcesOf(
+      Transformation<?> operator, Scope scope, Map<Integer, SortedSet<String>> known) {
     SortedSet<String> sources = known.get(operator.getId());
     if (sources == null) {
       sources = new TreeSet<>();

@@ -5,7 +5,6 @@ import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.runtime.CheckpointRules;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
-import dev.flinkpipelines.spi.SinkFormat;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.io.NotSerializableException;
 import java.util.ArrayList;
@@ -50,7 +49,9 @@ public final class Validator {
     checkTargets();
     checkStorage();
     if (definition.env().getConfiguration().getOptional(GraphCompiler.COMPILED).isPresent()) {
-      problems.add("This StreamExecutionEnvironment has already served a pipeline, and still has its checkpoint folder and snapshot. Use a new one for each run.");
+      problems.add(
+          "This StreamExecutionEnvironment has already served a pipeline, and still has its"
+              + " checkpoint folder and snapshot. Use a new one for each run.");
     }
     problems.addAll(CheckpointRules.problems(definition.env().getConfiguration()));
     var topology = new Topology(definition);
@@ -187,8 +188,11 @@ public final class Validator {
                 "Flow '%s' cannot write to sink '%s': %s"
                     .formatted(flow.name(), flow.target(), problem));
     flow.problems().forEach(report);
-    checkNames("expectation of flow '" + flow.name() + "'", flow.expectations().stream().map(Expectation::name));
-    flow.expectations().forEach(expectation -> collect(report, () -> checkSerializable(expectation.test())));
+    checkNames(
+        "expectation of flow '" + flow.name() + "'",
+        flow.expectations().stream().map(Expectation::name));
+    flow.expectations()
+        .forEach(expectation -> collect(report, () -> checkSerializable(expectation.test())));
     if (!flow.isQuarantine() && flow.stream().getExecutionEnvironment() != definition.env()) {
       report.accept("its stream belongs to another StreamExecutionEnvironment than the pipeline.");
     }
@@ -208,7 +212,10 @@ public final class Validator {
             graph.context(flow, FlowIdentity.fresh(definition.name(), flow.id()));
         int known = problems.size();
         context.check(fresh);
-        if (problems.size() == known && !optionsAreUnsound && flow.updates() && flow.parallelism().isPresent()) {
+        if (problems.size() == known
+            && !optionsAreUnsound
+            && flow.updates()
+            && flow.parallelism().isPresent()) {
           collect(fresh, () -> requireKey(context));
         }
       } catch (InvalidTypesException e) {
@@ -219,7 +226,9 @@ public final class Validator {
 
   private static void requireKey(FlowContext<?> flow) {
     if (!flow.format().routing(flow).isKeyed()) {
-      throw new PipelineException("its sink has no key, so another parallelism would reorder the changes. Use keyBy(...) on the stream instead.");
+      throw new PipelineException(
+          "its sink has no key, so another parallelism would reorder the changes. Use keyBy(...) on"
+              + " the stream instead.");
     }
   }
 

@@ -1,7 +1,5 @@
 package dev.flinkpipelines.resume;
 
-import org.apache.flink.runtime.jobmanager.HighAvailabilityMode;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.Names;
@@ -28,6 +26,7 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.core.execution.RecoveryClaimMode;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.runtime.jobmanager.HighAvailabilityMode;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -67,13 +66,28 @@ public final class Launch {
     RunPlan plan;
     try {
       Optional<PipelineStorage> storage = open(definition);
-      Optional<String> given = definition.env().getConfiguration().getOptional(StateRecoveryOptions.SAVEPOINT_PATH).filter(path -> !path.isBlank());
-      RunStorage run = storage.isEmpty() ? null : new RunStorage(storage.get(), storage.get().nextRun(), resumes && given.isEmpty() ? storage.get().newestSnapshot() : null);
+      Optional<String> given =
+          definition
+              .env()
+              .getConfiguration()
+              .getOptional(StateRecoveryOptions.SAVEPOINT_PATH)
+              .filter(path -> !path.isBlank());
+      RunStorage run =
+          storage.isEmpty()
+              ? null
+              : new RunStorage(
+                  storage.get(),
+                  storage.get().nextRun(),
+                  resumes && given.isEmpty() ? storage.get().newestSnapshot() : null);
       Map<Scope, FlowJournal.History> histories = StartingPoint.histories(graph, storage);
       start =
           resumes && given.isEmpty()
               ? StartingPoint.newest(storage.orElseThrow(), histories)
-              : StartingPoint.given(given, HighAvailabilityMode.isHighAvailabilityModeActivated(Configuration.fromMap(definition.env().getConfiguration().toMap())), histories);
+              : StartingPoint.given(
+                  given,
+                  HighAvailabilityMode.isHighAvailabilityModeActivated(
+                      Configuration.fromMap(definition.env().getConfiguration().toMap())),
+                  histories);
       plan = new RunPlanner(graph, start, resumes, problems).plan(run);
       GraphCompiler.compile(graph, plan);
       start.snapshot().ifPresent(snapshot -> new StateAudit(graph, plan, snapshot, problems).run());
@@ -111,7 +125,8 @@ public final class Launch {
     var settings = new Configuration();
     if (run != null
         && (resumes || current.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY).isEmpty())) {
-      // Claiming would delete a checkpoint that another copy needs, or share files with a pruned run.
+      // Claiming would delete a checkpoint that another copy needs, or share files with a pruned
+      // run.
       settings.set(StateRecoveryOptions.RESTORE_MODE, RecoveryClaimMode.NO_CLAIM);
       settings.set(CheckpointingOptions.CHECKPOINT_STORAGE, "filesystem");
       settings.set(
@@ -126,7 +141,6 @@ public final class Launch {
       if (!snapshotWasGiven) {
         settings.set(StateRecoveryOptions.SAVEPOINT_PATH, start.snapshot().get().path());
       }
-      
     }
     return settings;
   }
@@ -149,7 +163,10 @@ public final class Launch {
     LOG.info(
         "Pipeline '{}' starts from {}, because {}.{}{}",
         name,
-        start.snapshot().map(Snapshot::path).orElse(start.isUnseen() ? "Flink's last checkpoint" : "the beginning"),
+        start
+            .snapshot()
+            .map(Snapshot::path)
+            .orElse(start.isUnseen() ? "Flink's last checkpoint" : "the beginning"),
         start.reason(),
         refreshed.isEmpty() ? "" : " Refreshed: " + Names.quoted(refreshed) + ".",
         done.isEmpty() ? "" : " Finished earlier: " + Names.quoted(done) + ".");

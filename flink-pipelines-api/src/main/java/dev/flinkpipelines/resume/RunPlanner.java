@@ -1,7 +1,6 @@
 package dev.flinkpipelines.resume;
 
 import dev.flinkpipelines.failure.Names;
-
 import dev.flinkpipelines.graph.FlowDefinition;
 import dev.flinkpipelines.graph.Graph;
 import dev.flinkpipelines.graph.RefreshRequest;
@@ -61,7 +60,12 @@ final class RunPlanner {
     for (FlowDefinition<?> flow : graph.flows()) {
       if (start.isUnseen()) {
         // Should this guess be wrong, Flink refuses the unclaimed state.
-        graph.topology().viewsRead(flow.scope()).forEach(view -> generations.merge(view, generations.getOrDefault(flow.scope(), 0), Math::max));
+        graph
+            .topology()
+            .viewsRead(flow.scope())
+            .forEach(
+                view ->
+                    generations.merge(view, generations.getOrDefault(flow.scope(), 0), Math::max));
       } else if (start.holds(flow.scope())) {
         planRestored(flow, start.snapshot().orElseThrow(), refreshed.contains(flow.scope()));
       } else if (!refreshed.contains(flow.scope())) {
@@ -70,7 +74,10 @@ final class RunPlanner {
     }
     for (FlowDefinition<?> flow : graph.flows()) {
       List<Scope> family = flow.family().stream().map(FlowDefinition::scope).toList();
-      if (finished.contains(flow.scope()) && family.stream().allMatch(member -> finished.contains(member) || start.generation(member).isEmpty())) {
+      if (finished.contains(flow.scope())
+          && family.stream()
+              .allMatch(
+                  member -> finished.contains(member) || start.generation(member).isEmpty())) {
         finished.addAll(family);
       } else if (!flow.isQuarantine()) {
         family.forEach(finished::remove);
@@ -92,14 +99,24 @@ final class RunPlanner {
 
   /** No snapshot holds a finished flow, so under a new name it would write all its rows again. */
   private void checkForRenames(PipelineStorage storage) throws IOException {
-    List<String> fresh = graph.flows().stream().filter(flow -> start.generation(flow.scope()).isEmpty()).map(FlowDefinition::name).toList();
+    List<String> fresh =
+        graph.flows().stream()
+            .filter(flow -> start.generation(flow.scope()).isEmpty())
+            .map(FlowDefinition::name)
+            .toList();
     Set<String> known = new HashSet<>(graph.definition().removed());
     graph.flows().forEach(flow -> known.add(flow.id()));
     for (String gone : fresh.isEmpty() ? List.<String>of() : storage.flows()) {
       var scope = new Scope(Scope.Kind.FLOW, gone);
-      boolean audited = start.snapshot().filter(snapshot -> snapshot.holds(scope) && !snapshot.hasFinished(scope)).isPresent();
+      boolean audited =
+          start
+              .snapshot()
+              .filter(snapshot -> snapshot.holds(scope) && !snapshot.hasFinished(scope))
+              .isPresent();
       if (!known.contains(gone) && !audited && storage.journal(gone).history().isPresent()) {
-        problems.add("Flow '%s' has run before and is gone, while %s is new. If it was renamed, keep its progress with renamedFrom(\"%s\"); if not, say so with pipeline.removed(\"%s\").".formatted(gone, Names.quoted(fresh), gone, gone));
+        problems.add(
+            "Flow '%s' has run before and is gone, while %s is new. If it was renamed, keep its progress with renamedFrom(\"%s\"); if not, say so with pipeline.removed(\"%s\")."
+                .formatted(gone, Names.quoted(fresh), gone, gone));
       }
     }
   }
@@ -135,7 +152,10 @@ final class RunPlanner {
     if (!refreshed
         && start
             .history(scope)
-            .filter(history -> history.reached().checkpoint() > snapshot.checkpointId() || history.generation() > snapshot.generation(scope).orElse(0))
+            .filter(
+                history ->
+                    history.reached().checkpoint() > snapshot.checkpointId()
+                        || history.generation() > snapshot.generation(scope).orElse(0))
             .isPresent()) {
       rewoundTo.put(scope, snapshot.checkpointId());
     }

@@ -1,13 +1,10 @@
 package dev.flinkpipelines.resume;
 
-import dev.flinkpipelines.storage.PipelineStorage;
-
-import java.util.function.Predicate;
-
 import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpipelines.graph.Scope;
 import dev.flinkpipelines.graph.Uid;
+import dev.flinkpipelines.storage.PipelineStorage;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -20,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.checkpoint.Checkpoints;
@@ -39,7 +37,13 @@ final class Snapshot {
   }
 
   /** An operator in the snapshot. Flink lists the stateless ones too. */
-  record Operator(String name, String id, Optional<Uid> uid, boolean hasState, boolean isFlinkCommitter, Finished finished) {}
+  record Operator(
+      String name,
+      String id,
+      Optional<Uid> uid,
+      boolean hasState,
+      boolean isFlinkCommitter,
+      Finished finished) {}
 
   private final String path;
   private final long checkpointId;
@@ -106,7 +110,9 @@ final class Snapshot {
         state.getOperatorName().orElse(id),
         id,
         Uid.find(state.getOperatorUid().orElse(null)),
-        hasState, state.getOperatorUid().filter(uid -> uid.contains("Committer")).isPresent(), state.isFullyFinished() ? Finished.ALL : finished);
+        hasState,
+        state.getOperatorUid().filter(uid -> uid.contains("Committer")).isPresent(),
+        state.isFullyFinished() ? Finished.ALL : finished);
   }
 
   String path() {
@@ -139,9 +145,14 @@ final class Snapshot {
    * Flink's own committers can hold commits that such a flow has yet to make.
    */
   boolean isSpent(Predicate<Scope> hasEnded) {
-    return scopes().stream().allMatch(scope -> scope.kind() != Scope.Kind.FLOW || hasFinished(scope) || hasEnded.test(scope))
+    return scopes().stream()
+            .allMatch(
+                scope ->
+                    scope.kind() != Scope.Kind.FLOW || hasFinished(scope) || hasEnded.test(scope))
         && !holds(Scope.JOB)
-        && operators.stream().noneMatch(operator -> operator.isFlinkCommitter() && operator.finished() != Finished.ALL);
+        && operators.stream()
+            .noneMatch(
+                operator -> operator.isFlinkCommitter() && operator.finished() != Finished.ALL);
   }
 
   Optional<Integer> generation(Scope scope) {

@@ -1,7 +1,5 @@
 package dev.flinkpipelines.resume;
 
-import java.io.FileNotFoundException;
-
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.graph.FlowDefinition;
 import dev.flinkpipelines.graph.Graph;
@@ -9,6 +7,7 @@ import dev.flinkpipelines.graph.Scope;
 import dev.flinkpipelines.storage.FlowJournal;
 import dev.flinkpipelines.storage.PipelineStorage;
 import dev.flinkpipelines.storage.Position;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -23,13 +22,19 @@ import java.util.Optional;
  * @param reason why it starts there, in words for the log
  * @param isUnseen whether high availability restores a checkpoint that we are not shown
  */
-record StartingPoint(Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History> histories, String reason, boolean isUnseen) {
-  StartingPoint(Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History> histories, String reason) {
+record StartingPoint(
+    Optional<Snapshot> snapshot,
+    Map<Scope, FlowJournal.History> histories,
+    String reason,
+    boolean isUnseen) {
+  StartingPoint(
+      Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History> histories, String reason) {
     this(snapshot, histories, reason, false);
   }
 
   /** Takes the snapshot that was given to Flink, which always wins over storage. */
-  static StartingPoint given(Optional<String> path, boolean highlyAvailable, Map<Scope, FlowJournal.History> histories) {
+  static StartingPoint given(
+      Optional<String> path, boolean highlyAvailable, Map<Scope, FlowJournal.History> histories) {
     if (path.isEmpty()) {
       return new StartingPoint(Optional.empty(), histories, "Flink was given no snapshot");
     }
@@ -45,9 +50,11 @@ record StartingPoint(Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History
       if (highlyAvailable && e instanceof FileNotFoundException) {
         // Flink prefers its own last checkpoint, and fails on this path if it has none. The
         // Kubernetes operator's last-state upgrades rely on that, with a path that does not exist.
-        return new StartingPoint(Optional.empty(), histories, "high availability holds its checkpoint", true);
+        return new StartingPoint(
+            Optional.empty(), histories, "high availability holds its checkpoint", true);
       }
-      throw new PipelineException("Cannot read the snapshot at " + path.get() + ": " + e.getMessage(), e);
+      throw new PipelineException(
+          "Cannot read the snapshot at " + path.get() + ": " + e.getMessage(), e);
     }
   }
 
@@ -70,7 +77,18 @@ record StartingPoint(Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History
           return newest(storage, histories);
         }
         // Flink deletes a finished job's checkpoint only after it has reported the job finished.
-        if (snapshot.isPresent() && snapshot.get().isSpent(flow -> histories.containsKey(flow) && histories.get(flow).ended() && histories.get(flow).reached().run().equals(location.position().run()))) {
+        if (snapshot.isPresent()
+            && snapshot
+                .get()
+                .isSpent(
+                    flow ->
+                        histories.containsKey(flow)
+                            && histories.get(flow).ended()
+                            && histories
+                                .get(flow)
+                                .reached()
+                                .run()
+                                .equals(location.position().run()))) {
           break;
         } else if (snapshot.isPresent()) {
           return new StartingPoint(

@@ -191,8 +191,6 @@ final class Converters {
     };
   }
 
-  
-
   static PipelineException mismatch(Object value, LogicalType type, String path) {
     return new PipelineException(
         "column '%s' is declared as %s but holds a %s."

@@ -1,15 +1,14 @@
 package dev.flinkpipelines.runtime;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.flink.api.common.operators.MailboxExecutor;
-import org.apache.flink.streaming.runtime.tasks.mailbox.TaskMailbox;
-
 import java.time.Duration;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import org.apache.flink.api.common.operators.MailboxExecutor;
 import org.apache.flink.streaming.runtime.tasks.StreamTask;
+import org.apache.flink.streaming.runtime.tasks.mailbox.TaskMailbox;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.apache.flink.util.function.RunnableWithException;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +62,8 @@ public final class BackgroundWork implements AutoCloseable {
    * {@link #close} instead would hold up the checkpoints, and so the commits, of the whole job.
    */
   public void awaitServingCheckpoints() throws InterruptedException {
-    MailboxExecutor mailbox = task.getMailboxExecutorFactory().createExecutor(TaskMailbox.MIN_PRIORITY);
+    MailboxExecutor mailbox =
+        task.getMailboxExecutorFactory().createExecutor(TaskMailbox.MIN_PRIORITY);
     var done = new AtomicBoolean();
     submit(() -> mailbox.execute(() -> done.set(true), "Background work is done"));
     while (!done.get()) {

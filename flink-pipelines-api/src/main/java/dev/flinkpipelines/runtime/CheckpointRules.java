@@ -1,7 +1,5 @@
 package dev.flinkpipelines.runtime;
 
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-
 import dev.flinkpipelines.failure.PipelineException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,6 +11,7 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.runtime.jobgraph.JobType;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.runtime.tasks.StreamTask;
 
 /** The settings under which a job would report success with rows missing or repeated. */

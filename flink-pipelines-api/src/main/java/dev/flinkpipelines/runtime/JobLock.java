@@ -1,14 +1,14 @@
 package dev.flinkpipelines.runtime;
 
-import org.apache.flink.api.common.functions.AggregateFunction;
-import java.time.Duration;
-import org.apache.flink.runtime.taskexecutor.GlobalAggregateManager;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.UUID;
+import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.runtime.taskexecutor.GlobalAggregateManager;
 import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 import org.apache.flink.util.function.ThrowingRunnable;
-import java.util.UUID;
 
 /** A lock between the tasks of one job, kept by its JobManager. It lapses if its holder dies. */
 public final class JobLock {
@@ -18,7 +18,8 @@ public final class JobLock {
   private JobLock() {}
 
   /** Runs work while no other task holds the lock of that name. Outside a job, it just runs it. */
-  public static void run(RuntimeContext task, String name, ThrowingRunnable<IOException> work) throws IOException {
+  public static void run(RuntimeContext task, String name, ThrowingRunnable<IOException> work)
+      throws IOException {
     if (!(task instanceof StreamingRuntimeContext streaming)) {
       work.run();
       return;
@@ -38,8 +39,6 @@ public final class JobLock {
     }
   }
 
-  
-
   private record Lease(String task, long sinceNanos) {
     static final Lease FREE = new Lease("", 0);
   }
@@ -53,16 +52,33 @@ public final class JobLock {
 
     private final boolean acquires;
 
-    Holder(boolean acquires) { this.acquires = acquires; }
-
-    @Override public Lease createAccumulator() { return Lease.FREE; }
-    @Override public String getResult(Lease lease) { return lease.task(); }
-    @Override public Lease merge(Lease one, Lease other) { return one; }
+    Holder(boolean acquires) {
+      this.acquires = acquires;
+    }
 
     @Override
-    public Lease add(String task, Lease lease) { if (!acquires) { return lease.task().equals(task) ? Lease.FREE : lease;
+    public Lease createAccumulator() {
+      return Lease.FREE;
+    }
+
+    @Override
+    public String getResult(Lease lease) {
+      return lease.task();
+    }
+
+    @Override
+    public Lease merge(Lease one, Lease other) {
+      return one;
+    }
+
+    @Override
+    public Lease add(String task, Lease lease) {
+      if (!acquires) {
+        return lease.task().equals(task) ? Lease.FREE : lease;
       }
-      return lease.equals(Lease.FREE) || System.nanoTime() - lease.sinceNanos() > LEASE.toNanos() ? new Lease(task, System.nanoTime()) : lease;
+      return lease.equals(Lease.FREE) || System.nanoTime() - lease.sinceNanos() > LEASE.toNanos()
+          ? new Lease(task, System.nanoTime())
+          : lease;
     }
   }
 }

@@ -1,10 +1,9 @@
 package dev.flinkpipelines.spi;
 
-import org.apache.flink.api.common.TaskInfo;
-
 import dev.flinkpipelines.storage.FlowJournal;
 import dev.flinkpipelines.storage.RunStorage;
 import java.io.IOException;
+import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.ThreadSafeSimpleCounter;
@@ -31,7 +30,11 @@ public final class CommitProgress {
   public void ended(long checkpoint, TaskInfo subtask) throws IOException {
     RunStorage storage = identity.storage();
     if (journal != null && storage != null) {
-      journal.recordEnd(storage.at(checkpoint), identity.generation(), subtask.getIndexOfThisSubtask(), subtask.getNumberOfParallelSubtasks());
+      journal.recordEnd(
+          storage.at(checkpoint),
+          identity.generation(),
+          subtask.getIndexOfThisSubtask(),
+          subtask.getNumberOfParallelSubtasks());
     }
   }
 

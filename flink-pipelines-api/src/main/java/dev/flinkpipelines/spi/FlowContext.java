@@ -1,18 +1,17 @@
 package dev.flinkpipelines.spi;
 
-import java.util.function.Consumer;
-import org.apache.flink.types.Row;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.RowKind;
-
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.row.RowMapper;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +30,9 @@ public record FlowContext<T>(
     String sink,
     SinkFormat format,
     SinkOptions options,
-    TypeInformation<T> type, boolean updates, FlowIdentity identity,
+    TypeInformation<T> type,
+    boolean updates,
+    FlowIdentity identity,
     Formats formats)
     implements Serializable {
 
@@ -44,7 +45,9 @@ public record FlowContext<T>(
   public void check(Consumer<String> problems) {
     try {
       format.checkFlow(this, problems);
-      if (updates && !Row.class.isAssignableFrom(type.getTypeClass()) && !RowData.class.isAssignableFrom(type.getTypeClass())) {
+      if (updates
+          && !Row.class.isAssignableFrom(type.getTypeClass())
+          && !RowData.class.isAssignableFrom(type.getTypeClass())) {
         problems.accept("an update flow takes Row or RowData, since only those have a kind.");
       } else if (updates) {
         format.refusesUpdates(this).ifPresent(problems);
@@ -59,7 +62,11 @@ public record FlowContext<T>(
     if (row == null) {
       throw fail("the stream holds a null element.", null);
     } else if (!updates && RowMapper.kindOf(row) != RowKind.INSERT) {
-      throw fail("an append flow takes only inserts, but got a row of kind " + RowMapper.kindOf(row) + ". Use updateFlow(...) for a changelog.", null);
+      throw fail(
+          "an append flow takes only inserts, but got a row of kind "
+              + RowMapper.kindOf(row)
+              + ". Use updateFlow(...) for a changelog.",
+          null);
     }
   }
 

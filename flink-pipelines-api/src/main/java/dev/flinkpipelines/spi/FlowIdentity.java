@@ -1,8 +1,7 @@
 package dev.flinkpipelines.spi;
 
-import java.io.IOException;
-
 import dev.flinkpipelines.storage.RunStorage;
+import java.io.IOException;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 

@@ -1,14 +1,14 @@
 package dev.flinkpipelines.spi;
 
-import org.apache.flink.configuration.ConfigOption;
-import java.util.function.Consumer;
-import java.util.stream.IntStream;
-import java.util.LinkedHashSet;
-import java.util.List;
 import dev.flinkpipelines.failure.Names;
 import dev.flinkpipelines.failure.PipelineException;
-import org.apache.flink.table.types.logical.RowType;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.types.logical.RowType;
 
 /** Columns that an option names, as a key to partition, cluster or order rows by. */
 public final class KeyColumns {
@@ -17,20 +17,31 @@ public final class KeyColumns {
   /** Returns the position of a column, in any case unless one matches exactly, or else -1. */
   public static int indexOf(RowType row, String name) {
     List<String> columns = row.getFieldNames();
-    return columns.contains(name) ? columns.indexOf(name) : IntStream.range(0, columns.size()).filter(i -> columns.get(i).equalsIgnoreCase(name)).findFirst().orElse(-1);
+    return columns.contains(name)
+        ? columns.indexOf(name)
+        : IntStream.range(0, columns.size())
+            .filter(i -> columns.get(i).equalsIgnoreCase(name))
+            .findFirst()
+            .orElse(-1);
   }
 
   /** Returns the positions of the columns that an option names, and reports the others. */
-  public static int[] find(RowType row, SinkOptions options, ConfigOption<String> option, Consumer<String> problems) {
+  public static int[] find(
+      RowType row, SinkOptions options, ConfigOption<String> option, Consumer<String> problems) {
     Set<Integer> positions = new LinkedHashSet<>();
     for (String name : options.names(option)) {
       int position = indexOf(row, name);
       if (position < 0) {
-        problems.accept("the flow has no column '%s' for the option '%s'.%s".formatted(name, option.key(), Names.suggest(name, row.getFieldNames())));
+        problems.accept(
+            "the flow has no column '%s' for the option '%s'.%s"
+                .formatted(name, option.key(), Names.suggest(name, row.getFieldNames())));
       } else if (!row.getTypeAt(position).getChildren().isEmpty()) {
-        problems.accept("column '%s' is %s, but the option '%s' takes only columns of single values.".formatted(name, row.getTypeAt(position), option.key()));
+        problems.accept(
+            "column '%s' is %s, but the option '%s' takes only columns of single values."
+                .formatted(name, row.getTypeAt(position), option.key()));
       } else if (!positions.add(position)) {
-        problems.accept("column '%s' is named twice in the option '%s'.".formatted(name, option.key()));
+        problems.accept(
+            "column '%s' is named twice in the option '%s'.".formatted(name, option.key()));
       }
     }
     return positions.stream().mapToInt(Integer::intValue).toArray();
@@ -45,8 +56,12 @@ public final class KeyColumns {
     if (options.has(option)) {
       options.get(option);
     }
-    return find(row, options, option, problem -> {
-      throw new PipelineException(problem);
-    });
+    return find(
+        row,
+        options,
+        option,
+        problem -> {
+          throw new PipelineException(problem);
+        });
   }
 }

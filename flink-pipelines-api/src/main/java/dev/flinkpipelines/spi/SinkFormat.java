@@ -1,15 +1,14 @@
 package dev.flinkpipelines.spi;
 
-import java.util.Arrays;
-import java.util.Optional;
-import org.apache.flink.api.dag.Transformation;
-
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.streaming.api.datastream.DataStream;
 

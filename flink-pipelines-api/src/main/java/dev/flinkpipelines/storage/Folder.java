@@ -35,7 +35,8 @@ public record Folder(Path path) implements Serializable {
   public List<String> list() throws IOException {
     FileSystem files = path.getFileSystem();
     FileStatus[] entries = null;
-    // A listing fails alike for an absent folder, an unreadable one, and an entry deleted meanwhile.
+    // A listing fails alike for an absent folder, an unreadable one, and an entry deleted
+    // meanwhile.
     for (int attempt = 1; entries == null; attempt++) {
       try {
         entries = files.listStatus(path);

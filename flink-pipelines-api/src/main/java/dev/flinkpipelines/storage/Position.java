@@ -8,6 +8,7 @@ import java.io.Serializable;
  */
 public record Position(RunId run, long checkpoint) implements Comparable<Position>, Serializable {
   static final Position NONE = new Position(new RunId(0, ""), 0);
+
   @Override
   public int compareTo(Position other) {
     return run.equals(other.run)

@@ -1,28 +1,29 @@
 package dev.flinkpipelines.commit;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.spi.SinkOptions;
+import dev.flinkpipelines.storage.FlowJournal;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.nio.ByteBuffer;
 import java.util.Deque;
-import dev.flinkpipelines.storage.FlowJournal;
 import java.util.HashMap;
-import java.io.IOException;
 import java.util.List;
-import java.util.stream.LongStream;
 import java.util.Map;
 import java.util.Optional;
-import dev.flinkpipelines.failure.PipelineException;
 import java.util.Random;
-import org.apache.flink.util.function.RunnableWithException;
-import org.apache.flink.api.common.functions.RuntimeContext;
 import java.util.Set;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
-import dev.flinkpipelines.spi.SinkOptions;
-import org.junit.jupiter.api.Test;
 import java.util.TreeSet;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import java.util.stream.LongStream;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.util.function.RunnableWithException;
+import org.junit.jupiter.api.Test;
 
 /**
  * Drives the ledger and the committer through random orders of write, checkpoint, abort, notify,
@@ -36,7 +37,9 @@ class CommitStateMachineTest {
     for (long seed = 0; seed < HISTORIES; seed++) {
       var job = new Simulation(seed, true);
       job.run();
-      assertThat(job.target.rows).as("seed %d", seed).isEqualTo(LongStream.range(0, job.position).boxed().toList());
+      assertThat(job.target.rows)
+          .as("seed %d", seed)
+          .isEqualTo(LongStream.range(0, job.position).boxed().toList());
     }
   }
 
@@ -46,7 +49,9 @@ class CommitStateMachineTest {
     for (long seed = 0; seed < HISTORIES / 5; seed++) {
       var job = new Simulation(seed, false);
       job.run();
-      assertThat(new TreeSet<>(job.target.rows)).as("seed %d", seed).containsExactlyElementsOf(LongStream.range(0, job.position).boxed().toList());
+      assertThat(new TreeSet<>(job.target.rows))
+          .as("seed %d", seed)
+          .containsExactlyElementsOf(LongStream.range(0, job.position).boxed().toList());
       repeated |= job.target.rows.size() > job.position;
     }
     assertThat(repeated).isTrue();
@@ -62,16 +67,24 @@ class CommitStateMachineTest {
       try {
         job.restore(savepoint, null);
         job.finish();
-        assertThat(job.target.rows).as("seed %d", seed).isEqualTo(LongStream.range(0, job.position).boxed().toList());
+        assertThat(job.target.rows)
+            .as("seed %d", seed)
+            .isEqualTo(LongStream.range(0, job.position).boxed().toList());
         outcomes.add("exact");
       } catch (PipelineException refusal) {
-        outcomes.add(refusal.getMessage().contains("ahead") ? "ahead" : refusal.getMessage().contains("forked") ? "forked" : refusal.getMessage());
+        outcomes.add(
+            refusal.getMessage().contains("ahead")
+                ? "ahead"
+                : refusal.getMessage().contains("forked") ? "forked" : refusal.getMessage());
         int before = job.target.rows.size();
         job.restore(savepoint, "consent");
         job.restore(savepoint, "consent");
         job.write();
         job.finish();
-        assertThat(job.target.rows.subList(before, job.target.rows.size())).as("seed %d", seed).doesNotHaveDuplicates().contains(savepoint.position());
+        assertThat(job.target.rows.subList(before, job.target.rows.size()))
+            .as("seed %d", seed)
+            .doesNotHaveDuplicates()
+            .contains(savepoint.position());
       }
     }
     assertThat(outcomes).containsExactly("ahead", "exact", "forked");
@@ -86,10 +99,13 @@ class CommitStateMachineTest {
       byte[] flipped = stored.clone();
       flipped[index] ^= 1;
       for (byte[] damaged : List.of(flipped, Arrays.copyOf(stored, index))) {
-        assertThatThrownBy(() -> new LedgerSerializer().deserialize(1, damaged)).isInstanceOf(PipelineException.class).hasMessageContaining("damaged");
+        assertThatThrownBy(() -> new LedgerSerializer().deserialize(1, damaged))
+            .isInstanceOf(PipelineException.class)
+            .hasMessageContaining("damaged");
       }
     }
-    assertThatThrownBy(() -> new LedgerSerializer().deserialize(2, stored)).hasMessageContaining("version 2");
+    assertThatThrownBy(() -> new LedgerSerializer().deserialize(2, stored))
+        .hasMessageContaining("version 2");
   }
 
   @SuppressWarnings("ArrayRecordComponent")
@@ -110,7 +126,8 @@ class CommitStateMachineTest {
     Simulation(long seed, boolean records) throws Exception {
       random = new Random(seed);
       target = new Target(records);
-      completed = new Checkpoint(0, 0, new LedgerSerializer().serialize(Ledger.State.fresh("writer")));
+      completed =
+          new Checkpoint(0, 0, new LedgerSerializer().serialize(Ledger.State.fresh("writer")));
       restore(completed, null);
     }
 
@@ -133,7 +150,11 @@ class CommitStateMachineTest {
     }
 
     Checkpoint checkpoint() throws IOException {
-      var checkpoint = new Checkpoint(nextCheckpoint, position, new LedgerSerializer().serialize(ledger.seal(nextCheckpoint++)));
+      var checkpoint =
+          new Checkpoint(
+              nextCheckpoint,
+              position,
+              new LedgerSerializer().serialize(ledger.seal(nextCheckpoint++)));
       underway.add(checkpoint);
       taken.add(checkpoint);
       return checkpoint;
@@ -149,13 +170,14 @@ class CommitStateMachineTest {
     }
 
     void commitOrCrash() throws Exception {
-      target.beforeCommit = () -> {
-        target.beforeCommit = () -> {};
-        if (random.nextInt(3) == 0 && !deadAttempts.isEmpty()) {
-          deadAttempts.remove(0).commitDue();
-        }
-        target.losesReply = random.nextInt(4) == 0;
-      };
+      target.beforeCommit =
+          () -> {
+            target.beforeCommit = () -> {};
+            if (random.nextInt(3) == 0 && !deadAttempts.isEmpty()) {
+              deadAttempts.remove(0).commitDue();
+            }
+            target.losesReply = random.nextInt(4) == 0;
+          };
       try {
         committer.commitDue();
       } catch (IOException lostReply) {
@@ -196,7 +218,9 @@ class CommitStateMachineTest {
     RunnableWithException beforeCommit = () -> {};
     boolean losesReply;
 
-    Target(boolean records) { this.records = records; }
+    Target(boolean records) {
+      this.records = records;
+    }
 
     EpochTarget<Long> connect() {
       return new EpochTarget<>() {
@@ -205,7 +229,9 @@ class CommitStateMachineTest {
         @Override
         public TargetState inspect(String writerId, TargetState.Recorded known) {
           seenVersion = rows.size();
-          return records ? new TargetState.Recorded(last.get(writerId), "") : new TargetState.Unrecorded();
+          return records
+              ? new TargetState.Recorded(last.get(writerId), "")
+              : new TargetState.Unrecorded();
         }
 
         @Override
@@ -228,11 +254,34 @@ class CommitStateMachineTest {
   private static final CommitProtocol<Long> PROTOCOL = new Numbers();
 
   private record Numbers() implements CommitProtocol<Long>, SimpleVersionedSerializer<Long> {
-    @Override public SimpleVersionedSerializer<Long> serializer() { return this; }
-    @Override public long rowsIn(Long message) { return 1; }
-    @Override public EpochTarget<Long> openTarget(SinkOptions options, RuntimeContext task) { throw new UnsupportedOperationException(); }
-    @Override public int getVersion() { return 1; }
-    @Override public byte[] serialize(Long row) { return ByteBuffer.allocate(8).putLong(row).array(); }
-    @Override public Long deserialize(int version, byte[] bytes) { return ByteBuffer.wrap(bytes).getLong(); }
+    @Override
+    public SimpleVersionedSerializer<Long> serializer() {
+      return this;
+    }
+
+    @Override
+    public long rowsIn(Long message) {
+      return 1;
+    }
+
+    @Override
+    public EpochTarget<Long> openTarget(SinkOptions options, RuntimeContext task) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public int getVersion() {
+      return 1;
+    }
+
+    @Override
+    public byte[] serialize(Long row) {
+      return ByteBuffer.allocate(8).putLong(row).array();
+    }
+
+    @Override
+    public Long deserialize(int version, byte[] bytes) {
+      return ByteBuffer.wrap(bytes).getLong();
+    }
   }
 }

@@ -1,41 +1,45 @@
 package dev.flinkpipelines.sql;
 
-import java.util.ArrayList;
-import dev.flinkpipelines.runtime.CheckpointRules;
-import org.apache.flink.configuration.CheckpointingOptions;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.DataStreamSink;
-import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.graph.FlowAttachment;
+import dev.flinkpipelines.runtime.CheckpointRules;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
 import dev.flinkpipelines.spi.Formats;
-import java.util.stream.IntStream;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
-import dev.flinkpipelines.failure.PipelineException;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.ReadableConfig;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.RowKind;
-import org.apache.flink.streaming.api.transformations.SinkTransformation;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
+import org.apache.flink.streaming.api.transformations.SinkTransformation;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.ProviderContext;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+
 /** Attaches an {@code INSERT INTO} to a sink format, as a flow would be. */
 final class FormatTableSink implements DynamicTableSink, SupportsPartitioning {
   private final String name;
   private final ResolvedCatalogTable table;
-  private boolean updates;
+
+  /** What the planner has said of the query. It says nothing when it loads a compiled plan. */
+  private final Set<ChangelogMode> queryModes = new HashSet<>();
 
   FormatTableSink(String name, ResolvedCatalogTable table) {
     this.name = name;
@@ -45,31 +49,56 @@ final class FormatTableSink implements DynamicTableSink, SupportsPartitioning {
   @Override
   public ChangelogMode getChangelogMode(ChangelogMode query) {
     TableDefinition sink = TableDefinition.of(name, table);
-    updates = !query.containsOnly(RowKind.INSERT);
+    queryModes.add(query);
     // With a key, the planner knows when it can spare us the UPDATE_BEFORE rows.
-    return updates && table.getResolvedSchema().getPrimaryKey().isPresent() && sink.format().keyOption().isPresent() ? ChangelogMode.upsert() : query;
+    return !query.containsOnly(RowKind.INSERT)
+            && table.getResolvedSchema().getPrimaryKey().isPresent()
+            && sink.format().keyOption().isPresent()
+        ? ChangelogMode.upsert()
+        : query;
   }
 
   @Override
   public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
     TableDefinition sink = TableDefinition.of(name, table);
-    TypeInformation<RowData> type = context.createTypeInformation(table.getResolvedSchema().toPhysicalRowDataType());
+    TypeInformation<RowData> type =
+        context.createTypeInformation(table.getResolvedSchema().toPhysicalRowDataType());
     return new DataStreamSinkProvider() {
-      @Override public Optional<Integer> getParallelism() { return sink.parallelism(); }
+      @Override
+      public Optional<Integer> getParallelism() {
+        return sink.parallelism();
+      }
 
       @Override
-      public DataStreamSink<?> consumeDataStream(ProviderContext provider, DataStream<RowData> rows) {
+      public DataStreamSink<?> consumeDataStream(
+          ProviderContext provider, DataStream<RowData> rows) {
         return attach(sink, type, rows, provider);
       }
     };
   }
 
-  private DataStreamSink<?> attach(TableDefinition sink, TypeInformation<RowData> type, DataStream<RowData> rows, ProviderContext provider) {
+  private DataStreamSink<?> attach(
+      TableDefinition sink,
+      TypeInformation<RowData> type,
+      DataStream<RowData> rows,
+      ProviderContext provider) {
     StreamExecutionEnvironment env = rows.getExecutionEnvironment();
     ReadableConfig settings = env.getConfiguration();
     // These two keep the Kafka transactions of one deployment apart from another's.
-    String deployment = settings.getOptional(PipelineOptions.NAME).orElse("") + "\n" + settings.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY).orElse("");
-    var flow = new FlowContext<>(sink.flow(), name, sink.format(), sink.options(), type, updates, FlowIdentity.fresh("sql-" + Integer.toHexString(deployment.hashCode()), sink.flow()), new Formats());
+    String deployment =
+        settings.getOptional(PipelineOptions.NAME).orElse("")
+            + "\n"
+            + settings.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY).orElse("");
+    var flow =
+        new FlowContext<>(
+            sink.flow(),
+            name,
+            sink.format(),
+            sink.options(),
+            type,
+            updates(),
+            FlowIdentity.fresh("sql-" + Integer.toHexString(deployment.hashCode()), sink.flow()),
+            new Formats());
     List<String> problems = new ArrayList<>(CheckpointRules.problems(settings));
     flow.check(problem -> problems.add(flow.describe(problem)));
     PipelineException.throwIfAny(problems);
@@ -78,11 +107,27 @@ final class FormatTableSink implements DynamicTableSink, SupportsPartitioning {
     int before = env.getTransformations().size();
     Transformation<?> last = FlowAttachment.attach(flow, rows, sink.parallelism());
     // The planner keeps only what leads to a DataStreamSink.
-    DataStreamSink<?> end = last instanceof SinkTransformation<?, ?> written ? wrap(written) : new DataStream<>(env, last).sinkTo(new DiscardingSink<>()).name("end").setParallelism(1);
-    // Like other connectors, it has uids only in a compiled plan. Fixed ones would clash between two inserts.
-    List<Transformation<?>> added = env.getTransformations().subList(before, env.getTransformations().size());
-    IntStream.range(0, added.size()).forEach(i -> added.get(i).setUid(provider.generateUid("pipelines-" + i).orElse(null)));
+    DataStreamSink<?> end =
+        last instanceof SinkTransformation<?, ?> written
+            ? wrap(written)
+            : new DataStream<>(env, last)
+                .sinkTo(new DiscardingSink<>())
+                .name("end")
+                .setParallelism(1);
+    // Like other connectors, it has uids only in a compiled plan. Fixed ones would clash between
+    // two inserts.
+    List<Transformation<?>> added =
+        env.getTransformations().subList(before, env.getTransformations().size());
+    IntStream.range(0, added.size())
+        .forEach(i -> added.get(i).setUid(provider.generateUid("pipelines-" + i).orElse(null)));
     return end;
+  }
+
+  /** The planner also asks about all kinds of change, whatever the query, to probe the sink. */
+  private boolean updates() {
+    return queryModes.isEmpty()
+        ? table.getResolvedSchema().getPrimaryKey().isPresent()
+        : !queryModes.contains(ChangelogMode.insertOnly());
   }
 
   private static <T> DataStreamSink<T> wrap(SinkTransformation<T, ?> sink) {
@@ -92,14 +137,18 @@ final class FormatTableSink implements DynamicTableSink, SupportsPartitioning {
   }
 
   /** The planner has already put a static partition's values into the rows. */
-  @Override public void applyStaticPartition(Map<String, String> partition) {}
+  @Override
+  public void applyStaticPartition(Map<String, String> partition) {}
 
   @Override
   public DynamicTableSink copy() {
     var copy = new FormatTableSink(name, table);
-    copy.updates = updates;
+    copy.queryModes.addAll(queryModes);
     return copy;
   }
 
-  @Override public String asSummaryString() { return "pipelines"; }
+  @Override
+  public String asSummaryString() {
+    return "pipelines";
+  }
 }

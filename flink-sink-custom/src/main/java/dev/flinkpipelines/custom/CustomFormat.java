@@ -1,7 +1,5 @@
 package dev.flinkpipelines.custom;
 
-import java.util.Optional;
-
 import dev.flinkpipelines.commit.CommitProtocol;
 import dev.flinkpipelines.commit.EpochFormat;
 import dev.flinkpipelines.commit.MessageWriter;
@@ -10,6 +8,7 @@ import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.TypedFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;

@@ -1,15 +1,14 @@
 package dev.flinkpipelines.custom;
 
-import java.util.Optional;
-import org.apache.flink.api.dag.Transformation;
-
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.TypedFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SupportsCommitter;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
@@ -34,7 +33,10 @@ record PlainFormat<T>(
   }
 
   /** The user's code gets the rows as they are, kinds and all. */
-  @Override public Optional<String> refusesUpdates(FlowContext<?> flow) { return Optional.empty(); }
+  @Override
+  public Optional<String> refusesUpdates(FlowContext<?> flow) {
+    return Optional.empty();
+  }
 
   @Override
   public <E> Transformation<?> attach(FlowContext<E> flow, DataStream<E> rows) {

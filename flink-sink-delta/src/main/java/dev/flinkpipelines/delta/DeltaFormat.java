@@ -1,26 +1,24 @@
 package dev.flinkpipelines.delta;
 
-import dev.flinkpipelines.delta.write.DataFileWriter;
-import java.io.IOException;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import java.util.Optional;
-import dev.flinkpipelines.spi.RowCheck;
-import org.apache.flink.table.data.RowData;
-import dev.flinkpipelines.row.RowMapper;
-import org.apache.flink.api.common.functions.RuntimeContext;
-import dev.flinkpipelines.delta.log.TableLog;
-
 import dev.flinkpipelines.commit.EpochFormat;
 import dev.flinkpipelines.commit.WriteProtocol;
+import dev.flinkpipelines.delta.log.TableLog;
 import dev.flinkpipelines.delta.schema.DeltaTypes;
+import dev.flinkpipelines.delta.write.DataFileWriter;
+import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
+import dev.flinkpipelines.spi.RowCheck;
 import dev.flinkpipelines.spi.SinkOptions;
+import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
+import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 
 /** Format {@code delta}: appends to a Delta table, exactly once. Found by {@link ServiceLoader}. */
@@ -54,17 +52,25 @@ public final class DeltaFormat implements EpochFormat {
     KeyColumns.find(columns, flow.options(), DeltaOptions.PARTITION_BY, problems);
     KeyColumns.find(columns, flow.options(), DeltaOptions.KEYS, problems);
     int[] sequence = KeyColumns.find(columns, flow.options(), DeltaOptions.SEQUENCE_BY, problems);
-    if (sequence.length > 1 || (sequence.length == 1 && columns.getTypeAt(sequence[0]).is(LogicalTypeRoot.VARBINARY))) {
-      problems.accept("the option 'sequenceBy' takes one column: a number, string, date or timestamp.");
+    if (sequence.length > 1
+        || (sequence.length == 1 && columns.getTypeAt(sequence[0]).is(LogicalTypeRoot.VARBINARY))) {
+      problems.accept(
+          "the option 'sequenceBy' takes one column: a number, string, date or timestamp.");
     }
   }
 
   @Override
   public Optional<String> refusesUpdates(FlowContext<?> flow) {
-    return flow.options().has(DeltaOptions.KEYS) ? Optional.empty() : Optional.of("a Delta table takes updates only with the option 'keys', or a PRIMARY KEY in SQL.");
+    return flow.options().has(DeltaOptions.KEYS)
+        ? Optional.empty()
+        : Optional.of(
+            "a Delta table takes updates only with the option 'keys', or a PRIMARY KEY in SQL.");
   }
 
-  @Override public Optional<String> keyOption() { return Optional.of(DeltaOptions.KEYS.key()); }
+  @Override
+  public Optional<String> keyOption() {
+    return Optional.of(DeltaOptions.KEYS.key());
+  }
 
   @Override
   public <T> WriteProtocol<T, ?> protocol(FlowContext<T> flow) {
@@ -77,7 +83,12 @@ public final class DeltaFormat implements EpochFormat {
     if (!options.has(DeltaOptions.KEYS) && !options.get(DeltaOptions.CLUSTER_BY_PARTITION)) {
       return Routing.NONE;
     }
-    return Routing.by(KeyColumns.find(flow.rowMapper().type(), options, options.has(DeltaOptions.KEYS) ? DeltaOptions.KEYS : DeltaOptions.PARTITION_BY), true);
+    return Routing.by(
+        KeyColumns.find(
+            flow.rowMapper().type(),
+            options,
+            options.has(DeltaOptions.KEYS) ? DeltaOptions.KEYS : DeltaOptions.PARTITION_BY),
+        true);
   }
 
   @Override
@@ -89,7 +100,8 @@ public final class DeltaFormat implements EpochFormat {
       table = Failures.explained(() -> PreparedTable.of(log, mapper.type(), options, task));
     }
     Consumer<RowData> rehearsal = DataFileWriter.rehearsal(table.layout(), table.columns());
-    Optional<KeyReader> keys = Optional.ofNullable(table.keys()).map(known -> new KeyReader(known, table.columns()));
+    Optional<KeyReader> keys =
+        Optional.ofNullable(table.keys()).map(known -> new KeyReader(known, table.columns()));
     return element -> {
       RowData row = mapper.toRow(element);
       keys.ifPresent(reader -> reader.read(row));

@@ -1,19 +1,16 @@
 package dev.flinkpipelines.delta;
 
-import org.apache.flink.api.common.functions.RuntimeContext;
-import dev.flinkpipelines.runtime.TaskSettings;
-
-import dev.flinkpipelines.delta.log.NewTable;
-
 import dev.flinkpipelines.commit.CommitProtocol;
 import dev.flinkpipelines.delta.catalog.CatalogSource;
 import dev.flinkpipelines.delta.catalog.TableName;
+import dev.flinkpipelines.delta.log.NewTable;
 import dev.flinkpipelines.delta.log.PathSource;
 import dev.flinkpipelines.delta.log.TableLog;
 import dev.flinkpipelines.delta.log.TableSource;
 import dev.flinkpipelines.delta.storage.HadoopSettings;
 import dev.flinkpipelines.delta.storage.TableStore;
 import dev.flinkpipelines.delta.write.DataFileWriter;
+import dev.flinkpipelines.runtime.TaskSettings;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
 import java.net.URI;
@@ -24,6 +21,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.MemorySize;
@@ -71,10 +69,19 @@ final class DeltaOptions {
           .withDescription(
               "Send each partition's rows to one writer. This costs a shuffle and gives fewer,"
                   + " larger files.");
-  static final ConfigOption<String> KEYS = text("keys", "Columns, separated by commas. The sink then keeps one row for each key.");
-  static final ConfigOption<String> SEQUENCE_BY = text("sequenceBy", "With `keys`: the column whose highest value wins, instead of the last change.");
-  static final ConfigOption<Boolean> AUTO_COMPACT = ConfigOptions.key("autoCompact").booleanType().noDefaultValue()
-      .withDescription("Merge small files in the background. By default on with `keys`, and else as the table's `delta.autoOptimize.autoCompact` says.");
+  static final ConfigOption<String> KEYS =
+      text("keys", "Columns, separated by commas. The sink then keeps one row for each key.");
+  static final ConfigOption<String> SEQUENCE_BY =
+      text(
+          "sequenceBy",
+          "With `keys`: the column whose highest value wins, instead of the last change.");
+  static final ConfigOption<Boolean> AUTO_COMPACT =
+      ConfigOptions.key("autoCompact")
+          .booleanType()
+          .noDefaultValue()
+          .withDescription(
+              "Merge small files in the background. By default on with `keys`, and else as the"
+                  + " table's `delta.autoOptimize.autoCompact` says.");
   static final ConfigOption<Boolean> MERGE_SCHEMA =
       ConfigOptions.key("mergeSchema")
           .booleanType()
@@ -124,7 +131,11 @@ final class DeltaOptions {
           TABLE_NAME,
           LOCATION,
           PARTITION_BY,
-          CLUSTER_BY_PARTITION, KEYS, SEQUENCE_BY, AUTO_COMPACT, MERGE_SCHEMA,
+          CLUSTER_BY_PARTITION,
+          KEYS,
+          SEQUENCE_BY,
+          AUTO_COMPACT,
+          MERGE_SCHEMA,
           COMPRESSION,
           TARGET_FILE_SIZE,
           MAX_RECORDS_PER_FILE,
@@ -164,7 +175,8 @@ final class DeltaOptions {
     if (options.has(SEQUENCE_BY) && !options.has(KEYS)) {
       problems.accept("option 'sequenceBy' needs 'keys'.");
     } else if (options.has(KEYS) && options.find(CLUSTER_BY_PARTITION).orElse(false)) {
-      problems.accept("option 'clusterByPartition' does not go with 'keys', by which rows must be shuffled.");
+      problems.accept(
+          "option 'clusterByPartition' does not go with 'keys', by which rows must be shuffled.");
     } else if (options.find(KEYS).isPresent() && options.names(KEYS).isEmpty()) {
       problems.accept("option 'keys' names no column.");
     }
@@ -242,7 +254,8 @@ final class DeltaOptions {
     return Failures.explained(() -> openLog(options, TaskSettings.of(task).toMap()));
   }
 
-  private static TableLog openLog(SinkOptions options, Map<String, String> flinkSettings) throws IOException {
+  private static TableLog openLog(SinkOptions options, Map<String, String> flinkSettings)
+      throws IOException {
     Function<Map<String, String>, org.apache.hadoop.conf.Configuration> hadoop =
         vended -> {
           Map<String, String> overrides = new HashMap<>(options.under(FILE_SYSTEM));

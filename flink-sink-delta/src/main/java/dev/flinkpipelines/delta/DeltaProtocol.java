@@ -1,13 +1,11 @@
 package dev.flinkpipelines.delta;
 
-import dev.flinkpipelines.delta.rewrite.Compactor;
-
 import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.log.TableLog;
-import dev.flinkpipelines.runtime.TaskSettings;
+import dev.flinkpipelines.delta.rewrite.Compactor;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
@@ -42,6 +40,9 @@ record DeltaProtocol<T>(FlowContext<T> flow) implements WriteProtocol<T, StagedF
   @Override
   public EpochTarget<StagedFiles> openTarget(SinkOptions options, RuntimeContext task)
       throws IOException {
-    return new DeltaTarget(DeltaOptions.openLog(options, task), options.find(DeltaOptions.AUTO_COMPACT), new Compactor(() -> DeltaOptions.openLog(options, task), DeltaOptions.limits(options)));
+    return new DeltaTarget(
+        DeltaOptions.openLog(options, task),
+        options.find(DeltaOptions.AUTO_COMPACT),
+        new Compactor(() -> DeltaOptions.openLog(options, task), DeltaOptions.limits(options)));
   }
 }

@@ -45,11 +45,17 @@ public final class DeltaSink extends SinkBuilder<DeltaSink> {
     return set(DeltaOptions.CLUSTER_BY_PARTITION, true);
   }
 
-  public DeltaSink keys(String... columns) { return set(DeltaOptions.KEYS, String.join(",", columns)); }
+  public DeltaSink keys(String... columns) {
+    return set(DeltaOptions.KEYS, String.join(",", columns));
+  }
 
-  public DeltaSink sequenceBy(String column) { return set(DeltaOptions.SEQUENCE_BY, column); }
+  public DeltaSink sequenceBy(String column) {
+    return set(DeltaOptions.SEQUENCE_BY, column);
+  }
 
-  public DeltaSink autoCompact(boolean enabled) { return set(DeltaOptions.AUTO_COMPACT, enabled); }
+  public DeltaSink autoCompact(boolean enabled) {
+    return set(DeltaOptions.AUTO_COMPACT, enabled);
+  }
 
   public DeltaSink mergeSchema() {
     return set(DeltaOptions.MERGE_SCHEMA, true);

@@ -1,28 +1,28 @@
 package dev.flinkpipelines.delta;
 
-import dev.flinkpipelines.delta.log.Change;
-import dev.flinkpipelines.delta.rewrite.Compactor;
-import dev.flinkpipelines.delta.log.Engines;
-import java.util.IdentityHashMap;
-import dev.flinkpipelines.delta.rewrite.Keys;
-import dev.flinkpipelines.delta.log.TableFile;
-import dev.flinkpipelines.delta.rewrite.Upsert;
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.commit.Epoch;
 import dev.flinkpipelines.commit.EpochId;
 import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.commit.TargetState;
+import dev.flinkpipelines.delta.log.Change;
 import dev.flinkpipelines.delta.log.DataFile;
+import dev.flinkpipelines.delta.log.Engines;
 import dev.flinkpipelines.delta.log.KernelInternals;
 import dev.flinkpipelines.delta.log.LogHistory;
+import dev.flinkpipelines.delta.log.TableFile;
 import dev.flinkpipelines.delta.log.TableLog;
+import dev.flinkpipelines.delta.rewrite.Compactor;
+import dev.flinkpipelines.delta.rewrite.Keys;
+import dev.flinkpipelines.delta.rewrite.Upsert;
 import dev.flinkpipelines.delta.schema.Compatibility;
 import dev.flinkpipelines.delta.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.Snapshot;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +37,10 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
   private final TableLog log;
   private final Optional<Boolean> compacts;
   private final Compactor compactor;
+
   /** The upsert of the epoch being committed, kept for what it has read if it must try again. */
   private final IdentityHashMap<Epoch<StagedFiles>, Upsert> unfinished = new IdentityHashMap<>();
+
   private @Nullable Snapshot inspected;
 
   /**
@@ -148,14 +150,28 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
       files.addAll(staged.files());
     }
     Keys keys = epoch.messages().get(0).keys();
-    Optional<Snapshot> committed = Failures.explained(() -> log.write(table, appId(epoch.writerId()), epoch.id().token(), keys == null ? append(files) : upsert(epoch, keys, files, table, layout), keys == null));
+    Optional<Snapshot> committed =
+        Failures.explained(
+            () ->
+                log.write(
+                    table,
+                    appId(epoch.writerId()),
+                    epoch.id().token(),
+                    keys == null ? append(files) : upsert(epoch, keys, files, table, layout),
+                    keys == null));
     if (committed.isPresent()) {
       unfinished.clear();
-      if (compacts.orElse(keys != null || layout.properties().getOrDefault("delta.autoOptimize.autoCompact", "").matches("(?i)true|auto|legacy"))) {
+      if (compacts.orElse(
+          keys != null
+              || layout
+                  .properties()
+                  .getOrDefault("delta.autoOptimize.autoCompact", "")
+                  .matches("(?i)true|auto|legacy"))) {
         compactor.committed();
       }
     }
-    return committed.map(version -> new Receipt(tableId, version.getVersion(), version.getVersion()).text());
+    return committed.map(
+        version -> new Receipt(tableId, version.getVersion(), version.getVersion()).text());
   }
 
   private static Change append(List<DataFile> files) {
@@ -164,7 +180,9 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     return change;
   }
 
-  private Change upsert(Epoch<StagedFiles> epoch, Keys keys, List<DataFile> files, Snapshot table, TableLayout layout) throws IOException {
+  private Change upsert(
+      Epoch<StagedFiles> epoch, Keys keys, List<DataFile> files, Snapshot table, TableLayout layout)
+      throws IOException {
     Keys.requireSupport(layout, "delta.`" + table.getPath() + "`");
     if (!unfinished.containsKey(epoch) || !layout.equals(epoch.messages().get(0).layout())) {
       unfinished.clear();

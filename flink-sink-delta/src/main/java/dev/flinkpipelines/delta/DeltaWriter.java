@@ -1,15 +1,15 @@
 package dev.flinkpipelines.delta;
 
+import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.delta.log.DataFile;
+import dev.flinkpipelines.delta.log.TableLog;
 import dev.flinkpipelines.delta.write.DataFileWriter;
+import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
 import java.util.List;
-import dev.flinkpipelines.commit.MessageWriter;
-import dev.flinkpipelines.row.RowMapper;
 import org.apache.flink.api.common.functions.RuntimeContext;
-import dev.flinkpipelines.spi.SinkOptions;
-import dev.flinkpipelines.delta.log.TableLog;
 
 /** One subtask's writer. */
 final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
@@ -29,16 +29,31 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
   }
 
   private record Appending<T>(RowMapper<T> mapper, DataFileWriter files) implements Staging<T> {
-    @Override public void write(T element) throws IOException { files.write(mapper.toRow(element)); }
-    @Override public List<DataFile> flush() throws IOException { return files.flush(); }
-    @Override public void close() { files.close(); }
+    @Override
+    public void write(T element) throws IOException {
+      files.write(mapper.toRow(element));
+    }
+
+    @Override
+    public List<DataFile> flush() throws IOException {
+      return files.flush();
+    }
+
+    @Override
+    public void close() {
+      files.close();
+    }
   }
 
-  DeltaWriter(FlowContext<T> flow, SinkOptions options, TableLog log, RuntimeContext task) throws IOException {
+  DeltaWriter(FlowContext<T> flow, SinkOptions options, TableLog log, RuntimeContext task)
+      throws IOException {
     RowMapper<T> mapper = flow.rowMapper();
     this.log = log;
     this.table = PreparedTable.of(log, mapper.type(), options, task);
-    this.staging = table.keys() == null ? new Appending<>(mapper, table.openFiles()) : new KeyedStaging<>(table, mapper, task.createSerializer(flow.type()));
+    this.staging =
+        table.keys() == null
+            ? new Appending<>(mapper, table.openFiles())
+            : new KeyedStaging<>(table, mapper, task.createSerializer(flow.type()));
   }
 
   @Override
@@ -58,7 +73,10 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
     return table.staged(written);
   }
 
-  @Override public long bytesWritten() { return bytesWritten; }
+  @Override
+  public long bytesWritten() {
+    return bytesWritten;
+  }
 
   @Override
   public void close() throws IOException {

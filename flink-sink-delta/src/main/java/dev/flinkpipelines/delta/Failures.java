@@ -22,8 +22,13 @@ final class Failures {
 
   static void throwIfLasting(Exception failure) {
     Optional<Throwable> lasting = ExceptionUtils.findThrowable(failure, Failures::isLasting);
-    if (lasting.isPresent() && ExceptionUtils.findThrowable(failure, PipelineException.class).isEmpty()) {
-      throw new PipelineException("the table's storage cannot be used: " + lasting.get() + ". Check the path, its permissions and the credentials.", failure);
+    if (lasting.isPresent()
+        && ExceptionUtils.findThrowable(failure, PipelineException.class).isEmpty()) {
+      throw new PipelineException(
+          "the table's storage cannot be used: "
+              + lasting.get()
+              + ". Check the path, its permissions and the credentials.",
+          failure);
     }
   }
 

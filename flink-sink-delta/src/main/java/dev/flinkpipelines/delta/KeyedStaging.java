@@ -1,29 +1,31 @@
 package dev.flinkpipelines.delta;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.flinkpipelines.delta.log.DataFile;
+import dev.flinkpipelines.delta.rewrite.Keys;
+import dev.flinkpipelines.delta.write.DataFileWriter;
+import dev.flinkpipelines.row.RowMapper;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import dev.flinkpipelines.delta.log.DataFile;
-import dev.flinkpipelines.delta.write.DataFileWriter;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
-import org.apache.flink.table.data.GenericRowData;
-import java.io.IOException;
-import dev.flinkpipelines.delta.rewrite.Keys;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.table.data.utils.ProjectedRowData;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.RowKind;
-import dev.flinkpipelines.row.RowMapper;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
-import static java.util.Objects.requireNonNull;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps each key's winning change in memory until the checkpoint, so that a hot key is written once.
- * When memory runs out it writes what it has; the commit sorts out the keys that then come again.
+ * Keeps each key's winning change in memory until the checkpoint, so that a hot key is written
+ * once. When memory runs out it writes what it has; the commit sorts out the keys that then come
+ * again.
  */
 final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
   private static final int ENTRY_BYTES = 160;
@@ -52,8 +54,16 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
     this.maxBytes = table.limits().memoryBytes() / 2;
     this.rows = table.openFiles();
     this.keyPositions = keys.columns().stream().mapToInt(table.columns()::getFieldIndex).toArray();
-    var keyType = new RowType(Arrays.stream(keyPositions).mapToObj(table.columns().getFields()::get).toList());
-    this.deletes = new DataFileWriter(table.path() + "/" + Keys.DELETES.replace("/", ""), table.store(), keys.deletesLayout(table.layout()), keyType, table.limits());
+    var keyType =
+        new RowType(
+            Arrays.stream(keyPositions).mapToObj(table.columns().getFields()::get).toList());
+    this.deletes =
+        new DataFileWriter(
+            table.path() + "/" + Keys.DELETES.replace("/", ""),
+            table.store(),
+            keys.deletesLayout(table.layout()),
+            keyType,
+            table.limits());
   }
 
   @Override

@@ -1,17 +1,16 @@
 package dev.flinkpipelines.delta;
 
-import dev.flinkpipelines.delta.rewrite.Keys;
-import org.jspecify.annotations.Nullable;
-
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.log.KernelInternals;
+import dev.flinkpipelines.delta.rewrite.Keys;
 import dev.flinkpipelines.delta.schema.TableLayout;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The files that one writer closed for one checkpoint, and the table that they were written for.
@@ -19,7 +18,12 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * @param columns the flow's columns; the files hold nulls in the table's others
  * @param keys how to merge the files, or null to append them
  */
-record StagedFiles(String tableId, TableLayout layout, List<String> columns, @Nullable Keys keys, List<DataFile> files) {
+record StagedFiles(
+    String tableId,
+    TableLayout layout,
+    List<String> columns,
+    @Nullable Keys keys,
+    List<DataFile> files) {
 
   /** Version 1 is the JSON of {@link Stored}, so the names of its components are part of it. */
   static final class Serializer implements SimpleVersionedSerializer<StagedFiles> {
@@ -30,7 +34,10 @@ record StagedFiles(String tableId, TableLayout layout, List<String> columns, @Nu
         String schema,
         List<String> partitionColumns,
         Map<String, String> properties,
-        Set<String> features, List<String> columns, @Nullable Keys keys, List<DataFile> files) {}
+        Set<String> features,
+        List<String> columns,
+        @Nullable Keys keys,
+        List<DataFile> files) {}
 
     @Override
     public int getVersion() {
@@ -46,7 +53,10 @@ record StagedFiles(String tableId, TableLayout layout, List<String> columns, @Nu
               layout.schema().toJson(),
               layout.partitionColumns(),
               layout.properties(),
-              layout.features(), staged.columns(), staged.keys(), staged.files()));
+              layout.features(),
+              staged.columns(),
+              staged.keys(),
+              staged.files()));
     }
 
     @Override
@@ -58,7 +68,10 @@ record StagedFiles(String tableId, TableLayout layout, List<String> columns, @Nu
               KernelInternals.parseSchema(stored.schema()),
               stored.partitionColumns(),
               stored.properties(),
-              stored.features()), stored.columns(), stored.keys(), stored.files());
+              stored.features()),
+          stored.columns(),
+          stored.keys(),
+          stored.files());
     }
   }
 }

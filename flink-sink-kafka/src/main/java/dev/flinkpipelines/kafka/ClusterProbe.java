@@ -1,12 +1,6 @@
 package dev.flinkpipelines.kafka;
 
-import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.clients.admin.DescribeConfigsOptions;
-import java.util.List;
 import static java.util.Objects.requireNonNull;
-
-import org.apache.flink.api.connector.sink2.InitContext;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.IOException;
@@ -15,16 +9,21 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
+import org.apache.flink.api.connector.sink2.InitContext;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
+import org.apache.kafka.clients.admin.DescribeConfigsOptions;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -90,8 +89,12 @@ final class ClusterProbe {
       return;
     }
     int count = countPartitions(topic);
-    if (settings.topic().isEmpty() && !partitionCounts.containsKey(topic) && batchLimit(topic) < settings.batchSize()) {
-      throw new PipelineException("topic '%s' takes batches of at most %d bytes. Lower 'kafka.batch.size' to that.".formatted(topic, batchLimit(topic)));
+    if (settings.topic().isEmpty()
+        && !partitionCounts.containsKey(topic)
+        && batchLimit(topic) < settings.batchSize()) {
+      throw new PipelineException(
+          "topic '%s' takes batches of at most %d bytes. Lower 'kafka.batch.size' to that."
+              .formatted(topic, batchLimit(topic)));
     }
     partitionCounts.put(topic, count);
     if (needed >= count) {
@@ -111,7 +114,18 @@ final class ClusterProbe {
     Admin admin = connect(() -> Admin.create(settings.toProperties()));
     try {
       var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-      ConfigEntry limit = requireNonNull(admin.describeConfigs(List.of(resource), new DescribeConfigsOptions().timeoutMs((int) timeout.toMillis())).values().get(resource)).toCompletionStage().toCompletableFuture().join().get("max.message.bytes");
+      ConfigEntry limit =
+          requireNonNull(
+                  admin
+                      .describeConfigs(
+                          List.of(resource),
+                          new DescribeConfigsOptions().timeoutMs((int) timeout.toMillis()))
+                      .values()
+                      .get(resource))
+              .toCompletionStage()
+              .toCompletableFuture()
+              .join()
+              .get("max.message.bytes");
       return limit == null ? Integer.MAX_VALUE : Integer.parseInt(limit.value());
     } catch (CompletionException notPermitted) {
       return Integer.MAX_VALUE;

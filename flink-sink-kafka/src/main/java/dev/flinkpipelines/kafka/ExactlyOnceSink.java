@@ -1,14 +1,13 @@
 package dev.flinkpipelines.kafka;
 
-import java.io.IOException;
-import dev.flinkpipelines.failure.PipelineException;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.commit.CommitProtocol;
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
 import dev.flinkpipelines.spi.SinkOptions;
+import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
 import java.util.OptionalLong;

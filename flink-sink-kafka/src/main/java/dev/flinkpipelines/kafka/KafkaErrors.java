@@ -87,6 +87,9 @@ record KafkaErrors(FlowContext<?> flow, ProducerSettings settings) {
 
   /** A token endpoint that is down may come back; one that says no will not change its mind. */
   private static boolean isRefusal(Throwable login) {
-    return String.valueOf(login.getMessage()).matches("(?is).*((HTTP|response code|status code) 40[0134]|not attempt further|CredentialUnavailable|ClientAuthentication).*");
+    return String.valueOf(login.getMessage())
+        .matches(
+            "(?is).*((HTTP|response code|status code) 40[0134]|not attempt"
+                + " further|CredentialUnavailable|ClientAuthentication).*");
   }
 }

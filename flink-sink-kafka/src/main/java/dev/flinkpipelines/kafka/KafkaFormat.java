@@ -1,12 +1,10 @@
 package dev.flinkpipelines.kafka;
 
-import dev.flinkpipelines.spi.KeyColumns;
-import dev.flinkpipelines.spi.RowCheck;
-import org.apache.flink.api.dag.Transformation;
-
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.spi.BatchWriter;
 import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.KeyColumns;
+import dev.flinkpipelines.spi.RowCheck;
 import dev.flinkpipelines.spi.SinkFormat;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
@@ -17,6 +15,7 @@ import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
@@ -100,24 +99,35 @@ public class KafkaFormat implements SinkFormat {
 
   @Override
   public final Optional<String> refusesUpdates(FlowContext<?> flow) {
-    return routing(flow).isKeyed() ? Optional.empty() : Optional.of("updates need a key. Set the option 'key.columns', or send a column 'key' beside 'value'.");
+    return routing(flow).isKeyed()
+        ? Optional.empty()
+        : Optional.of(
+            "updates need a key. Set the option 'key.columns', or send a column 'key' beside"
+                + " 'value'.");
   }
 
   @Override
   public final Routing routing(FlowContext<?> flow) {
     SinkOptions options = flow.options();
     if (options.has(KafkaOptions.KEY_COLUMNS)) {
-      return Routing.by(KeyColumns.find(flow.rowMapper().type(), options, KafkaOptions.KEY_COLUMNS), false);
+      return Routing.by(
+          KeyColumns.find(flow.rowMapper().type(), options, KafkaOptions.KEY_COLUMNS), false);
     }
-    boolean raw = serializers.equals(Serializers.NONE) && options.get(KafkaOptions.VALUE_FORMAT) == KafkaOptions.ValueFormat.RAW;
+    boolean raw =
+        serializers.equals(Serializers.NONE)
+            && options.get(KafkaOptions.VALUE_FORMAT) == KafkaOptions.ValueFormat.RAW;
     int key = raw ? RecordColumns.of(flow.rowMapper().type()).key() : RecordColumns.ABSENT;
     return key == RecordColumns.ABSENT ? Routing.NONE : Routing.by(new int[] {key}, false);
   }
 
-  @Override public final Optional<String> keyOption() { return Optional.of(KafkaOptions.KEY_COLUMNS.key()); }
+  @Override
+  public final Optional<String> keyOption() {
+    return Optional.of(KafkaOptions.KEY_COLUMNS.key());
+  }
 
   @Override
-  public final <T> RowCheck<T> openRowCheck(FlowContext<T> flow, RuntimeContext task) throws Exception {
+  public final <T> RowCheck<T> openRowCheck(FlowContext<T> flow, RuntimeContext task)
+      throws Exception {
     return new RecordCheck<>(flow, this, task);
   }
 

@@ -1,16 +1,16 @@
 package dev.flinkpipelines.kafka;
 
-import dev.flinkpipelines.spi.FlowContext;
-import java.io.IOException;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.RowCheck;
+import java.io.IOException;
+import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import dev.flinkpipelines.spi.RowCheck;
-import org.apache.flink.api.common.functions.RuntimeContext;
-
 import org.apache.kafka.common.record.AbstractRecords;
 import org.apache.kafka.common.record.CompressionType;
 import org.apache.kafka.common.record.RecordBatch;
+
 /** Makes a row's record and measures it as the producer would. */
 final class RecordCheck<T> implements RowCheck<T> {
   private final RecordMapper<T> records;
@@ -18,17 +18,36 @@ final class RecordCheck<T> implements RowCheck<T> {
 
   RecordCheck(FlowContext<T> flow, KafkaFormat format, RuntimeContext task) throws Exception {
     ProducerSettings settings = format.settings(flow.resolveOptions());
-    records = new RecordMapper<>(flow, settings, format.serializers(), WriterContext.inHandler(task));
-    int requestLimit = Integer.parseInt(String.valueOf(settings.values().getOrDefault("max.request.size", ProducerConfig.configDef().defaultValues().get("max.request.size"))));
-    limit = settings.topic().isEmpty() ? requestLimit : Math.min(requestLimit, new ClusterProbe(settings, false).batchLimit(settings.topic().get()));
+    records =
+        new RecordMapper<>(flow, settings, format.serializers(), WriterContext.inHandler(task));
+    int requestLimit =
+        Integer.parseInt(
+            String.valueOf(
+                settings
+                    .values()
+                    .getOrDefault(
+                        "max.request.size",
+                        ProducerConfig.configDef().defaultValues().get("max.request.size"))));
+    limit =
+        settings.topic().isEmpty()
+            ? requestLimit
+            : Math.min(
+                requestLimit, new ClusterProbe(settings, false).batchLimit(settings.topic().get()));
   }
 
   @Override
   public void check(T row) throws IOException {
     ProducerRecord<byte[], byte[]> record = records.map(row);
-    int size = AbstractRecords.estimateSizeInBytesUpperBound(RecordBatch.CURRENT_MAGIC_VALUE, CompressionType.NONE, record.key(), record.value(), record.headers().toArray());
+    int size =
+        AbstractRecords.estimateSizeInBytesUpperBound(
+            RecordBatch.CURRENT_MAGIC_VALUE,
+            CompressionType.NONE,
+            record.key(),
+            record.value(),
+            record.headers().toArray());
     if (size > limit) {
-      throw new PipelineException("a record of %d bytes is too large; the limit is %d.".formatted(size, limit));
+      throw new PipelineException(
+          "a record of %d bytes is too large; the limit is %d.".formatted(size, limit));
     }
   }
 }

@@ -1,15 +1,12 @@
 package dev.flinkpipelines.kafka;
 
-import dev.flinkpipelines.row.JsonWriter;
-
 import dev.flinkpipelines.failure.Names;
+import dev.flinkpipelines.row.JsonWriter;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
 import dev.flinkpipelines.spi.SinkOptions;
-import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;

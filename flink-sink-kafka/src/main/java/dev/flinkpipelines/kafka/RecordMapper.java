@@ -1,9 +1,8 @@
 package dev.flinkpipelines.kafka;
 
-import dev.flinkpipelines.row.JsonWriter;
-
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.row.ByteSink;
+import dev.flinkpipelines.row.JsonWriter;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
@@ -92,7 +91,13 @@ final class RecordMapper<T> {
       throw new PipelineException("a change has a null key, so no later change could replace it.");
     }
     byte[] valueBytes = RowMapper.isRetraction(element) ? null : value.bytes(element, row);
-    return new ProducerRecord<>(fixedTopic != null ? fixedTopic : topic(row), partition(row), null, keyBytes, valueBytes, headers.apply(row));
+    return new ProducerRecord<>(
+        fixedTopic != null ? fixedTopic : topic(row),
+        partition(row),
+        null,
+        keyBytes,
+        valueBytes,
+        headers.apply(row));
   }
 
   private String topic(RowData row) {

@@ -1,28 +1,26 @@
 package dev.flinkpipelines.kafka;
 
 import dev.flinkpipelines.failure.PipelineException;
-
-import java.util.ArrayList;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import java.util.List;
-import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.clients.admin.TransactionDescription;
-
 import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.ExecutionException;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.TransactionDescription;
+import org.apache.kafka.clients.admin.TransactionState;
+import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.RetriableException;
 import org.slf4j.Logger;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.TransactionState;
-import org.apache.kafka.common.errors.AuthenticationException;
 import org.slf4j.LoggerFactory;
 
 /** Fails the job over a transaction that cannot be committed, where Flink's committer only logs. */
@@ -51,19 +49,21 @@ record StrictCommitter(Committer<KafkaCommittable> committer, KafkaErrors errors
   }
 
   /**
-   * A snapshot lists the transactions that were committed just after it. Since Kafka 4 a commit moves
-   * the producer's epoch on, so committing one of them again would look like being fenced.
+   * A snapshot lists the transactions that were committed just after it. Since Kafka 4 a commit
+   * moves the producer's epoch on, so committing one of them again would look like being fenced.
    */
   private boolean isCommitted(KafkaCommittable transaction) throws InterruptedException {
     Admin admin = Admin.create(errors.settings().toProperties());
     try {
       String id = transaction.getTransactionalId();
       TransactionDescription now = admin.describeTransactions(List.of(id)).description(id).get();
-      return (now.state() == TransactionState.COMPLETE_COMMIT || now.state() == TransactionState.PREPARE_COMMIT)
+      return (now.state() == TransactionState.COMPLETE_COMMIT
+              || now.state() == TransactionState.PREPARE_COMMIT)
           && now.producerId() == transaction.getProducerId()
           && now.producerEpoch() - transaction.getEpoch() <= 1;
     } catch (ExecutionException e) {
-      if (e.getCause() instanceof RetriableException || e.getCause() instanceof AuthenticationException) {
+      if (e.getCause() instanceof RetriableException
+          || e.getCause() instanceof AuthenticationException) {
         throw errors.explain(e);
       }
       // The broker does not know the id, or is too old to say. The commit will tell.

@@ -1,27 +1,28 @@
 package dev.flinkpipelines.kafka;
 
-import java.util.ArrayList;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.spi.FlowIdentity;
-import java.util.function.Function;
+import dev.flinkpipelines.spi.SinkOptions;
+import dev.flinkpipelines.storage.PipelineStorage;
+import dev.flinkpipelines.storage.RunId;
+import dev.flinkpipelines.storage.RunStorage;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.flinkpipelines.Pipeline;
-import dev.flinkpipelines.storage.PipelineStorage;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import java.util.Properties;
-import dev.flinkpipelines.storage.RunId;
-import dev.flinkpipelines.storage.RunStorage;
-import dev.flinkpipelines.spi.SinkOptions;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.junit.jupiter.api.Test;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class KafkaOptionsTest {
   record Flight(String origin, int delay) {}
@@ -41,37 +42,71 @@ class KafkaOptionsTest {
   @Test
   void theDefaultsAreSafe() {
     Properties properties = settings().toProperties();
-    properties.putAll(Map.of("key.serializer", ByteArraySerializer.class, "value.serializer", ByteArraySerializer.class));
+    properties.putAll(
+        Map.of(
+            "key.serializer",
+            ByteArraySerializer.class,
+            "value.serializer",
+            ByteArraySerializer.class));
     var effective = new ProducerConfig(properties);
     assertThat(effective.getBoolean("enable.idempotence")).isTrue();
     assertThat(effective.getString("acks")).isEqualTo("-1");
-    assertThat(settings().values()).isEqualTo(Map.of("bootstrap.servers", "127.0.0.1:9092", "acks", "all", "batch.size", "262144", "linger.ms", "1", "buffer.memory", "67108864", "transaction.timeout.ms", "900000"));
-    assertThat(settings("kafka.acks", "1").values()).containsEntry("max.in.flight.requests.per.connection", "1");
+    assertThat(settings().values())
+        .isEqualTo(
+            Map.of(
+                "bootstrap.servers",
+                "127.0.0.1:9092",
+                "acks",
+                "all",
+                "batch.size",
+                "262144",
+                "linger.ms",
+                "1",
+                "buffer.memory",
+                "67108864",
+                "transaction.timeout.ms",
+                "900000"));
+    assertThat(settings("kafka.acks", "1").values())
+        .containsEntry("max.in.flight.requests.per.connection", "1");
   }
 
   @Test
   void anEventHubsHostGetsMicrosoftsSettings() {
-    assertThat(settings("kafka.bootstrap.servers", "ns.servicebus.windows.net:9093").values()).containsAllEntriesOf(EventHubsLimits.DEFAULTS);
+    assertThat(settings("kafka.bootstrap.servers", "ns.servicebus.windows.net:9093").values())
+        .containsAllEntriesOf(EventHubsLimits.DEFAULTS);
     assertThat(problems).isEmpty();
-    settings("kafka.bootstrap.servers", "ns.servicebus.usgovcloudapi.net:9093", "kafka.compression.type", "LZ4", "kafka.request.timeout.ms", "5000", "kafka.max.request.size", "2000000");
-    assertThat(problems).hasSize(3).allSatisfy(problem -> assertThat(problem).contains("Event Hubs"));
+    settings(
+        "kafka.bootstrap.servers",
+        "ns.servicebus.usgovcloudapi.net:9093",
+        "kafka.compression.type",
+        "LZ4",
+        "kafka.request.timeout.ms",
+        "5000",
+        "kafka.max.request.size",
+        "2000000");
+    assertThat(problems)
+        .hasSize(3)
+        .allSatisfy(problem -> assertThat(problem).contains("Event Hubs"));
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
-      topci | x | Did you mean 'topic'?
-      bootstrap.servers | x | Did you mean 'kafka.bootstrap.servers'?
-      kafka.lingr.ms | 1 | Did you mean 'kafka.linger.ms'?
-      kafka.linger.ms | SECRET | must be of type long
-      kafka.value.serializer | x | is not allowed
-      kafka.acks | 0 | loses records
-      kafka.bootstrap.servers | SECRET | must be host:port
-      kafka.sasl.jaas.config | a.B required password SECRET; | is not a JAAS line
-      kafka.ssl.key.password | {{secrets/scope/SECRET}} | ${env:NAME}
-      kafka.ssl.truststore.location | /Volumes/main/trust.jks | each TaskManager
-      databricks.serviceCredential | SECRET | format 'eventhubs'
-      deliveryGuarantee | none | 'at-least-once', 'exactly-once'
-      """)
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          topci | x | Did you mean 'topic'?
+          bootstrap.servers | x | Did you mean 'kafka.bootstrap.servers'?
+          kafka.lingr.ms | 1 | Did you mean 'kafka.linger.ms'?
+          kafka.linger.ms | SECRET | must be of type long
+          kafka.value.serializer | x | is not allowed
+          kafka.acks | 0 | loses records
+          kafka.bootstrap.servers | SECRET | must be host:port
+          kafka.sasl.jaas.config | a.B required password SECRET; | is not a JAAS line
+          kafka.ssl.key.password | {{secrets/scope/SECRET}} | ${env:NAME}
+          kafka.ssl.truststore.location | /Volumes/main/trust.jks | each TaskManager
+          databricks.serviceCredential | SECRET | format 'eventhubs'
+          deliveryGuarantee | none | 'at-least-once', 'exactly-once'
+          """)
   void aWrongOptionSaysWhatToDo(String key, String value, String advice) {
     settings(key, value);
     assertThat(problems).singleElement().asString().contains(advice).doesNotContain("SECRET");
@@ -82,16 +117,42 @@ class KafkaOptionsTest {
     StreamExecutionEnvironment env = StreamExecutionEnvironment.createLocalEnvironment();
     Pipeline pipeline = Pipeline.create("test", env);
     pipeline.createSink("raw", KafkaSink.servers("127.0.0.1:1").build());
-    pipeline.createSink("json", KafkaSink.servers("127.0.0.1:1").json().keyColumns("orign").build());
+    pipeline.createSink(
+        "json", KafkaSink.servers("127.0.0.1:1").json().keyColumns("orign").build());
     pipeline.appendFlow("a", "raw", env.fromData(new Flight("", 0)));
-    pipeline.appendFlow("b", "raw", env.fromData(TypeInformation.of(Wrong.class), new Wrong(0, 0, new ArrayList<>())));
+    pipeline.appendFlow(
+        "b",
+        "raw",
+        env.fromData(TypeInformation.of(Wrong.class), new Wrong(0, 0, new ArrayList<>())));
     pipeline.appendFlow("c", "json", env.fromData(new Flight("", 0)));
-    assertThatThrownBy(pipeline::validate).hasMessageContainingAll("8 problems", "no column 'value', only 'origin', 'delay'", "the option 'topic' or a column 'topic'", "'value' must be a string or binary", "'partition' must be an int", "'headers' must be a list", "Did you mean 'origin'?", "'topic' to send whole rows");
+    assertThatThrownBy(pipeline::validate)
+        .hasMessageContainingAll(
+            "8 problems",
+            "no column 'value', only 'origin', 'delay'",
+            "the option 'topic' or a column 'topic'",
+            "'value' must be a string or binary",
+            "'partition' must be an int",
+            "'headers' must be a list",
+            "Did you mean 'origin'?",
+            "'topic' to send whole rows");
   }
 
   @Test
   void transactionPrefixesDifferByPipelineFlowAndStorage() {
-    Function<String, RunStorage> at = folder -> new RunStorage(new PipelineStorage(new org.apache.flink.core.fs.Path(folder)), new RunId(1, "0"), null);
-    assertThat(Stream.of(FlowIdentity.fresh("a-b", "c"), FlowIdentity.fresh("a", "b-c"), FlowIdentity.fresh("a", "b"), new FlowIdentity("a", "b", 0, "", "", at.apply("/staging"), null), new FlowIdentity("a", "b", 0, "", "", at.apply("/production"), null)).map(ExactlyOnceSink::transactionPrefix)).doesNotHaveDuplicates();
+    Function<String, RunStorage> at =
+        folder ->
+            new RunStorage(
+                new PipelineStorage(new org.apache.flink.core.fs.Path(folder)),
+                new RunId(1, "0"),
+                null);
+    assertThat(
+            Stream.of(
+                    FlowIdentity.fresh("a-b", "c"),
+                    FlowIdentity.fresh("a", "b-c"),
+                    FlowIdentity.fresh("a", "b"),
+                    new FlowIdentity("a", "b", 0, "", "", at.apply("/staging"), null),
+                    new FlowIdentity("a", "b", 0, "", "", at.apply("/production"), null))
+                .map(ExactlyOnceSink::transactionPrefix))
+        .doesNotHaveDuplicates();
   }
 }

@@ -1,28 +1,33 @@
 package dev.flinkpipelines.examples.recipes;
 
-import dev.flinkpipelines.BatchHandler;
-import dev.flinkpipelines.MicroBatch;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.BatchHandler;
+import dev.flinkpipelines.MicroBatch;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Adds each batch's orders to totals in PostgreSQL. Adding twice would be wrong, so the batch's id
  * goes into the same transaction, and a batch that is already there is skipped.
  */
 public final class CustomerTotals implements BatchHandler<Order> {
-  public static final String TABLES = """
+  public static final String TABLES =
+      """
       CREATE TABLE totals (customer text PRIMARY KEY, amount bigint);
-      CREATE TABLE batches (stream text, id bigint, PRIMARY KEY (stream, id))""";
+      CREATE TABLE batches (stream text, id bigint, PRIMARY KEY (stream, id))\
+      """;
   private static final long serialVersionUID = 1L;
 
   private final String url;
   private transient @Nullable Connection connection;
 
-  public CustomerTotals(String url) { this.url = url; }
+  public CustomerTotals(String url) {
+    this.url = url;
+  }
 
   @Override
   public void open() throws SQLException {
@@ -33,8 +38,12 @@ public final class CustomerTotals implements BatchHandler<Order> {
   @Override
   public void handle(MicroBatch<Order> batch) throws SQLException {
     Connection database = requireNonNull(connection);
-    try (PreparedStatement claim = database.prepareStatement("INSERT INTO batches VALUES (?, ?) ON CONFLICT DO NOTHING");
-        PreparedStatement upsert = database.prepareStatement("INSERT INTO totals VALUES (?, ?) ON CONFLICT (customer) DO UPDATE SET amount = totals.amount + excluded.amount")) {
+    try (PreparedStatement claim =
+            database.prepareStatement("INSERT INTO batches VALUES (?, ?) ON CONFLICT DO NOTHING");
+        PreparedStatement upsert =
+            database.prepareStatement(
+                "INSERT INTO totals VALUES (?, ?) ON CONFLICT (customer) DO UPDATE SET amount ="
+                    + " totals.amount + excluded.amount")) {
       claim.setString(1, batch.streamId());
       claim.setLong(2, batch.id());
       if (claim.executeUpdate() == 1) {

@@ -1,36 +1,48 @@
 package dev.flinkpipelines.examples.recipes;
 
+import dev.flinkpipelines.commit.MessageWriter;
+import dev.flinkpipelines.custom.CustomFormat;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
-import dev.flinkpipelines.custom.CustomFormat;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import dev.flinkpipelines.commit.MessageWriter;
-import java.nio.file.Path;
-import dev.flinkpipelines.spi.SinkOptions;
-import java.util.UUID;
 
-/** Format {@code lines}: text files in a local folder, hidden until their checkpoint is complete. */
+/**
+ * Format {@code lines}: text files in a local folder, hidden until their checkpoint is complete.
+ */
 public final class LinesFormat extends CustomFormat<String, LinesFormat.Staged> {
   private static final long serialVersionUID = 1L;
-  private static final ConfigOption<String> FOLDER = ConfigOptions.key("folder").stringType().noDefaultValue();
+  private static final ConfigOption<String> FOLDER =
+      ConfigOptions.key("folder").stringType().noDefaultValue();
 
   /** What a writer tells the committer. */
   public record Staged(String name) {}
 
-  public LinesFormat() { super("lines", String.class, Staged.class); }
-
-  @Override protected List<ConfigOption<?>> ownOptions() { return List.of(FOLDER); }
+  public LinesFormat() {
+    super("lines", String.class, Staged.class);
+  }
 
   @Override
-  protected MessageWriter<String, Staged> openWriter(SinkOptions options, int subtask) throws IOException {
+  protected List<ConfigOption<?>> ownOptions() {
+    return List.of(FOLDER);
+  }
+
+  @Override
+  protected MessageWriter<String, Staged> openWriter(SinkOptions options, int subtask)
+      throws IOException {
     Path folder = Files.createDirectories(Path.of(options.get(FOLDER)));
     List<String> lines = new ArrayList<>();
     return new MessageWriter<>() {
-      @Override public void write(String line) { lines.add(line); }
+      @Override
+      public void write(String line) {
+        lines.add(line);
+      }
 
       @Override
       public Staged flush() throws IOException {

@@ -1,13 +1,13 @@
 package dev.flinkpipelines.examples.recipes;
 
 import dev.flinkpipelines.custom.AsyncSink;
-import java.util.concurrent.CompletableFuture;
+import dev.flinkpipelines.spi.SinkSpec;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.List;
-import dev.flinkpipelines.spi.SinkSpec;
-import java.net.URI;
+import java.util.concurrent.CompletableFuture;
 
 /** Posts lines to a URL in batches, with retries and a limit on open requests. */
 public final class Webhook {
@@ -16,15 +16,23 @@ public final class Webhook {
   private Webhook() {}
 
   public static SinkSpec sink(URI url) {
-    return AsyncSink.of(String.class, lines -> post(url, lines)).maxBatchSize(100).maxInFlight(4).build();
+    return AsyncSink.of(String.class, lines -> post(url, lines))
+        .maxBatchSize(100)
+        .maxInFlight(4)
+        .build();
   }
 
   private static CompletableFuture<?> post(URI url, List<String> lines) {
-    HttpRequest request = HttpRequest.newBuilder(url).POST(HttpRequest.BodyPublishers.ofString(String.join("\n", lines))).build();
-    return HTTP.sendAsync(request, HttpResponse.BodyHandlers.discarding()).thenAccept(response -> {
-      if (response.statusCode() / 100 != 2) {
-        throw new IllegalStateException("HTTP " + response.statusCode());
-      }
-    });
+    HttpRequest request =
+        HttpRequest.newBuilder(url)
+            .POST(HttpRequest.BodyPublishers.ofString(String.join("\n", lines)))
+            .build();
+    return HTTP.sendAsync(request, HttpResponse.BodyHandlers.discarding())
+        .thenAccept(
+            response -> {
+              if (response.statusCode() / 100 != 2) {
+                throw new IllegalStateException("HTTP " + response.statusCode());
+              }
+            });
   }
 }

@@ -1,4 +1,7 @@
-/** Short, complete uses of foreach-batch, custom formats and asynchronous sinks. Each runs as a test. */
+/**
+ * Short, complete uses of foreach-batch, custom formats and asynchronous sinks. Each runs as a
+ * test.
+ */
 @NullMarked
 package dev.flinkpipelines.examples.recipes;
 

@@ -70,7 +70,10 @@ final class BatchOutputs<T> implements AutoCloseable {
             flow.sink() + "/" + name,
             sink.format(),
             flow.formats().parse(sink, problems::add),
-            flow.type(), flow.updates(), flow.identity(), flow.formats());
+            flow.type(),
+            flow.updates(),
+            flow.identity(),
+            flow.formats());
     try {
       if (problems.isEmpty()) {
         context.check(problems::add);

@@ -1,10 +1,5 @@
 package dev.flinkpipelines.custom.batch;
 
-import java.util.Optional;
-import org.apache.flink.api.dag.Transformation;
-
-import org.apache.flink.configuration.CheckpointingOptions;
-
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.BatchSettings;
 import dev.flinkpipelines.commit.CommitProtocol;
@@ -14,8 +9,11 @@ import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.TypedFormat;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
@@ -59,15 +57,23 @@ public record ForeachBatchFormat<T>(Class<T> elementType, BatchHandler<T> handle
         List.of(BatchSettings.EVERY, BatchSettings.MAX_ROWS, BatchSettings.TIMEOUT), problems);
   }
 
-  @Override public Optional<String> refusesUpdates(FlowContext<?> flow) { return Optional.empty(); }
+  @Override
+  public Optional<String> refusesUpdates(FlowContext<?> flow) {
+    return Optional.empty();
+  }
 
   @Override
   public <E> Transformation<?> attach(FlowContext<E> untyped, DataStream<E> rows) {
     FlowContext<T> flow = typed(untyped);
     var protocol = new BatchProtocol<>(flow, handler, SpillFolder.of(flow));
-    if (rows.getExecutionEnvironment().getConfiguration().getOptional(CheckpointingOptions.CHECKPOINTING_TIMEOUT).isEmpty()) {
+    if (rows.getExecutionEnvironment()
+        .getConfiguration()
+        .getOptional(CheckpointingOptions.CHECKPOINTING_TIMEOUT)
+        .isEmpty()) {
       // Paused packers hold back barriers. It is the handler's timeout that tells slow from stuck.
-      rows.getExecutionEnvironment().getCheckpointConfig().setCheckpointTimeout(Duration.ofDays(1).toMillis());
+      rows.getExecutionEnvironment()
+          .getCheckpointConfig()
+          .setCheckpointTimeout(Duration.ofDays(1).toMillis());
     }
     long maxRows = flow.options().find(BatchSettings.MAX_ROWS).orElse(Long.MAX_VALUE);
     // A row waits first for its chunk and then for its batch, and the two share the interval.

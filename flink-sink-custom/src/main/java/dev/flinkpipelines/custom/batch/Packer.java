@@ -1,8 +1,7 @@
 package dev.flinkpipelines.custom.batch;
 
-import dev.flinkpipelines.runtime.Lifecycle;
-
 import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.runtime.Lifecycle;
 import dev.flinkpipelines.runtime.Offload;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;

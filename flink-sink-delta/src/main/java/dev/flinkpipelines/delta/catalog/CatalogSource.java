@@ -1,10 +1,5 @@
 package dev.flinkpipelines.delta.catalog;
 
-import java.time.Duration;
-import io.delta.kernel.exceptions.InvalidTableException;
-import io.delta.kernel.exceptions.UnsupportedProtocolVersionException;
-import io.delta.kernel.exceptions.UnsupportedTableFeatureException;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.delta.log.Engines;
@@ -17,6 +12,9 @@ import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.TableManager;
 import io.delta.kernel.engine.Engine;
+import io.delta.kernel.exceptions.InvalidTableException;
+import io.delta.kernel.exceptions.UnsupportedProtocolVersionException;
+import io.delta.kernel.exceptions.UnsupportedTableFeatureException;
 import io.delta.kernel.transaction.CreateTableTransactionBuilder;
 import io.delta.kernel.unitycatalog.UCCatalogManagedClient;
 import io.delta.kernel.unitycatalog.UCTableIdentifier;
@@ -28,6 +26,7 @@ import io.delta.storage.commit.uccommitcoordinator.exceptions.NoSuchTableExcepti
 import io.unitycatalog.client.ApiException;
 import java.io.IOException;
 import java.net.URI;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -117,7 +116,9 @@ public final class CatalogSource implements TableSource {
   @Override
   public void requireUnmoved() throws IOException {
     Found table = found;
-    if (table == null || table.managed() || System.nanoTime() - lastAskedNanos < ASK_INTERVAL.toNanos()) {
+    if (table == null
+        || table.managed()
+        || System.nanoTime() - lastAskedNanos < ASK_INTERVAL.toNanos()) {
       return;
     }
     lastAskedNanos = System.nanoTime();
@@ -126,11 +127,17 @@ public final class CatalogSource implements TableSource {
         return;
       }
     } catch (NoSuchTableException dropped) {
-      throw new PipelineException("table " + name + " was dropped from the catalog while the job wrote to it.", dropped);
+      throw new PipelineException(
+          "table " + name + " was dropped from the catalog while the job wrote to it.", dropped);
     } catch (IOException e) {
       throw explain(e, "read");
     }
-    throw new PipelineException("table " + name + " is no longer at " + table.location() + ": it was replaced while the job wrote to it.");
+    throw new PipelineException(
+        "table "
+            + name
+            + " is no longer at "
+            + table.location()
+            + ": it was replaced while the job wrote to it.");
   }
 
   @Override
@@ -249,7 +256,10 @@ public final class CatalogSource implements TableSource {
 
   /** Throws what no restart can cure, and returns the rest. */
   private IOException explain(Exception failure, String action) {
-    if (failure instanceof PipelineException || failure instanceof UnsupportedTableFeatureException || failure instanceof UnsupportedProtocolVersionException || failure instanceof InvalidTableException) {
+    if (failure instanceof PipelineException
+        || failure instanceof UnsupportedTableFeatureException
+        || failure instanceof UnsupportedProtocolVersionException
+        || failure instanceof InvalidTableException) {
       throw (RuntimeException) failure;
     }
     String subject = "Unity Catalog at %s would not %s table %s: ".formatted(uri, action, name);

@@ -1,20 +1,22 @@
 package dev.flinkpipelines.delta.log;
 
-import java.util.ArrayList;
+import dev.flinkpipelines.delta.storage.TableStore;
+import dev.flinkpipelines.row.ByteSink;
+import io.delta.kernel.data.Row;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import dev.flinkpipelines.row.ByteSink;
-import java.util.zip.CRC32;
-import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import java.io.OutputStream;
-import java.util.stream.Stream;
-import dev.flinkpipelines.delta.storage.TableStore;
 import java.util.UUID;
-
-import io.delta.kernel.data.Row;
+import java.util.stream.Stream;
+import java.util.zip.CRC32;
 import org.roaringbitmap.RoaringBitmap;
-/** The files that one commit adds and removes, and the rows that it deletes from files that stay. */
+
+/**
+ * The files that one commit adds and removes, and the rows that it deletes from files that stay.
+ */
 public final class Change {
   private static final int VECTOR_FILE_VERSION = 1;
   private static final int PORTABLE_BITMAP_MAGIC = 1681511377;
@@ -24,9 +26,13 @@ public final class Change {
   private final UUID vectorFile = UUID.randomUUID();
   private final ByteSink vectors = new ByteSink();
 
-  public void add(TableFile file) { added.add(file); }
+  public void add(TableFile file) {
+    added.add(file);
+  }
 
-  public void remove(TableFile file) { removed.add(file); }
+  public void remove(TableFile file) {
+    removed.add(file);
+  }
 
   /** Adds a file of {@code rows} rows without some of them, unless none would be left. */
   public void add(TableFile file, long rows, RoaringBitmap deleted) throws IOException {
@@ -37,17 +43,28 @@ public final class Change {
         vectors.write(VECTOR_FILE_VERSION);
       }
       byte[] vector = serialize(deleted);
-      added.add(file.withDeletions(vectorFile, vectors.size(), vector.length, deleted.getLongCardinality(), rows));
+      added.add(
+          file.withDeletions(
+              vectorFile, vectors.size(), vector.length, deleted.getLongCardinality(), rows));
       var checksum = new CRC32();
       checksum.update(vector);
-      vectors.write(ByteBuffer.allocate(vector.length + 2 * Integer.BYTES).putInt(vector.length).put(vector).putInt((int) checksum.getValue()).array());
+      vectors.write(
+          ByteBuffer.allocate(vector.length + 2 * Integer.BYTES)
+              .putInt(vector.length)
+              .put(vector)
+              .putInt((int) checksum.getValue())
+              .array());
     }
   }
 
-  /** The protocol's 64-bit bitmap is a count of 32-bit ones, each after its upper bits. We need one. */
+  /**
+   * The protocol's 64-bit bitmap is a count of 32-bit ones, each after its upper bits. We need one.
+   */
   private static byte[] serialize(RoaringBitmap rows) {
     rows.runOptimize();
-    ByteBuffer bytes = ByteBuffer.allocate(2 * Integer.BYTES + Long.BYTES + rows.serializedSizeInBytes()).order(ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer bytes =
+        ByteBuffer.allocate(2 * Integer.BYTES + Long.BYTES + rows.serializedSizeInBytes())
+            .order(ByteOrder.LITTLE_ENDIAN);
     rows.serialize(bytes.putInt(PORTABLE_BITMAP_MAGIC).putLong(1).putInt(0));
     return bytes.array();
   }
@@ -59,6 +76,9 @@ public final class Change {
         out.write(vectors.array(), 0, vectors.size());
       }
     }
-    return Stream.concat(removed.stream().map(file -> file.removeAction(changesData)), added.stream().map(file -> file.addAction(changesData))).toList();
+    return Stream.concat(
+            removed.stream().map(file -> file.removeAction(changesData)),
+            added.stream().map(file -> file.addAction(changesData)))
+        .toList();
   }
 }

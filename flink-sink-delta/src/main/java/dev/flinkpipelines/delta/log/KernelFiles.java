@@ -1,9 +1,8 @@
 package dev.flinkpipelines.delta.log;
 
-import com.fasterxml.jackson.core.JsonPointer;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -34,6 +33,7 @@ final class KernelFiles implements FileIO {
 
   /**
    * Adapts a store.
+   *
    * @param amendments fields for which Kernel has no API, by the JSON pointer of the object in a
    *     commit that gets them
    */

@@ -1,28 +1,21 @@
 package dev.flinkpipelines.delta.log;
 
-import io.delta.kernel.types.StructField;
-
-import io.delta.kernel.internal.TableConfig;
-
 import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpipelines.delta.schema.TableLayout;
 import io.delta.kernel.Operation;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.Transaction;
-import io.delta.kernel.data.Row;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.internal.SnapshotImpl;
+import io.delta.kernel.internal.TableConfig;
 import io.delta.kernel.internal.TransactionImpl;
-import io.delta.kernel.internal.actions.AddFile;
-import io.delta.kernel.internal.actions.SingleAction;
-import io.delta.kernel.internal.data.GenericRow;
 import io.delta.kernel.internal.tablefeatures.TableFeature;
 import io.delta.kernel.internal.tablefeatures.TableFeatures;
 import io.delta.kernel.internal.types.DataTypeJsonSerDe;
-import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.internal.util.ColumnMapping;
-import io.delta.kernel.internal.util.VectorUtils;
+import io.delta.kernel.internal.util.Utils;
+import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.unitycatalog.adapters.MetadataAdapter;
 import io.delta.kernel.unitycatalog.adapters.ProtocolAdapter;
@@ -35,7 +28,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * With {@link TableFile}, all that reaches past Kernel's public API, and so all that an upgrade can break.
+ * With {@link TableFile}, all that reaches past Kernel's public API, and so all that an upgrade can
+ * break.
  */
 public final class KernelInternals {
   private KernelInternals() {}
@@ -93,7 +87,10 @@ public final class KernelInternals {
 
   /** Returns some of a table's columns as its files name them. */
   public static StructType physicalSchema(TableLayout table, List<StructField> columns) {
-    return ColumnMapping.convertToPhysicalSchema(new StructType(columns), table.schema(), ColumnMapping.getColumnMappingMode(table.properties()));
+    return ColumnMapping.convertToPhysicalSchema(
+        new StructType(columns),
+        table.schema(),
+        ColumnMapping.getColumnMappingMode(table.properties()));
   }
 
   /** Kernel's public way to change a schema works only with column mapping. */

@@ -1,9 +1,5 @@
 package dev.flinkpipelines.delta.log;
 
-import io.delta.kernel.transaction.UpdateTableTransactionBuilder;
-
-import org.apache.flink.util.function.ThrowingRunnable;
-
 import dev.flinkpipelines.delta.schema.SchemaMatch;
 import dev.flinkpipelines.delta.schema.SchemaMerge;
 import dev.flinkpipelines.delta.schema.TableLayout;
@@ -19,19 +15,20 @@ import io.delta.kernel.exceptions.InvalidTableException;
 import io.delta.kernel.exceptions.KernelException;
 import io.delta.kernel.exceptions.UnsupportedProtocolVersionException;
 import io.delta.kernel.exceptions.UnsupportedTableFeatureException;
+import io.delta.kernel.transaction.UpdateTableTransactionBuilder;
 import io.delta.kernel.utils.FileStatus;
 import java.io.Closeable;
 import java.io.IOException;
-import org.apache.flink.util.function.ThrowingConsumer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a table's latest version and commits the next. One thread uses it. */
@@ -71,8 +68,11 @@ public final class TableLog implements Closeable {
     for (int attempt = 1; ; attempt++) {
       try {
         return source.load();
-      } catch (UnsupportedTableFeatureException | UnsupportedProtocolVersionException | InvalidTableException e) {
-        // A listing is not atomic: while others commit, it can show a version without the one before.
+      } catch (UnsupportedTableFeatureException
+          | UnsupportedProtocolVersionException
+          | InvalidTableException e) {
+        // A listing is not atomic: while others commit, it can show a version without the one
+        // before.
         if (!(e instanceof InvalidTableException) || attempt == LISTING_ATTEMPTS) {
           throw new PipelineException("the table cannot be read: " + e.getMessage(), e);
         }
@@ -83,16 +83,22 @@ public final class TableLog implements Closeable {
   /**
    * Returns the latest version of a table that has all the flow's columns, making it so if allowed.
    */
-  public Snapshot prepare(RowType columns, NewTable ifAbsent, boolean mayAddColumns, ThrowingConsumer<ThrowingRunnable<IOException>, IOException> exclusively) throws IOException {
+  public Snapshot prepare(
+      RowType columns,
+      NewTable ifAbsent,
+      boolean mayAddColumns,
+      ThrowingConsumer<ThrowingRunnable<IOException>, IOException> exclusively)
+      throws IOException {
     for (int attempt = 0; attempt < 100; attempt++) {
       Optional<Snapshot> found = latest();
       if (found.isEmpty()) {
         // Unity Catalog's open-source server registers a table twice if two ask at once.
-        exclusively.accept(() -> {
-          if (latest().isEmpty()) {
-            source.create(ifAbsent);
-          }
-        });
+        exclusively.accept(
+            () -> {
+              if (latest().isEmpty()) {
+                source.create(ifAbsent);
+              }
+            });
         continue;
       }
       TableLayout layout = requireWritable(found.get());
@@ -146,19 +152,33 @@ public final class TableLog implements Closeable {
    * @param isBlindAppend whether the change was made without reading the table. Kernel never says
    *     so, and Databricks aborts a concurrent MERGE over a commit that may have read.
    */
-  public Optional<Snapshot> write(Snapshot base, String appId, long appVersion, Change change, boolean isBlindAppend) throws IOException {
+  public Optional<Snapshot> write(
+      Snapshot base, String appId, long appVersion, Change change, boolean isBlindAppend)
+      throws IOException {
     Engine engine = engineWith(Map.of("isBlindAppend", isBlindAppend));
-    return commit(base, () -> update(base).withTransactionId(appId, appVersion).build(engine), engine, change.stage(base.getPath(), store(), true));
+    return commit(
+        base,
+        () -> update(base).withTransactionId(appId, appVersion).build(engine),
+        engine,
+        change.stage(base.getPath(), store(), true));
   }
 
-  /** Commits a change that leaves the rows as they are. Returns false if another writer was first. */
+  /**
+   * Commits a change that leaves the rows as they are. Returns false if another writer was first.
+   */
   public boolean rearrange(Snapshot base, Change change) throws IOException {
     Engine engine = engineWith(Map.of("operation", "OPTIMIZE"));
-    return commit(base, () -> update(base).build(engine), engine, change.stage(base.getPath(), store(), false)).isPresent();
+    return commit(
+            base,
+            () -> update(base).build(engine),
+            engine,
+            change.stage(base.getPath(), store(), false))
+        .isPresent();
   }
 
   private static UpdateTableTransactionBuilder update(Snapshot base) {
-    return base.buildUpdateTableTransaction(TableSource.ENGINE_INFO, Operation.STREAMING_UPDATE).withMaxRetries(0);
+    return base.buildUpdateTableTransaction(TableSource.ENGINE_INFO, Operation.STREAMING_UPDATE)
+        .withMaxRetries(0);
   }
 
   private Engine engineWith(Map<String, ?> moreCommitInfo) {
@@ -182,9 +202,18 @@ public final class TableLog implements Closeable {
                         + " protocol. Use Instant, or run ALTER TABLE ... SET TBLPROPERTIES"
                         + " ('delta.feature.timestampNtz' = 'supported').");
               } else if (!layout.mapsColumns()
-                  && (needsMapping(column) || LogicalTypeChecks.hasNested(type, nested -> nested instanceof RowType row && row.getFieldNames().stream().anyMatch(TableLog::needsMapping)))) {
+                  && (needsMapping(column)
+                      || LogicalTypeChecks.hasNested(
+                          type,
+                          nested ->
+                              nested instanceof RowType row
+                                  && row.getFieldNames().stream()
+                                      .anyMatch(TableLog::needsMapping)))) {
                 throw new PipelineException(
-                    "the new column '" + column + "' has a name with a character that only tables with column mapping allow.");
+                    "the new column '"
+                        + column
+                        + "' has a name with a character that only tables with column mapping"
+                        + " allow.");
               }
             });
     Engine engine = engineWith(Map.of());
@@ -218,7 +247,9 @@ public final class TableLog implements Closeable {
     remember(null);
     Optional<Snapshot> committed;
     try {
-      committed = Transactions.commit(transaction, engine, actions).map(result -> result.getPostCommitSnapshot().orElseThrow());
+      committed =
+          Transactions.commit(transaction, engine, actions)
+              .map(result -> result.getPostCommitSnapshot().orElseThrow());
     } catch (IOException e) {
       throw source.explainCommitFailure(e);
     }

@@ -1,14 +1,13 @@
 package dev.flinkpipelines.delta.parquet;
 
-import java.util.function.Consumer;
-import org.apache.flink.table.data.RowData;
-
 import dev.flinkpipelines.runtime.Offload;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Objects;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.function.Consumer;
+import org.apache.flink.table.data.RowData;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.schema.MessageType;
 
@@ -72,7 +71,8 @@ public final class ParquetWriters implements AutoCloseable {
   }
 
   RowBatch takeBatch() {
-    RowBatch batch = Objects.requireNonNullElseGet(spares.poll(), () -> new RowBatch(shape, batchBytes));
+    RowBatch batch =
+        Objects.requireNonNullElseGet(spares.poll(), () -> new RowBatch(shape, batchBytes));
     batch.grew();
     return batch;
   }

@@ -1,27 +1,28 @@
 package dev.flinkpipelines.delta.rewrite;
 
-import java.util.ArrayList;
-import dev.flinkpipelines.delta.log.Change;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import dev.flinkpipelines.delta.log.DataFile;
-import dev.flinkpipelines.delta.write.DataFileWriter;
-import dev.flinkpipelines.delta.schema.DeltaTypes;
-import dev.flinkpipelines.delta.log.Engines;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.flinkpipelines.delta.log.TableFile;
-import dev.flinkpipelines.delta.schema.TableLayout;
-import dev.flinkpipelines.delta.log.TableLog;
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.delta.log.Change;
+import dev.flinkpipelines.delta.log.DataFile;
+import dev.flinkpipelines.delta.log.Engines;
+import dev.flinkpipelines.delta.log.TableFile;
+import dev.flinkpipelines.delta.log.TableLog;
+import dev.flinkpipelines.delta.schema.DeltaTypes;
+import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.delta.write.DataFileWriter;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.engine.Engine;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
+
 /**
  * Rewrites a few files of one partition as one file without their deleted rows, in a commit that
  * changes no data. It deletes nothing from storage.
@@ -49,30 +50,38 @@ final class Compaction {
     } else if (table.features().contains("clustering")) {
       return Optional.of("rewriting would undo its clustering");
     }
-    return DeltaTypes.toFlink(table.schema()).isEmpty() ? Optional.of("it has a column of a type that this sink cannot write") : Optional.empty();
+    return DeltaTypes.toFlink(table.schema()).isEmpty()
+        ? Optional.of("it has a column of a type that this sink cannot write")
+        : Optional.empty();
   }
 
   /** Returns the groups of files that are worth rewriting. */
   List<List<TableFile>> choose(Snapshot table) throws IOException {
     List<List<TableFile>> groups = new ArrayList<>();
     Map<Map<String, @Nullable String>, List<TableFile>> small = new HashMap<>();
-    for (TableFile file : TableFile.list(table, Engines.on(log.store()), file -> isSmall(file) || isHollow(file))) {
+    for (TableFile file :
+        TableFile.list(table, Engines.on(log.store()), file -> isSmall(file) || isHollow(file))) {
       if (isSmall(file)) {
         small.computeIfAbsent(file.partitionValues(), unused -> new ArrayList<>()).add(file);
       } else {
         groups.add(List.of(file));
       }
     }
-    small.values().stream().filter(files -> files.size() >= MIN_FILES).map(this::smallest).forEach(groups::add);
+    small.values().stream()
+        .filter(files -> files.size() >= MIN_FILES)
+        .map(this::smallest)
+        .forEach(groups::add);
     return groups;
   }
 
   private boolean isSmall(TableFile file) {
-    return file.size() < limits.fileBytes() / 2 && file.statistics().path("numRecords").asLong() < limits.fileRows() / 2;
+    return file.size() < limits.fileBytes() / 2
+        && file.statistics().path("numRecords").asLong() < limits.fileRows() / 2;
   }
 
   private static boolean isHollow(TableFile file) {
-    return file.deletedCount() > 0 && file.deletedCount() * 3 > file.statistics().path("numRecords").asLong();
+    return file.deletedCount() > 0
+        && file.deletedCount() * 3 > file.statistics().path("numRecords").asLong();
   }
 
   /** A file joins only others of its own magnitude, so that each row is rewritten few times. */
@@ -80,9 +89,16 @@ final class Compaction {
     List<TableFile> group = new ArrayList<>();
     long bytes = 0;
     long rows = 0;
-    for (TableFile file : files.stream().sorted(Comparator.comparingLong(TableFile::size)).limit(MAX_FILES).toList()) {
+    for (TableFile file :
+        files.stream()
+            .sorted(Comparator.comparingLong(TableFile::size))
+            .limit(MAX_FILES)
+            .toList()) {
       rows += file.statistics().path("numRecords").asLong();
-      if (group.size() >= 2 && (bytes + file.size() > limits.fileBytes() || rows > limits.fileRows() || (file.size() > bytes && !isHollow(file)))) {
+      if (group.size() >= 2
+          && (bytes + file.size() > limits.fileBytes()
+              || rows > limits.fileRows()
+              || (file.size() > bytes && !isHollow(file)))) {
         break;
       }
       group.add(file);
@@ -98,22 +114,31 @@ final class Compaction {
     var reader = new FileReader(table.getPath(), engine, layout, layout.schema().fields());
     List<Input> inputs = new ArrayList<>();
     List<DataFile> outputs;
-    try (var writer = new DataFileWriter(table.getPath(), log.store(), layout, reader.type(), limits.inOneFile())) {
+    try (var writer =
+        new DataFileWriter(
+            table.getPath(), log.store(), layout, reader.type(), limits.inOneFile())) {
       int written = 0;
       for (TableFile file : group) {
         RoaringBitmap skipped = file.deletedRows(engine, table.getPath());
         inputs.add(new Input(file.uri(), skipped, written));
-        written += reader.read(file, (row, index) -> {
-          if (!skipped.contains(index)) {
-            writer.write(row);
-          }
-        }) - skipped.getCardinality();
+        written +=
+            reader.read(
+                    file,
+                    (row, index) -> {
+                      if (!skipped.contains(index)) {
+                        writer.write(row);
+                      }
+                    })
+                - skipped.getCardinality();
       }
       outputs = writer.flush();
     }
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       Snapshot latest = log.latest().orElseThrow();
-      Optional<Change> change = TableLog.requireWritable(latest).equals(layout) ? plan(latest, engine, inputs, outputs) : Optional.empty();
+      Optional<Change> change =
+          TableLog.requireWritable(latest).equals(layout)
+              ? plan(latest, engine, inputs, outputs)
+              : Optional.empty();
       if (change.isEmpty()) {
         return false;
       } else if (log.rearrange(latest, change.get())) {
@@ -124,8 +149,11 @@ final class Compaction {
   }
 
   /** Rows that were deleted from the inputs meanwhile are deleted from the output too. */
-  private static Optional<Change> plan(Snapshot latest, Engine engine, List<Input> inputs, List<DataFile> outputs) throws IOException {
-    Map<String, Input> byUri = inputs.stream().collect(Collectors.toMap(Input::uri, input -> input));
+  private static Optional<Change> plan(
+      Snapshot latest, Engine engine, List<Input> inputs, List<DataFile> outputs)
+      throws IOException {
+    Map<String, Input> byUri =
+        inputs.stream().collect(Collectors.toMap(Input::uri, input -> input));
     List<TableFile> current = TableFile.list(latest, engine, file -> byUri.containsKey(file.uri()));
     if (current.size() < inputs.size() || outputs.size() > 1) {
       return Optional.empty();
@@ -138,7 +166,8 @@ final class Compaction {
       if (!now.contains(input.skipped())) {
         return Optional.empty();
       }
-      RoaringBitmap.andNot(now, input.skipped()).stream().forEach(row -> deleted.add(input.firstOutputRow() + row - input.skipped().rank(row)));
+      RoaringBitmap.andNot(now, input.skipped()).stream()
+          .forEach(row -> deleted.add(input.firstOutputRow() + row - input.skipped().rank(row)));
       change.remove(file);
     }
     for (DataFile output : outputs) {

@@ -1,25 +1,25 @@
 package dev.flinkpipelines.delta.rewrite;
 
-import java.util.concurrent.atomic.AtomicBoolean;
+import dev.flinkpipelines.delta.log.TableFile;
+import dev.flinkpipelines.delta.log.TableLog;
+import dev.flinkpipelines.delta.schema.TableLayout;
 import dev.flinkpipelines.delta.write.DataFileWriter;
-import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
-import org.apache.flink.util.ExecutorUtils;
-import java.util.concurrent.Executors;
+import io.delta.kernel.Snapshot;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.util.ExecutorUtils;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+import org.apache.flink.util.function.SupplierWithException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import org.apache.flink.util.function.SupplierWithException;
-import dev.flinkpipelines.delta.log.TableFile;
-import dev.flinkpipelines.delta.schema.TableLayout;
-import dev.flinkpipelines.delta.log.TableLog;
-import java.util.concurrent.TimeUnit;
 
-import io.delta.kernel.Snapshot;
 /**
  * Compacts a table on a thread and a log of its own. A failure is only logged, and a commit that it
  * wins costs the sink one retry.
@@ -30,18 +30,22 @@ public final class Compactor implements AutoCloseable {
 
   private final SupplierWithException<TableLog, IOException> opener;
   private final DataFileWriter.Limits limits;
-  private final ExecutorService thread = Executors.newSingleThreadExecutor(new ExecutorThreadFactory("delta-compaction"));
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(new ExecutorThreadFactory("delta-compaction"));
   private final AtomicBoolean requested = new AtomicBoolean();
   private @Nullable TableLog log;
   private long commits;
   private boolean warned;
 
-  public Compactor(SupplierWithException<TableLog, IOException> opener, DataFileWriter.Limits limits) {
+  public Compactor(
+      SupplierWithException<TableLog, IOException> opener, DataFileWriter.Limits limits) {
     this.opener = opener;
     this.limits = limits;
   }
 
-  /** Counts a commit. Looking costs a listing of the table, so it is done only every few commits. */
+  /**
+   * Counts a commit. Looking costs a listing of the table, so it is done only every few commits.
+   */
   public void committed() {
     if (commits++ % Compaction.MIN_FILES == 0 && !requested.getAndSet(true)) {
       thread.execute(this::run);
@@ -64,7 +68,10 @@ public final class Compactor implements AutoCloseable {
         }
       } else if (!warned) {
         warned = true;
-        LOG.warn("{} is not compacted, because {}. Run OPTIMIZE on it instead.", table.getPath(), obstacle.get());
+        LOG.warn(
+            "{} is not compacted, because {}. Run OPTIMIZE on it instead.",
+            table.getPath(),
+            obstacle.get());
       }
     } catch (Throwable e) {
       // Flink's thread factory ends the JVM over anything uncaught.

@@ -1,24 +1,25 @@
 package dev.flinkpipelines.delta.rewrite;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.flinkpipelines.delta.log.TableFile;
+import dev.flinkpipelines.delta.schema.Casts;
+import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.failure.PipelineException;
+import io.delta.kernel.types.StructField;
 import java.util.ArrayList;
 import java.util.Arrays;
-import dev.flinkpipelines.delta.schema.Casts;
 import java.util.Collection;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
-import dev.flinkpipelines.failure.PipelineException;
-import java.util.function.Predicate;
-import org.apache.flink.table.data.StringData;
-import io.delta.kernel.types.StructField;
-import dev.flinkpipelines.delta.log.TableFile;
-import dev.flinkpipelines.delta.schema.TableLayout;
-import org.apache.flink.table.data.TimestampData;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Tells from a file's partition values and statistics whether it can hold any of some keys. */
 final class FilePruner implements Predicate<TableFile> {
@@ -27,13 +28,18 @@ final class FilePruner implements Predicate<TableFile> {
   private final FileReader reader;
   private final List<Object[]> sortedValues = new ArrayList<>();
 
-  FilePruner(TableLayout layout, List<StructField> columns, FileReader reader, Collection<Object> keys) {
+  FilePruner(
+      TableLayout layout, List<StructField> columns, FileReader reader, Collection<Object> keys) {
     this.layout = layout;
     this.columns = columns;
     this.reader = reader;
     for (int column = 0; column < columns.size(); column++) {
       int part = column;
-      sortedValues.add(keys.stream().map(key -> ordered(columns.size() == 1 ? key : ((List<?>) key).get(part))).sorted().toArray());
+      sortedValues.add(
+          keys.stream()
+              .map(key -> ordered(columns.size() == 1 ? key : ((List<?>) key).get(part)))
+              .sorted()
+              .toArray());
     }
   }
 
@@ -45,21 +51,30 @@ final class FilePruner implements Predicate<TableFile> {
   @Override
   public boolean test(TableFile file) {
     JsonNode statistics = file.statistics();
-    return IntStream.range(0, columns.size()).allMatch(column -> {
-      if (layout.isPartitionColumn(columns.get(column).getName())) {
-        Object value = reader.partitionValue(file, column);
-        return value != null && holdsAny(column, value, value);
-      }
-      Object min = bound(statistics, "minValues", column);
-      Object max = bound(statistics, "maxValues", column);
-      // Other writers cut a maximum to a prefix, or to the millisecond.
-      if (max instanceof StringData prefix) {
-        byte[] above = Arrays.copyOf(prefix.toBytes(), prefix.toBytes().length + 1);
-        above[above.length - 1] = (byte) 0xFF;
-        return min == null || holdsAnyOrdered(column, min, StringData.fromBytes(above));
-      }
-      return min == null || max == null || holdsAny(column, min, max instanceof TimestampData time ? TimestampData.fromEpochMillis(time.getMillisecond() + 1) : max);
-    });
+    return IntStream.range(0, columns.size())
+        .allMatch(
+            column -> {
+              if (layout.isPartitionColumn(columns.get(column).getName())) {
+                Object value = reader.partitionValue(file, column);
+                return value != null && holdsAny(column, value, value);
+              }
+              Object min = bound(statistics, "minValues", column);
+              Object max = bound(statistics, "maxValues", column);
+              // Other writers cut a maximum to a prefix, or to the millisecond.
+              if (max instanceof StringData prefix) {
+                byte[] above = Arrays.copyOf(prefix.toBytes(), prefix.toBytes().length + 1);
+                above[above.length - 1] = (byte) 0xFF;
+                return min == null || holdsAnyOrdered(column, min, StringData.fromBytes(above));
+              }
+              return min == null
+                  || max == null
+                  || holdsAny(
+                      column,
+                      min,
+                      max instanceof TimestampData time
+                          ? TimestampData.fromEpochMillis(time.getMillisecond() + 1)
+                          : max);
+            });
   }
 
   private boolean holdsAny(int column, Object min, Object max) {
@@ -76,7 +91,10 @@ final class FilePruner implements Predicate<TableFile> {
   private @Nullable Object bound(JsonNode statistics, String kind, int column) {
     JsonNode bound = statistics.path(kind).path(layout.physicalName(columns.get(column)));
     LogicalType type = reader.type().getTypeAt(column);
-    if (!bound.isValueNode() || bound.isNull() || !(type.isAnyOf(LogicalTypeFamily.INTEGER_NUMERIC, LogicalTypeFamily.DATETIME) || type.is(LogicalTypeRoot.VARCHAR))) {
+    if (!bound.isValueNode()
+        || bound.isNull()
+        || !(type.isAnyOf(LogicalTypeFamily.INTEGER_NUMERIC, LogicalTypeFamily.DATETIME)
+            || type.is(LogicalTypeRoot.VARCHAR))) {
       return null;
     }
     try {

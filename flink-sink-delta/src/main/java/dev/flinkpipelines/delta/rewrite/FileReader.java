@@ -1,38 +1,38 @@
 package dev.flinkpipelines.delta.rewrite;
 
-import org.apache.flink.table.data.ArrayData;
-import dev.flinkpipelines.delta.schema.Casts;
-import io.delta.kernel.data.ColumnarBatch;
-import org.apache.flink.table.types.logical.DecimalType;
-import dev.flinkpipelines.row.Decimals;
-import dev.flinkpipelines.delta.schema.DeltaTypes;
-import dev.flinkpipelines.row.Entries;
-import org.apache.flink.table.data.GenericArrayData;
-import org.apache.flink.table.data.GenericRowData;
-import java.io.IOException;
-import java.util.stream.IntStream;
 import dev.flinkpipelines.delta.log.KernelInternals;
-import java.util.List;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.data.MapData;
-import org.apache.flink.table.types.logical.MapType;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.flinkpipelines.failure.PipelineException;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.data.StringData;
-import io.delta.kernel.types.StructField;
-import io.delta.kernel.types.StructType;
 import dev.flinkpipelines.delta.log.TableFile;
+import dev.flinkpipelines.delta.schema.Casts;
+import dev.flinkpipelines.delta.schema.DeltaTypes;
 import dev.flinkpipelines.delta.schema.TableLayout;
-import org.apache.flink.table.data.TimestampData;
-
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.row.Decimals;
+import dev.flinkpipelines.row.Entries;
 import io.delta.kernel.data.ColumnVector;
+import io.delta.kernel.data.ColumnarBatch;
 import io.delta.kernel.data.MapValue;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.FileReadResult;
+import io.delta.kernel.types.StructField;
+import io.delta.kernel.types.StructType;
 import io.delta.kernel.utils.CloseableIterator;
 import io.delta.kernel.utils.FileStatus;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Reads some of a table's columns from its files, deleted rows included. Kernel's reader does the
  * work, since other engines' files may have older types, INT96 timestamps or only field ids.
@@ -55,18 +55,37 @@ final class FileReader {
     this.engine = engine;
     this.layout = layout;
     this.columns = new StructType(columns);
-    this.type = (RowType) DeltaTypes.toFlink(this.columns).orElseThrow(() -> new PipelineException("the table has a column of a type that this sink cannot rewrite."));
-    List<StructField> inFiles = columns.stream().filter(column -> !layout.isPartitionColumn(column.getName())).toList();
+    this.type =
+        (RowType)
+            DeltaTypes.toFlink(this.columns)
+                .orElseThrow(
+                    () ->
+                        new PipelineException(
+                            "the table has a column of a type that this sink cannot rewrite."));
+    List<StructField> inFiles =
+        columns.stream().filter(column -> !layout.isPartitionColumn(column.getName())).toList();
     // Rows are counted by reading a column, so there must be one.
-    this.stored = KernelInternals.physicalSchema(layout, inFiles.isEmpty() ? layout.schema().fields().stream().filter(column -> !layout.isPartitionColumn(column.getName())).limit(1).toList() : inFiles);
+    this.stored =
+        KernelInternals.physicalSchema(
+            layout,
+            inFiles.isEmpty()
+                ? layout.schema().fields().stream()
+                    .filter(column -> !layout.isPartitionColumn(column.getName()))
+                    .limit(1)
+                    .toList()
+                : inFiles);
   }
 
-  RowType type() { return type; }
+  RowType type() {
+    return type;
+  }
 
   /** Returns a file's value of one of the columns, if that is a partition column. */
   @Nullable Object partitionValue(TableFile file, int column) {
     String text = file.partitionValues().get(layout.physicalName(columns.at(column)));
-    return text == null || text.isEmpty() ? null : Casts.parse(text, type.getTypeAt(column), columns.at(column).getName());
+    return text == null || text.isEmpty()
+        ? null
+        : Casts.parse(text, type.getTypeAt(column), columns.at(column).getName());
   }
 
   /** Reads a file, and returns how many rows it has. */
@@ -79,13 +98,24 @@ final class FileReader {
       constants[column] = positions[column] < 0 ? partitionValue(file, column) : null;
     }
     int index = 0;
-    try (CloseableIterator<FileReadResult> batches = engine.getParquetHandler().readParquetFiles(KernelInternals.iterate(List.of(FileStatus.of(file.location(table), file.size(), 0))), stored, Optional.empty())) {
+    try (CloseableIterator<FileReadResult> batches =
+        engine
+            .getParquetHandler()
+            .readParquetFiles(
+                KernelInternals.iterate(
+                    List.of(FileStatus.of(file.location(table), file.size(), 0))),
+                stored,
+                Optional.empty())) {
       while (batches.hasNext()) {
         ColumnarBatch batch = batches.next().getData();
         for (int i = 0; i < batch.getSize(); i++) {
           var row = new GenericRowData(count);
           for (int column = 0; column < count; column++) {
-            row.setField(column, positions[column] < 0 ? constants[column] : value(batch.getColumnVector(positions[column]), i, type.getTypeAt(column)));
+            row.setField(
+                column,
+                positions[column] < 0
+                    ? constants[column]
+                    : value(batch.getColumnVector(positions[column]), i, type.getTypeAt(column)));
           }
           rows.accept(row, index++);
         }
@@ -108,19 +138,34 @@ final class FileReader {
       case DOUBLE -> vector.getDouble(i);
       case VARCHAR -> StringData.fromString(vector.getString(i));
       case VARBINARY -> vector.getBinary(i);
-      case DECIMAL -> Decimals.fit(vector.getDecimal(i), ((DecimalType) type).getPrecision(), ((DecimalType) type).getScale(), "");
+      case DECIMAL ->
+          Decimals.fit(
+              vector.getDecimal(i),
+              ((DecimalType) type).getPrecision(),
+              ((DecimalType) type).getScale(),
+              "");
       case ARRAY -> elements(vector.getArray(i).getElements(), type.getChildren().get(0));
       case MAP -> entries(vector.getMap(i), (MapType) type);
-      case ROW -> GenericRowData.of(IntStream.range(0, type.getChildren().size()).mapToObj(field -> value(vector.getChild(field), i, ((RowType) type).getTypeAt(field))).toArray());
-      default -> TimestampData.fromEpochMillis(Math.floorDiv(vector.getLong(i), 1000), Math.floorMod(vector.getLong(i), 1000) * 1000);
+      case ROW ->
+          GenericRowData.of(
+              IntStream.range(0, type.getChildren().size())
+                  .mapToObj(
+                      field -> value(vector.getChild(field), i, ((RowType) type).getTypeAt(field)))
+                  .toArray());
+      default ->
+          TimestampData.fromEpochMillis(
+              Math.floorDiv(vector.getLong(i), 1000),
+              Math.floorMod(vector.getLong(i), 1000) * 1000);
     };
   }
 
   private static MapData entries(MapValue map, MapType type) {
-    return new Entries(elements(map.getKeys(), type.getKeyType()), elements(map.getValues(), type.getValueType()));
+    return new Entries(
+        elements(map.getKeys(), type.getKeyType()), elements(map.getValues(), type.getValueType()));
   }
 
   private static ArrayData elements(ColumnVector vector, LogicalType type) {
-    return new GenericArrayData(IntStream.range(0, vector.getSize()).mapToObj(i -> value(vector, i, type)).toArray());
+    return new GenericArrayData(
+        IntStream.range(0, vector.getSize()).mapToObj(i -> value(vector, i, type)).toArray());
   }
 }

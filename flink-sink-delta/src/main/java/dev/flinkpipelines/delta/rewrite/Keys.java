@@ -1,15 +1,15 @@
 package dev.flinkpipelines.delta.rewrite;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import org.apache.flink.table.data.GenericRowData;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.flinkpipelines.failure.PipelineException;
-import java.util.Set;
-import org.apache.flink.table.data.StringData;
-import io.delta.kernel.types.StructType;
 import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.failure.PipelineException;
+import io.delta.kernel.types.StructType;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.StringData;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a keyed sink tells its rows apart.
@@ -23,22 +23,37 @@ public record Keys(List<String> columns, @Nullable String sequenceBy) {
   /** Refuses a table that upserts cannot be written to. */
   public static void requireSupport(TableLayout table, String name) {
     if (table.isEnabled("delta.appendOnly")) {
-      throw new PipelineException("the table is append-only (delta.appendOnly), so it cannot take upserts.");
+      throw new PipelineException(
+          "the table is append-only (delta.appendOnly), so it cannot take upserts.");
     } else if (table.isEnabled("delta.enableChangeDataFeed")) {
-      throw new PipelineException("the table has a change data feed (delta.enableChangeDataFeed), and this sink cannot write one for upserts.");
+      throw new PipelineException(
+          "the table has a change data feed (delta.enableChangeDataFeed), and this sink cannot"
+              + " write one for upserts.");
     } else if (table.isEnabled("delta.enableRowTracking")) {
-      throw new PipelineException("the table has row tracking (delta.enableRowTracking), and upserts by this sink would not keep the row ids.");
-    } else if (!table.isEnabled("delta.enableDeletionVectors") || !table.features().contains("deletionVectors")) {
-      throw new PipelineException("upserts need deletion vectors. Run: ALTER TABLE " + name + " SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')");
+      throw new PipelineException(
+          "the table has row tracking (delta.enableRowTracking), and upserts by this sink would not"
+              + " keep the row ids.");
+    } else if (!table.isEnabled("delta.enableDeletionVectors")
+        || !table.features().contains("deletionVectors")) {
+      throw new PipelineException(
+          "upserts need deletion vectors. Run: ALTER TABLE "
+              + name
+              + " SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')");
     }
   }
 
   /** Returns the layout of a file of deleted keys: the table's key columns and nothing else. */
   public TableLayout deletesLayout(TableLayout table) {
-    return new TableLayout(new StructType(columns.stream().map(table::column).toList()), List.of(), table.properties(), Set.of());
+    return new TableLayout(
+        new StructType(columns.stream().map(table::column).toList()),
+        List.of(),
+        table.properties(),
+        Set.of());
   }
 
-  /** Returns the first {@code count} fields as one value that can be hashed and shares no memory. */
+  /**
+   * Returns the first {@code count} fields as one value that can be hashed and shares no memory.
+   */
   public static Object of(GenericRowData row, int count) {
     if (count == 1) {
       return plain(row.getField(0));
@@ -48,7 +63,10 @@ public record Keys(List<String> columns, @Nullable String sequenceBy) {
     return Arrays.asList(parts);
   }
 
-  /** Returns a value in a form that is equal, and ordered, as SQL has it. Null equals nothing of ours. */
+  /**
+   * Returns a value in a form that is equal, and ordered, as SQL has it. Null equals nothing of
+   * ours.
+   */
   static Object plain(@Nullable Object value) {
     if (value instanceof StringData text) {
       return text.toString();
@@ -60,9 +78,13 @@ public record Keys(List<String> columns, @Nullable String sequenceBy) {
     return value == null ? List.of() : value;
   }
 
-  /** Compares two values of the sequence column. A null, which only old rows can have, is lowest. */
+  /**
+   * Compares two values of the sequence column. A null, which only old rows can have, is lowest.
+   */
   @SuppressWarnings("unchecked") // The column is a number, string, date or timestamp.
   public static int compare(@Nullable Object one, @Nullable Object other) {
-    return one == null || other == null ? Boolean.compare(one != null, other != null) : ((Comparable<Object>) one).compareTo(other);
+    return one == null || other == null
+        ? Boolean.compare(one != null, other != null)
+        : ((Comparable<Object>) one).compareTo(other);
   }
 }

@@ -1,26 +1,27 @@
 package dev.flinkpipelines.delta.rewrite;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.flinkpipelines.delta.log.Change;
-import java.util.Collection;
 import dev.flinkpipelines.delta.log.DataFile;
-import org.apache.flink.table.data.GenericRowData;
-import java.util.HashMap;
+import dev.flinkpipelines.delta.log.TableFile;
+import dev.flinkpipelines.delta.schema.TableLayout;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.engine.Engine;
+import io.delta.kernel.types.StructField;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
 import java.util.stream.Stream;
-import io.delta.kernel.types.StructField;
-import dev.flinkpipelines.delta.log.TableFile;
-import dev.flinkpipelines.delta.schema.TableLayout;
-import static java.util.Objects.requireNonNull;
-
-import io.delta.kernel.Snapshot;
-import io.delta.kernel.engine.Engine;
+import org.apache.flink.table.data.GenericRowData;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
+
 /**
  * Works out the commit that merges an epoch's files into a table: of all rows with one key, in the
  * new files or the old, it keeps one and puts the rest into deletion vectors.
@@ -31,6 +32,7 @@ import org.roaringbitmap.RoaringBitmap;
 public final class Upsert {
   /** More keys than this are handled in passes, by hash, so that the heap stays bounded. */
   private static final long KEYS_PER_PASS = 1_000_000;
+
   private static final int DELETE = -1;
 
   private final Keys keys;
@@ -55,41 +57,61 @@ public final class Upsert {
 
   public Change plan(Snapshot table, TableLayout layout, Engine engine) throws IOException {
     List<StructField> keyColumns = keys.columns().stream().map(layout::column).toList();
-    var reader = new FileReader(table.getPath(), engine, layout, Stream.concat(keyColumns.stream(), Stream.ofNullable(keys.sequenceBy()).map(layout::column)).toList());
+    var reader =
+        new FileReader(
+            table.getPath(),
+            engine,
+            layout,
+            Stream.concat(
+                    keyColumns.stream(), Stream.ofNullable(keys.sequenceBy()).map(layout::column))
+                .toList());
     var deletes = new FileReader(table.getPath(), engine, keys.deletesLayout(layout), keyColumns);
     List<RoaringBitmap> superseded = staged.stream().map(file -> new RoaringBitmap()).toList();
     Map<String, Touched> touched = new LinkedHashMap<>();
     for (int pass = 0; pass < passes; pass++) {
       Map<Object, Found> winners = readStaged(reader, deletes, pass, superseded);
-      for (TableFile old : TableFile.list(table, engine, new FilePruner(layout, keyColumns, reader, winners.keySet()))) {
+      for (TableFile old :
+          TableFile.list(
+              table, engine, new FilePruner(layout, keyColumns, reader, winners.keySet()))) {
         Scanned scan = scan(old, reader, winners.keySet());
         if (!scan.matches().isEmpty()) {
-          resolve(scan, winners, superseded, touched.computeIfAbsent(old.uri(), uri -> {
-            RoaringBitmap deleted = old.deletedRows(engine, table.getPath());
-            return new Touched(old, scan.rows(), deleted, deleted.clone());
-          }));
+          resolve(
+              scan,
+              winners,
+              superseded,
+              touched.computeIfAbsent(
+                  old.uri(),
+                  uri -> {
+                    RoaringBitmap deleted = old.deletedRows(engine, table.getPath());
+                    return new Touched(old, scan.rows(), deleted, deleted.clone());
+                  }));
         }
       }
     }
     return change(superseded, touched.values());
   }
 
-  private Map<Object, Found> readStaged(FileReader reader, FileReader deletes, int pass, List<RoaringBitmap> superseded) throws IOException {
+  private Map<Object, Found> readStaged(
+      FileReader reader, FileReader deletes, int pass, List<RoaringBitmap> superseded)
+      throws IOException {
     Map<Object, Found> winners = new HashMap<>();
     for (int i = 0; i < staged.size(); i++) {
       int file = isDeletes(staged.get(i)) ? DELETE : i;
-      (file == DELETE ? deletes : reader).read(TableFile.of(staged.get(i)), (row, index) -> {
-        Found change = found(row, file, index);
-        if (Math.floorMod(change.key().hashCode(), passes) == pass) {
-          Found earlier = winners.put(change.key(), change);
-          if (earlier != null && Keys.compare(earlier.sequence(), change.sequence()) > 0) {
-            winners.put(change.key(), earlier);
-            supersede(change, superseded);
-          } else if (earlier != null) {
-            supersede(earlier, superseded);
-          }
-        }
-      });
+      (file == DELETE ? deletes : reader)
+          .read(
+              TableFile.of(staged.get(i)),
+              (row, index) -> {
+                Found change = found(row, file, index);
+                if (Math.floorMod(change.key().hashCode(), passes) == pass) {
+                  Found earlier = winners.put(change.key(), change);
+                  if (earlier != null && Keys.compare(earlier.sequence(), change.sequence()) > 0) {
+                    winners.put(change.key(), earlier);
+                    supersede(change, superseded);
+                  } else if (earlier != null) {
+                    supersede(earlier, superseded);
+                  }
+                }
+              });
     }
     return winners;
   }
@@ -98,11 +120,16 @@ public final class Upsert {
     Scanned scan = scanned.get(old.uri());
     if (scan == null) {
       List<Found> matches = new ArrayList<>();
-      scan = new Scanned(reader.read(old, (row, index) -> {
-        if (wanted.contains(Keys.of(row, keys.columns().size()))) {
-          matches.add(found(row, DELETE, index));
-        }
-      }), matches);
+      scan =
+          new Scanned(
+              reader.read(
+                  old,
+                  (row, index) -> {
+                    if (wanted.contains(Keys.of(row, keys.columns().size()))) {
+                      matches.add(found(row, DELETE, index));
+                    }
+                  }),
+              matches);
       if (passes == 1) {
         scanned.put(old.uri(), scan);
       }
@@ -110,7 +137,8 @@ public final class Upsert {
     return scan;
   }
 
-  private static void resolve(Scanned scan, Map<Object, Found> winners, List<RoaringBitmap> superseded, Touched old) {
+  private static void resolve(
+      Scanned scan, Map<Object, Found> winners, List<RoaringBitmap> superseded, Touched old) {
     for (Found row : scan.matches()) {
       if (!old.before().contains(row.row())) {
         Found change = requireNonNull(winners.get(row.key()));
@@ -123,7 +151,8 @@ public final class Upsert {
     }
   }
 
-  private Change change(List<RoaringBitmap> superseded, Collection<Touched> touched) throws IOException {
+  private Change change(List<RoaringBitmap> superseded, Collection<Touched> touched)
+      throws IOException {
     var change = new Change();
     for (Touched old : touched) {
       if (!old.after().equals(old.before())) {
@@ -141,7 +170,11 @@ public final class Upsert {
 
   private Found found(GenericRowData row, int file, int index) {
     int keyCount = keys.columns().size();
-    return new Found(Keys.of(row, keyCount), file, index, row.getArity() > keyCount ? row.getField(keyCount) : null);
+    return new Found(
+        Keys.of(row, keyCount),
+        file,
+        index,
+        row.getArity() > keyCount ? row.getField(keyCount) : null);
   }
 
   private static void supersede(Found change, List<RoaringBitmap> superseded) {

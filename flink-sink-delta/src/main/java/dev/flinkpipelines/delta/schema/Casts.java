@@ -1,8 +1,5 @@
 package dev.flinkpipelines.delta.schema;
 
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.types.logical.VarCharType;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.delta.parquet.Shape;
@@ -28,6 +25,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
@@ -35,6 +33,7 @@ import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
@@ -93,7 +92,8 @@ public final class Casts {
 
   /** Reads a value of the log, such as a partition value, in Flink's internal form of a type. */
   public static Object parse(String text, LogicalType type, String path) {
-    return reader(between(VarCharType.STRING_TYPE, type, path).orElseThrow()).read(GenericRowData.of(StringData.fromString(text)), 0);
+    return reader(between(VarCharType.STRING_TYPE, type, path).orElseThrow())
+        .read(GenericRowData.of(StringData.fromString(text)), 0);
   }
 
   /** Enforces CHAR(n) or VARCHAR(n). As in Spark, trailing spaces may be dropped to fit. */

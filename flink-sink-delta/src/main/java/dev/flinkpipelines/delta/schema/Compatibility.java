@@ -1,8 +1,5 @@
 package dev.flinkpipelines.delta.schema;
 
-import java.util.Set;
-import java.util.TreeSet;
-
 import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.types.ArrayType;
 import io.delta.kernel.types.DataType;
@@ -12,6 +9,8 @@ import io.delta.kernel.types.StructType;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether files written for one layout of a table are still right for a later one. */
@@ -35,7 +34,8 @@ public final class Compatibility {
     } else if (current.storesPartitionColumns() && !written.storesPartitionColumns()) {
       throw changed("its files must now hold partition columns and field ids");
     }
-    new Compatibility(written, filledColumns, current).compare(written.schema(), current.schema(), "");
+    new Compatibility(written, filledColumns, current)
+        .compare(written.schema(), current.schema(), "");
   }
 
   private static List<String> partitions(TableLayout table) {

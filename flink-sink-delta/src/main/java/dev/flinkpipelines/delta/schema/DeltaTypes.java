@@ -1,7 +1,5 @@
 package dev.flinkpipelines.delta.schema;
 
-import java.util.List;
-
 import io.delta.kernel.types.ArrayType;
 import io.delta.kernel.types.BinaryType;
 import io.delta.kernel.types.BooleanType;
@@ -20,6 +18,7 @@ import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.types.TimestampNTZType;
 import io.delta.kernel.types.TimestampType;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -94,11 +93,23 @@ public final class DeltaTypes {
   /** Returns Flink's type for a Delta type, if we can write all of it. */
   public static Optional<LogicalType> toFlink(DataType type) {
     if (type instanceof ArrayType array) {
-      return toFlink(array.getElementType()).map(org.apache.flink.table.types.logical.ArrayType::new);
+      return toFlink(array.getElementType())
+          .map(org.apache.flink.table.types.logical.ArrayType::new);
     } else if (type instanceof MapType map) {
-      return toFlink(map.getKeyType()).flatMap(key -> toFlink(map.getValueType()).map(value -> new org.apache.flink.table.types.logical.MapType(key, value)));
+      return toFlink(map.getKeyType())
+          .flatMap(
+              key ->
+                  toFlink(map.getValueType())
+                      .map(value -> new org.apache.flink.table.types.logical.MapType(key, value)));
     } else if (type instanceof StructType struct) {
-      List<RowType.RowField> fields = struct.fields().stream().flatMap(field -> toFlink(field.getDataType()).map(flink -> new RowType.RowField(field.getName(), flink)).stream()).toList();
+      List<RowType.RowField> fields =
+          struct.fields().stream()
+              .flatMap(
+                  field ->
+                      toFlink(field.getDataType())
+                          .map(flink -> new RowType.RowField(field.getName(), flink))
+                          .stream())
+              .toList();
       return fields.size() == struct.length() ? Optional.of(new RowType(fields)) : Optional.empty();
     }
     return leafToFlink(type);

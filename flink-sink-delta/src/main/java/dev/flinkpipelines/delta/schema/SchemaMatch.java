@@ -93,8 +93,12 @@ public final class SchemaMatch {
                 + "' has a default value, which this sink cannot compute. Give the flow that"
                 + " column.");
       }
-      if (source != null && !source.getChildren().isEmpty() && field.getMetadata().contains(CHARACTER_TYPE)) {
-        problems.add("column '%s' is %s, and this sink enforces the lengths of CHAR and VARCHAR only in columns that are not nested.".formatted(column, field.getMetadata().getString(CHARACTER_TYPE)));
+      if (source != null
+          && !source.getChildren().isEmpty()
+          && field.getMetadata().contains(CHARACTER_TYPE)) {
+        problems.add(
+            "column '%s' is %s, and this sink enforces the lengths of CHAR and VARCHAR only in columns that are not nested."
+                .formatted(column, field.getMetadata().getString(CHARACTER_TYPE)));
       }
       String name = table.physicalName(field);
       Integer id =
@@ -184,7 +188,9 @@ public final class SchemaMatch {
       return leaf;
     }
     Matcher limit = LIMITED_STRING.matcher(owner.getMetadata().getString(CHARACTER_TYPE));
-    return limit.matches() ? Casts.limited(leaf, Integer.parseInt(limit.group(2)), limit.group(1).equals("char"), path) : leaf;
+    return limit.matches()
+        ? Casts.limited(leaf, Integer.parseInt(limit.group(2)), limit.group(1).equals("char"), path)
+        : leaf;
   }
 
   private static @Nullable LogicalType child(@Nullable LogicalType type, int index) {

@@ -1,7 +1,6 @@
 package dev.flinkpipelines.delta.schema;
 
 import dev.flinkpipelines.failure.PipelineException;
-
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import java.util.List;
@@ -31,7 +30,11 @@ public record TableLayout(
 
   /** Returns the column of a name, in any case. */
   public StructField column(String name) {
-    return schema.fields().stream().filter(field -> field.getName().equalsIgnoreCase(name)).findAny().orElseThrow(() -> new PipelineException("the table no longer has the column '" + name + "'."));
+    return schema.fields().stream()
+        .filter(field -> field.getName().equalsIgnoreCase(name))
+        .findAny()
+        .orElseThrow(
+            () -> new PipelineException("the table no longer has the column '" + name + "'."));
   }
 
   public boolean isPartitionColumn(String name) {

@@ -1,18 +1,16 @@
 package dev.flinkpipelines.delta.storage;
 
-import java.util.ArrayList;
-import org.apache.hadoop.fs.RemoteIterator;
-import io.delta.storage.internal.S3LogStoreUtil;
-
 import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.defaults.engine.fileio.InputFile;
 import io.delta.kernel.defaults.engine.hadoopio.HadoopInputFile;
 import io.delta.kernel.utils.FileStatus;
+import io.delta.storage.internal.S3LogStoreUtil;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
 import java.nio.file.FileAlreadyExistsException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -24,6 +22,7 @@ import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FSDataOutputStreamBuilder;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RemoteIterator;
 import org.apache.hadoop.fs.StreamCapabilities;
 import org.apache.hadoop.fs.UnsupportedFileSystemException;
 
@@ -101,10 +100,15 @@ final class HadoopStore implements TableStore {
     var first = new Path(path);
     if (kind == Kind.S3 && files.exists(first.getParent())) {
       // S3 can start a listing at a name, which keeps its cost flat as the log grows.
-      return Arrays.stream(S3LogStoreUtil.s3ListFromArray(files, first, first.getParent())).map(HadoopStore::convert).sorted(Comparator.comparing(FileStatus::getPath)).toList();
+      return Arrays.stream(S3LogStoreUtil.s3ListFromArray(files, first, first.getParent()))
+          .map(HadoopStore::convert)
+          .sorted(Comparator.comparing(FileStatus::getPath))
+          .toList();
     }
     List<FileStatus> found = new ArrayList<>();
-    for (RemoteIterator<org.apache.hadoop.fs.FileStatus> all = files.listStatusIterator(first.getParent()); all.hasNext(); ) {
+    for (RemoteIterator<org.apache.hadoop.fs.FileStatus> all =
+            files.listStatusIterator(first.getParent());
+        all.hasNext(); ) {
       org.apache.hadoop.fs.FileStatus file = all.next();
       if (file.getPath().getName().compareTo(first.getName()) >= 0) {
         found.add(convert(file));
@@ -147,7 +151,10 @@ final class HadoopStore implements TableStore {
           "this file system client cannot make conditional writes. Use " + kind.artifact + ".", e);
     } catch (IOException e) {
       if (String.valueOf(e.getMessage()).contains("Conditional Writes Unavailable")) {
-        throw new PipelineException("conditional writes are turned off by 'fs.s3a.create.conditional.enabled', so two writers could overwrite each other's commits.", e);
+        throw new PipelineException(
+            "conditional writes are turned off by 'fs.s3a.create.conditional.enabled', so two"
+                + " writers could overwrite each other's commits.",
+            e);
       } else if (!overwrite && isConflict(e)) {
         throw (IOException) new FileAlreadyExistsException(path).initCause(e);
       }

@@ -1,7 +1,5 @@
 package dev.flinkpipelines.delta.storage;
 
-import java.util.stream.Stream;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
@@ -15,7 +13,6 @@ import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -25,10 +22,10 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.flink.util.OperatingSystem;
 
 /**
@@ -55,7 +52,10 @@ final class LocalStore implements TableStore {
     String firstName = first.getFileName().toString();
     List<FileStatus> files = new ArrayList<>();
     try (Stream<Path> all = Files.list(folder)) {
-      for (Path file : all.filter(file -> file.getFileName().toString().compareTo(firstName) >= 0).sorted().toList()) {
+      for (Path file :
+          all.filter(file -> file.getFileName().toString().compareTo(firstName) >= 0)
+              .sorted()
+              .toList()) {
         status(file).ifPresent(files::add);
       }
     } catch (NoSuchFileException absent) {

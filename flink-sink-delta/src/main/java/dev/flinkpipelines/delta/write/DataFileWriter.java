@@ -1,7 +1,5 @@
 package dev.flinkpipelines.delta.write;
 
-import java.util.function.Consumer;
-
 import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.parquet.ParquetFile;
 import dev.flinkpipelines.delta.parquet.ParquetWriters;
@@ -15,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
@@ -42,7 +41,9 @@ public final class DataFileWriter implements AutoCloseable {
   /** When files are closed, and how they are compressed. */
   public record Limits(
       long fileBytes, long fileRows, long memoryBytes, CompressionCodecName codec) {
-    /** Returns limits that never close a file. Memory is then bounded by the size of a row group. */
+    /**
+     * Returns limits that never close a file. Memory is then bounded by the size of a row group.
+     */
     public Limits inOneFile() {
       return new Limits(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE, codec);
     }
@@ -52,7 +53,8 @@ public final class DataFileWriter implements AutoCloseable {
   public static Consumer<RowData> rehearsal(TableLayout layout, RowType columns) {
     SchemaMatch.Result match = SchemaMatch.of(layout, columns);
     var partitions = new Partitions(match.partitions());
-    return ParquetWriters.rehearsal(match.file()).andThen(row -> partitions.describe(partitions.keyOf(row)));
+    return ParquetWriters.rehearsal(match.file())
+        .andThen(row -> partitions.describe(partitions.keyOf(row)));
   }
 
   private static final class OpenFile {
@@ -78,7 +80,11 @@ public final class DataFileWriter implements AutoCloseable {
     this.limits = limits;
     this.partitions = new Partitions(match.partitions());
     this.statistics = new FileStatistics(layout, match.file());
-    this.writers = new ParquetWriters(match.file(), limits.codec(), Math.min(limits.memoryBytes() / BATCHES_IN_BUDGET, MAX_BATCH_BYTES));
+    this.writers =
+        new ParquetWriters(
+            match.file(),
+            limits.codec(),
+            Math.min(limits.memoryBytes() / BATCHES_IN_BUDGET, MAX_BATCH_BYTES));
   }
 
   public void write(RowData row) throws IOException {

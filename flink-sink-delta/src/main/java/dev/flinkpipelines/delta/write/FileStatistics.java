@@ -1,7 +1,5 @@
 package dev.flinkpipelines.delta.write;
 
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -32,6 +30,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
@@ -111,7 +110,8 @@ final class FileStatistics {
     for (Map.Entry<ColumnPath, LogicalType> column : columns.entrySet()) {
       Statistics<?> found = requireNonNull(merged.get(column.getKey()));
       put(root, "nullCount", column.getKey(), found.getNumNulls());
-      if (found.hasNonNullValue() && !column.getValue().isAnyOf(LogicalTypeRoot.BOOLEAN, LogicalTypeRoot.VARBINARY)) {
+      if (found.hasNonNullValue()
+          && !column.getValue().isAnyOf(LogicalTypeRoot.BOOLEAN, LogicalTypeRoot.VARBINARY)) {
         Object min = bound(found.genericGetMin(), column.getValue(), false);
         Object max = bound(found.genericGetMax(), column.getValue(), true);
         if (min != null && max != null) {

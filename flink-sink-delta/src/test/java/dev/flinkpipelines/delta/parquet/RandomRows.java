@@ -1,41 +1,42 @@
 package dev.flinkpipelines.delta.parquet;
 
-import org.apache.flink.table.types.logical.ArrayType;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
 import java.math.BigDecimal;
-import org.apache.flink.table.types.logical.BigIntType;
 import java.math.BigInteger;
-import org.apache.flink.table.types.logical.BooleanType;
-import org.apache.flink.table.types.logical.DateType;
+import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import org.apache.flink.table.data.DecimalData;
-import org.apache.flink.table.types.logical.DecimalType;
-import org.apache.flink.table.types.logical.DoubleType;
-import org.apache.flink.table.types.logical.FloatType;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericMapData;
 import org.apache.flink.table.data.GenericRowData;
-import java.util.stream.IntStream;
-import org.apache.flink.table.types.logical.IntType;
-import java.util.LinkedHashMap;
-import java.util.List;
-import org.apache.flink.table.types.logical.LocalZonedTimestampType;
-import org.apache.flink.table.types.logical.LogicalType;
-import java.util.Map;
 import org.apache.flink.table.data.MapData;
-import org.apache.flink.table.types.logical.MapType;
-import java.util.Random;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.types.logical.SmallIntType;
-import java.util.SplittableRandom;
-import java.nio.charset.StandardCharsets;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.BooleanType;
+import org.apache.flink.table.types.logical.DateType;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.DoubleType;
+import org.apache.flink.table.types.logical.FloatType;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LocalZonedTimestampType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.SmallIntType;
 import org.apache.flink.table.types.logical.TimestampType;
 import org.apache.flink.table.types.logical.TinyIntType;
 import org.apache.flink.table.types.logical.VarBinaryType;
 import org.apache.flink.table.types.logical.VarCharType;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 /** Random nested schemas, and rows for them that reach each encoding and each edge. */
 final class RandomRows {
@@ -50,7 +51,10 @@ final class RandomRows {
   }
 
   RowType schema(int depth) {
-    return RowType.of(IntStream.range(0, random.nextInt(1, 5)).mapToObj(unused -> type(depth)).toArray(LogicalType[]::new));
+    return RowType.of(
+        IntStream.range(0, random.nextInt(1, 5))
+            .mapToObj(unused -> type(depth))
+            .toArray(LogicalType[]::new));
   }
 
   private LogicalType type(int depth) {
@@ -70,7 +74,9 @@ final class RandomRows {
       case 11 -> new VarBinaryType(VarBinaryType.MAX_LENGTH);
       case 12, 13 -> VarCharType.STRING_TYPE;
       case 14, 15 -> new ArrayType(type(depth - 1));
-      case 16, 17 -> new MapType(random.nextBoolean() ? VarCharType.STRING_TYPE : new IntType(), type(depth - 1));
+      case 16, 17 ->
+          new MapType(
+              random.nextBoolean() ? VarCharType.STRING_TYPE : new IntType(), type(depth - 1));
       default -> schema(depth - 1);
     };
   }
@@ -92,14 +98,28 @@ final class RandomRows {
       case SMALLINT -> (short) pick.nextInt();
       case INTEGER, DATE -> edge ? Integer.MIN_VALUE : pick.nextInt();
       case BIGINT -> edge ? Long.MAX_VALUE : pick.nextLong();
-      case FLOAT -> edge ? List.of(Float.NaN, -0f, 0f, Float.NEGATIVE_INFINITY).get(pick.nextInt(4)) : (Float) (pick.nextFloat() - 0.5f);
-      case DOUBLE -> edge ? List.of(Double.NaN, -0d, 0d, Double.POSITIVE_INFINITY).get(pick.nextInt(4)) : (Double) pick.nextGaussian();
+      case FLOAT ->
+          edge
+              ? List.of(Float.NaN, -0f, 0f, Float.NEGATIVE_INFINITY).get(pick.nextInt(4))
+              : (Float) (pick.nextFloat() - 0.5f);
+      case DOUBLE ->
+          edge
+              ? List.of(Double.NaN, -0d, 0d, Double.POSITIVE_INFINITY).get(pick.nextInt(4))
+              : (Double) pick.nextGaussian();
       case DECIMAL -> decimal((DecimalType) type, pick, edge);
-      case TIMESTAMP_WITHOUT_TIME_ZONE -> TimestampData.fromEpochMillis(pick.nextLong() >> 20, pick.nextInt(1000) * 1000);
+      case TIMESTAMP_WITHOUT_TIME_ZONE ->
+          TimestampData.fromEpochMillis(pick.nextLong() >> 20, pick.nextInt(1000) * 1000);
       case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> TimestampData.fromEpochMillis(pick.nextLong() >> 20);
       case VARBINARY -> text(pick).getBytes(StandardCharsets.UTF_16LE);
-      case VARCHAR -> random.nextBoolean() ? StringData.fromString(text(pick)) : StringData.fromBytes(text(pick).getBytes(UTF_8));
-      case ARRAY -> new GenericArrayData(IntStream.range(0, random.nextInt(4)).mapToObj(unused -> nullable(type.getChildren().get(0))).toArray());
+      case VARCHAR ->
+          random.nextBoolean()
+              ? StringData.fromString(text(pick))
+              : StringData.fromBytes(text(pick).getBytes(UTF_8));
+      case ARRAY ->
+          new GenericArrayData(
+              IntStream.range(0, random.nextInt(4))
+                  .mapToObj(unused -> nullable(type.getChildren().get(0)))
+                  .toArray());
       case MAP -> map((MapType) type);
       default -> row((RowType) type);
     };
@@ -107,20 +127,30 @@ final class RandomRows {
 
   private MapData map(MapType type) {
     Map<Object, Object> entries = new LinkedHashMap<>();
-    IntStream.range(0, random.nextInt(3)).forEach(unused -> entries.put(value(type.getKeyType()), nullable(type.getValueType())));
+    IntStream.range(0, random.nextInt(3))
+        .forEach(unused -> entries.put(value(type.getKeyType()), nullable(type.getValueType())));
     return new GenericMapData(entries);
   }
 
   private static DecimalData decimal(DecimalType type, SplittableRandom pick, boolean edge) {
     BigInteger limit = BigInteger.TEN.pow(type.getPrecision());
-    BigInteger unscaled = edge ? limit.subtract(BigInteger.ONE) : new BigInteger(pick.nextInt(1, 130), new Random(pick.nextLong())).mod(limit);
-    return DecimalData.fromBigDecimal(new BigDecimal(pick.nextBoolean() ? unscaled : unscaled.negate(), type.getScale()), type.getPrecision(), type.getScale());
+    BigInteger unscaled =
+        edge
+            ? limit.subtract(BigInteger.ONE)
+            : new BigInteger(pick.nextInt(1, 130), new Random(pick.nextLong())).mod(limit);
+    return DecimalData.fromBigDecimal(
+        new BigDecimal(pick.nextBoolean() ? unscaled : unscaled.negate(), type.getScale()),
+        type.getPrecision(),
+        type.getScale());
   }
 
   /** Shares a start and an end with many others, so that the middle must tell them apart. */
   private static String text(SplittableRandom pick) {
     List<String> pieces = List.of("a", "b", "\0", "é", "中", "😀");
-    String middle = pick.ints(pick.nextInt(pick.nextInt(50) == 0 ? 200 : 8), 0, pieces.size()).mapToObj(pieces::get).collect(joining());
+    String middle =
+        pick.ints(pick.nextInt(pick.nextInt(50) == 0 ? 200 : 8), 0, pieces.size())
+            .mapToObj(pieces::get)
+            .collect(joining());
     return pick.nextBoolean() ? middle : "https://example" + middle + ".example.org";
   }
 }

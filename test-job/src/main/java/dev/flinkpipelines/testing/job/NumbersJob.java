@@ -1,23 +1,26 @@
 package dev.flinkpipelines.testing.job;
 
-import org.apache.flink.streaming.api.datastream.DataStream;
+import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.delta.DeltaSink;
-import java.time.Duration;
 import dev.flinkpipelines.eventhubs.EventHubsSink;
 import dev.flinkpipelines.kafka.KafkaSink;
-import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
-import java.util.Map;
-import dev.flinkpipelines.Pipeline;
-import org.apache.flink.api.common.serialization.SimpleStringSchema;
 import dev.flinkpipelines.spi.SinkSpec;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
+import java.time.Duration;
+import java.util.Map;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
-
+import org.apache.flink.api.common.serialization.SimpleStringSchema;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
 import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ParameterTool;
-/** Reads numbers from the topic {@code numbers} and writes them to the sinks named by {@code --flows}. */
+
+/**
+ * Reads numbers from the topic {@code numbers} and writes them to the sinks named by {@code
+ * --flows}.
+ */
 public final class NumbersJob {
   /** One row. */
   public record Numbered(long value) {}
@@ -28,14 +31,16 @@ public final class NumbersJob {
   private final ParameterTool given;
   private final String folder;
   private final Traps traps;
-  private final StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
+  private final StreamExecutionEnvironment env =
+      StreamExecutionEnvironment.getExecutionEnvironment();
   private final Pipeline pipeline;
 
   private NumbersJob(ParameterTool given) {
     this.given = given;
     this.folder = given.getRequired("folder");
     this.traps = new Traps(folder + "/traps");
-    this.pipeline = Pipeline.create("numbers", env).storage(given.get("storage", folder + "/storage"));
+    this.pipeline =
+        Pipeline.create("numbers", env).storage(given.get("storage", folder + "/storage"));
   }
 
   public static void main(String[] arguments) throws Exception {
@@ -61,40 +66,83 @@ public final class NumbersJob {
 
   private void addFlow(String name, DataStream<Numbered> numbers) {
     switch (name) {
-      case "upsert" -> pipeline.appendFlow(name, name, numbers.map(row -> new Decade(row.value() / 10, row.value())));
+      case "upsert" ->
+          pipeline.appendFlow(
+              name, name, numbers.map(row -> new Decade(row.value() / 10, row.value())));
       case "screened" -> {
         pipeline.createSink("quarantine", DeltaSink.path(folder + "/quarantine").build());
-        pipeline.appendFlow(name, name, numbers).expectOrQuarantine("odd", row -> row.value() % 2 == 1, "quarantine");
+        pipeline
+            .appendFlow(name, name, numbers)
+            .expectOrQuarantine("odd", row -> row.value() % 2 == 1, "quarantine");
       }
       default -> pipeline.appendFlow(name, name, numbers);
     }
   }
 
   private DataStream<Numbered> source() {
-    KafkaSourceBuilder<String> source = KafkaSource.<String>builder().setBootstrapServers(given.getRequired("brokers")).setTopics(given.get("topic", "numbers")).setValueOnlyDeserializer(new SimpleStringSchema());
+    KafkaSourceBuilder<String> source =
+        KafkaSource.<String>builder()
+            .setBootstrapServers(given.getRequired("brokers"))
+            .setTopics(given.get("topic", "numbers"))
+            .setValueOnlyDeserializer(new SimpleStringSchema());
     if (given.has("bounded")) {
       source.setBounded(OffsetsInitializer.latest());
     }
-    return env.fromSource(source.build(), WatermarkStrategy.noWatermarks(), "numbers").map(text -> new Numbered(Long.parseLong(text)))
-        .transform("Checkpoint trap", TypeInformation.of(Numbered.class), new CheckpointTrap<>(traps)).rebalance();
+    return env.fromSource(source.build(), WatermarkStrategy.noWatermarks(), "numbers")
+        .map(text -> new Numbered(Long.parseLong(text)))
+        .transform(
+            "Checkpoint trap", TypeInformation.of(Numbered.class), new CheckpointTrap<>(traps))
+        .rebalance();
   }
 
   private void createSink(String name) {
-    SinkSpec sink = switch (name) {
-      case "path", "second" -> TrappedFormat.around(DeltaSink.path(folder + "/" + name).build(), traps, name);
-      case "screened" -> DeltaSink.path(folder + "/screened").build();
-      case "upsert" -> TrappedFormat.around(DeltaSink.path(folder + "/upsert").keys("decade").sequenceBy("value").build(), traps, name);
-      case "catalog" -> TrappedFormat.around(DeltaSink.table("main.air.numbers").catalog(given.getRequired("catalog")).token("${file:" + given.getRequired("token") + "}").build(), traps, name);
-      case "custom" -> TrappedFormat.around(new SinkSpec(new ManifestFormat(folder + "/custom", given.has("broken")), Map.of()), traps, name);
-      case "kafka" -> KafkaSink.servers(given.getRequired("brokers")).topic(name).json().build();
-      case "exact" -> KafkaSink.servers(given.getRequired("brokers")).topic(name).json().exactlyOnce().build();
-      case "hub" -> EventHubsSink.connectionString(given.getRequired("connection")).producer("bootstrap.servers", given.getRequired("hub")).json().build();
-      default -> null;
-    };
+    SinkSpec sink =
+        switch (name) {
+          case "path", "second" ->
+              TrappedFormat.around(DeltaSink.path(folder + "/" + name).build(), traps, name);
+          case "screened" -> DeltaSink.path(folder + "/screened").build();
+          case "upsert" ->
+              TrappedFormat.around(
+                  DeltaSink.path(folder + "/upsert").keys("decade").sequenceBy("value").build(),
+                  traps,
+                  name);
+          case "catalog" ->
+              TrappedFormat.around(
+                  DeltaSink.table("main.air.numbers")
+                      .catalog(given.getRequired("catalog"))
+                      .token("${file:" + given.getRequired("token") + "}")
+                      .build(),
+                  traps,
+                  name);
+          case "custom" ->
+              TrappedFormat.around(
+                  new SinkSpec(
+                      new ManifestFormat(folder + "/custom", given.has("broken")), Map.of()),
+                  traps,
+                  name);
+          case "kafka" ->
+              KafkaSink.servers(given.getRequired("brokers")).topic(name).json().build();
+          case "exact" ->
+              KafkaSink.servers(given.getRequired("brokers"))
+                  .topic(name)
+                  .json()
+                  .exactlyOnce()
+                  .build();
+          case "hub" ->
+              EventHubsSink.connectionString(given.getRequired("connection"))
+                  .producer("bootstrap.servers", given.getRequired("hub"))
+                  .json()
+                  .build();
+          default -> null;
+        };
     if (sink != null) {
       pipeline.createSink(name, sink);
     } else {
-      pipeline.foreachBatchSink(name, Numbered.class, new BatchFiles(folder + "/batch", traps)).every(Duration.ofMillis(500)).maxRows(400).retries(20);
+      pipeline
+          .foreachBatchSink(name, Numbered.class, new BatchFiles(folder + "/batch", traps))
+          .every(Duration.ofMillis(500))
+          .maxRows(400)
+          .retries(20);
     }
   }
 }

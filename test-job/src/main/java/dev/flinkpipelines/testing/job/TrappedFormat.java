@@ -1,40 +1,68 @@
 package dev.flinkpipelines.testing.job;
 
-import org.apache.flink.configuration.ConfigOption;
 import dev.flinkpipelines.commit.Epoch;
 import dev.flinkpipelines.commit.EpochFormat;
 import dev.flinkpipelines.commit.EpochTarget;
-import dev.flinkpipelines.spi.FlowContext;
-import java.util.List;
 import dev.flinkpipelines.commit.MessageWriter;
-import java.util.Optional;
-import org.apache.flink.api.common.functions.RuntimeContext;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
-import dev.flinkpipelines.spi.SinkOptions;
-import dev.flinkpipelines.spi.SinkSpec;
 import dev.flinkpipelines.commit.TargetState;
 import dev.flinkpipelines.commit.WriteProtocol;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.SinkOptions;
+import dev.flinkpipelines.spi.SinkSpec;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** A real format with a trap at each step of its commit. */
 record TrappedFormat(EpochFormat format, Traps traps, String sink) implements EpochFormat {
   static SinkSpec around(SinkSpec real, Traps traps, String sink) {
-    return new SinkSpec(new TrappedFormat((EpochFormat) real.format(), traps, sink), real.options());
+    return new SinkSpec(
+        new TrappedFormat((EpochFormat) real.format(), traps, sink), real.options());
   }
 
-  @Override public String name() { return format.name(); }
-  @Override public List<ConfigOption<?>> options() { return format.options(); }
-  @Override public <T> WriteProtocol<T, ?> protocol(FlowContext<T> flow) { return new Protocol<>(format.protocol(flow), traps, sink); }
+  @Override
+  public String name() {
+    return format.name();
+  }
 
-  private record Protocol<T, M>(WriteProtocol<T, M> real, Traps traps, String sink) implements WriteProtocol<T, M> {
-    @Override public SimpleVersionedSerializer<M> serializer() { return real.serializer(); }
-    @Override public long rowsIn(M message) { return real.rowsIn(message); }
+  @Override
+  public List<ConfigOption<?>> options() {
+    return format.options();
+  }
+
+  @Override
+  public <T> WriteProtocol<T, ?> protocol(FlowContext<T> flow) {
+    return new Protocol<>(format.protocol(flow), traps, sink);
+  }
+
+  private record Protocol<T, M>(WriteProtocol<T, M> real, Traps traps, String sink)
+      implements WriteProtocol<T, M> {
+    @Override
+    public SimpleVersionedSerializer<M> serializer() {
+      return real.serializer();
+    }
 
     @Override
-    public MessageWriter<T, M> openWriter(SinkOptions options, RuntimeContext task) throws Exception {
+    public long rowsIn(M message) {
+      return real.rowsIn(message);
+    }
+
+    @Override
+    public MessageWriter<T, M> openWriter(SinkOptions options, RuntimeContext task)
+        throws Exception {
       MessageWriter<T, M> writer = real.openWriter(options, task);
       return new MessageWriter<>() {
-        @Override public void write(T row) throws Exception { writer.write(row); }
-        @Override public void close() throws Exception { writer.close(); }
+        @Override
+        public void write(T row) throws Exception {
+          writer.write(row);
+        }
+
+        @Override
+        public void close() throws Exception {
+          writer.close();
+        }
 
         @Override
         public M flush() throws Exception {
@@ -49,8 +77,15 @@ record TrappedFormat(EpochFormat format, Traps traps, String sink) implements Ep
     public EpochTarget<M> openTarget(SinkOptions options, RuntimeContext task) throws Exception {
       EpochTarget<M> target = real.openTarget(options, task);
       return new EpochTarget<>() {
-        @Override public TargetState inspect(String writerId, TargetState.Recorded known) throws Exception { return target.inspect(writerId, known); }
-        @Override public void close() throws Exception { target.close(); }
+        @Override
+        public TargetState inspect(String writerId, TargetState.Recorded known) throws Exception {
+          return target.inspect(writerId, known);
+        }
+
+        @Override
+        public void close() throws Exception {
+          target.close();
+        }
 
         @Override
         public Optional<String> commit(Epoch<M> epoch) throws Exception {

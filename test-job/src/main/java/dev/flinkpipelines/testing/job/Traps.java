@@ -5,9 +5,9 @@ import java.io.IOException;
 import java.io.Serializable;
 
 /**
- * Places where a test can hold the job, to aim a fault at one step. The test arms a step by creating
- * a file of its name. The task that gets there renames it to {@code <step>.<pid>} and waits until the
- * test deletes that, or renames it to {@code <step>.fail}.
+ * Places where a test can hold the job, to aim a fault at one step. The test arms a step by
+ * creating a file of its name. The task that gets there renames it to {@code <step>.<pid>} and
+ * waits until the test deletes that, or renames it to {@code <step>.fail}.
  */
 record Traps(String folder) implements Serializable {
   void pass(String step) throws IOException, InterruptedException {

@@ -1,17 +1,17 @@
 package dev.flinkpipelines.testing.catalog;
 
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.io.UncheckedIOException;
-
 import io.unitycatalog.server.service.credential.CredentialContext;
 import io.unitycatalog.server.service.credential.aws.AwsCredentialGenerator;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import software.amazon.awssdk.services.sts.model.Credentials;
+
 /**
  * Vends the three lines of the file {@code credentials}, as if they were about to expire. It adds a
  * byte to the file {@code vended} each time.
@@ -24,8 +24,14 @@ public final class ShortLivedCredentials implements AwsCredentialGenerator {
   public Credentials generate(CredentialContext context) {
     try {
       List<String> lines = Files.readAllLines(Path.of("credentials"));
-      Files.writeString(Path.of("vended"), ".", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-      return Credentials.builder().accessKeyId(lines.get(0)).secretAccessKey(lines.get(1)).sessionToken(lines.get(2)).expiration(Instant.now().plus(LIFETIME)).build();
+      Files.writeString(
+          Path.of("vended"), ".", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+      return Credentials.builder()
+          .accessKeyId(lines.get(0))
+          .secretAccessKey(lines.get(1))
+          .sessionToken(lines.get(2))
+          .expiration(Instant.now().plus(LIFETIME))
+          .build();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -1,0 +1,219 @@
+package dev.flinkpipelines.e2e;
+
+import static dev.flinkpipelines.e2e.Rig.assertRefused;
+import static dev.flinkpipelines.e2e.Rig.numbers;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.flinkpipelines.spi.SinkSpec;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class UpsertITCase {
+  private static final TypeInformation<Row> TYPE =
+      Types.ROW_NAMED(new String[] {"id", "part", "value"}, Types.LONG, Types.STRING, Types.LONG);
+
+  /** A multiple of the feed's lanes, so that each key's changes come in order. */
+  private static final int KEYS = 10 * Feed.LANES;
+
+  @RegisterExtension final Rig rig = new Rig();
+  private final Feed feed = new Feed();
+  private final Table table = new Table(rig.path("table"));
+
+  private static Row change(long seed, long number) {
+    var random = new SplittableRandom(seed << 32 | number);
+    long key = random.nextInt(KEYS / Feed.LANES) * (long) Feed.LANES + number % Feed.LANES;
+    return Row.ofKind(
+        List.of(RowKind.INSERT, RowKind.UPDATE_AFTER, RowKind.UPDATE_AFTER, RowKind.DELETE)
+            .get(random.nextInt(4)),
+        key,
+        "p" + random.nextInt(2),
+        number);
+  }
+
+  /** Returns the values of a plain map after the first changes. */
+  private static List<Long> expected(long seed, long changes) {
+    Map<Object, Long> map = new HashMap<>();
+    for (long number : numbers(changes)) {
+      Row row = change(seed, number);
+      map.compute(
+          row.getField(0), (key, old) -> row.getKind() == RowKind.DELETE ? null : (Long) number);
+    }
+    return map.values().stream().sorted().toList();
+  }
+
+  private long applyRandomChangelog(long seed, int runs) throws Exception {
+    var random = new Random(seed);
+    long changes = 0;
+    for (int run = 0; run < runs; run++) {
+      rig.parallelism = random.nextInt(1, 4);
+      rig.define().createSink("out", table.sink().keys("id").partitionBy("part").build());
+      rig.pipeline.updateFlow(
+          "rows", "out", feed.in(rig.env).map(number -> change(seed, number), TYPE));
+      rig.start();
+      for (int step = 0; step < 12; step++) {
+        changes += random.nextInt(1, 40);
+        feed.upTo(changes).awaitRead();
+        if (random.nextInt(6) == 0) {
+          rig.crash(feed);
+        }
+        rig.checkpoint(feed);
+      }
+      rig.run.stop();
+      assertThat(table.numbers()).isEqualTo(expected(seed, changes));
+    }
+    return changes;
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2})
+  void aRandomChangelogLeavesTheTableEqualToAMap(long seed) throws Exception {
+    applyRandomChangelog(seed, 3);
+    assertThat(table.actions("add"))
+        .anyMatch(add -> add.has("deletionVector"))
+        .anyMatch(add -> !add.get("dataChange").asBoolean());
+  }
+
+  @Test
+  @Tag("interop")
+  void sparkReadsTheSameMapAlsoWhileItOptimizes() throws Exception {
+    Spark.sql(
+        "CREATE TABLE "
+            + Spark.name(table)
+            + " (id BIGINT, part STRING, value BIGINT) USING delta PARTITIONED BY (part)"
+            + " TBLPROPERTIES (delta.enableDeletionVectors = true)");
+    var done = new AtomicBoolean();
+    CompletableFuture<Void> optimizer =
+        CompletableFuture.runAsync(
+            () -> {
+              while (!done.get()) {
+                // Spark gives up when one of our commits comes first.
+                assertThat(catchThrowable(() -> Spark.sql("OPTIMIZE " + Spark.name(table))))
+                    .satisfiesAnyOf(
+                        none -> assertThat(none).isNull(),
+                        conflict -> assertThat(conflict).hasMessageContaining("Concurrent"));
+              }
+            });
+    long changes;
+    try {
+      changes = applyRandomChangelog(3, 6);
+    } finally {
+      done.set(true);
+    }
+    optimizer.get();
+    assertThat(Spark.numbers("SELECT value FROM " + Spark.name(table)))
+        .isEqualTo(expected(3, changes));
+    assertThat(table.actions("commitInfo"))
+        .anyMatch(
+            commit ->
+                commit.get("operation").asText().equals("OPTIMIZE")
+                    && commit.path("engineInfo").asText().contains("Spark"));
+  }
+
+  @Test
+  void twoWritersThatTouchOneFileBothKeepTheirUpdates() throws Exception {
+    rig.parallelism = 1;
+    rig.write(
+        table.sink().keys("id").build(),
+        env -> env.fromSequence(0, 199).map(key -> Row.of(key, "", -1L), TYPE));
+    rig.define().createSink("out", table.sink().keys("id").build());
+    DataStream<Long> numbers = rig.pipeline.view("numbers", feed.in(rig.env));
+    for (int half : List.of(0, 1)) {
+      rig.pipeline.appendFlow(
+          "half" + half,
+          "out",
+          numbers.filter(key -> key % 2 == half).map(key -> Row.of(key, "", key), TYPE));
+    }
+    rig.start();
+    for (int rows = 20; rows <= 200; rows += 20) {
+      rig.checkpoint(feed.upTo(rows));
+    }
+    table.awaitNumbers(200);
+  }
+
+  @Test
+  void anUpdateBehindAnAbortedCheckpointGivesWayToTheNext() throws Exception {
+    rig.parallelism = 1;
+    rig.define(
+        table.sink().keys("id").build(),
+        env ->
+            CheckpointSaboteur.aborting(id -> id == 2, feed.in(env))
+                .map(number -> Row.of(7L, "", number), TYPE));
+    rig.start();
+    rig.checkpoint(feed.upTo(1));
+    assertThatThrownBy(() -> rig.checkpoint(feed.upTo(2)))
+        .hasStackTraceContaining("Aborted on purpose");
+    rig.checkpoint(feed.upTo(3));
+    rig.run.stop();
+    assertThat(table.numbers()).containsExactly(2L);
+  }
+
+  @Test
+  void theHighestSequenceWinsAndDeletesAreRefused() throws Exception {
+    SinkSpec sink = table.sink().keys("id").sequenceBy("value").build();
+    rig.write(
+        sink,
+        env -> env.fromData(TYPE, Row.of(1L, "", 5L), Row.of(1L, "", 3L), Row.of(2L, "", 10L)));
+    rig.write(sink, env -> env.fromData(TYPE, Row.of(1L, "", 4L), Row.of(2L, "", 11L)));
+    assertThat(table.numbers()).containsExactly(5L, 11L);
+    rig.define().createSink("out", sink);
+    rig.pipeline.updateFlow(
+        "rows", "out", rig.env.fromData(TYPE, Row.ofKind(RowKind.DELETE, 1L, "", 9L)));
+    assertRefused(rig.pipeline::run).hasMessageContaining("sequenceBy");
+  }
+
+  @Test
+  void aTableWithoutDeletionVectorsIsRefusedWithTheStatementThatEnablesThem() throws Exception {
+    table.define(Map.of(), Table.column("value", "long"));
+    assertRefused(() -> rig.write(table.sink().keys("value").build(), feed.upTo(1).end()::in))
+        .hasMessageContainingAll("ALTER TABLE", "delta.enableDeletionVectors");
+  }
+
+  @Test
+  void aHandlerUpserts() throws Exception {
+    SinkSpec sink = table.sink().keys("id").sequenceBy("value").build();
+    rig.define()
+        .foreachBatchSink("out", Row.class, batch -> batch.writeTo("latest", sink))
+        .maxRows(30);
+    rig.pipeline.appendFlow(
+        "rows",
+        "out",
+        feed.upTo(100).end().in(rig.env).map(number -> Row.of(number % 2, "", number), TYPE));
+    rig.pipeline.run();
+    assertThat(table.numbers()).containsExactly(98L, 99L);
+  }
+
+  @Test
+  @Tag("interop")
+  void aThousandSmallCommitsLeaveFewFilesAndTheSameRows() throws Exception {
+    rig.parallelism = 1;
+    rig.define(table.sink().autoCompact(true).build(), feed::in);
+    rig.start();
+    for (int rows = 1; rows <= 1000; rows++) {
+      rig.checkpoint(feed.upTo(rows));
+    }
+    table.awaitNumbers(1000);
+    rig.run.stop();
+    assertThat(table.actions("txn")).hasSize(1000);
+    assertThat(Spark.numbers("SELECT value FROM " + Spark.name(table))).isEqualTo(numbers(1000));
+    int live = table.actions("add").size() - table.actions("remove").size();
+    System.out.println(live + " live files");
+    assertThat(live).isLessThan(50);
+  }
+}
