@@ -199,8 +199,10 @@ class ValidationTest {
             """);
     assertThat(pipeline.explainAsMermaid())
         .startsWith(
-            "flowchart LR\n"
-                + "  n0[\"source #34;one#34; of numbers\"] --> n1[\"view numbers\"]\n"
-                + "  n1 --> n2");
+            """
+            flowchart LR
+              n0["source #34;one#34; of numbers"] --> n1["view numbers"]
+              n1 --> n2\
+            """);
   }
 }

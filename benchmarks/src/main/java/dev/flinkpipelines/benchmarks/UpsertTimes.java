@@ -15,7 +15,7 @@ import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.FileUtils;
-import org.junit.jupiter.api.function.ThrowingConsumer;
+import org.apache.flink.util.function.ThrowingConsumer;
 
 /**
  * Times 100,000 upserts into ten million rows against Spark's MERGE, both with deletion vectors.

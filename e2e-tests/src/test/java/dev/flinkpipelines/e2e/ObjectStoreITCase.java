@@ -300,10 +300,13 @@ class ObjectStoreITCase {
               "127.0.0.1:" + port,
               "fs.azure.account.key",
               key,
-              "fs.azure.createRemoteFileSystemDuringInitialization",
-              "true",
+              
               "fs.azure.io.retry.max.retries",
               "1");
+      var creating = new org.apache.hadoop.conf.Configuration();
+      options.forEach(creating::set);
+      creating.setBoolean("fs.azure.createRemoteFileSystemDuringInitialization", true);
+      org.apache.hadoop.fs.FileSystem.newInstance(java.net.URI.create(path), creating).close();
       rig.set("restart-strategy.type", "none")
           .write(sink(path, options), env -> env.fromSequence(0, 9));
       rig.write(sink(path, options), env -> env.fromSequence(10, 19));

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.e2e;
 
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;

@@ -33,6 +33,7 @@ class RowMapperTest {
 
   record Inner(int x) {}
 
+  @SuppressWarnings("ArrayRecordComponent") // Users have such records.
   record Everything(
       Colour colour,
       UUID id,
