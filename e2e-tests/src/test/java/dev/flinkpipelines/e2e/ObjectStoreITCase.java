@@ -300,7 +300,6 @@ class ObjectStoreITCase {
               "127.0.0.1:" + port,
               "fs.azure.account.key",
               key,
-              
               "fs.azure.io.retry.max.retries",
               "1");
       var creating = new org.apache.hadoop.conf.Configuration();

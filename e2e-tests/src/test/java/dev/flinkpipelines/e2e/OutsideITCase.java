@@ -1,7 +1,5 @@
 package dev.flinkpipelines.e2e;
 
-import java.util.jar.JarEntry;
-import java.util.jar.JarFile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -9,6 +7,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;

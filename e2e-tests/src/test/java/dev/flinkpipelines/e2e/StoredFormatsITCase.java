@@ -1,19 +1,20 @@
 package dev.flinkpipelines.e2e;
 
-import org.apache.flink.streaming.api.datastream.DataStream;
-import java.time.Duration;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
-import java.nio.file.Files;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.flinkpipelines.spi.SinkSpec;
-import org.junit.jupiter.api.Test;
-import java.net.URI;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpipelines.spi.SinkSpec;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.util.CompressionUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /**
  * Opens what released versions stored: pipeline storage, a savepoint with commits pending, and
  * their tables. Never replace a fixture. {@code -Dfixture=NAME} adds one for a new format version.
@@ -26,12 +27,17 @@ class StoredFormatsITCase {
   private final Table appended = new Table(rig.path("appended"));
   private final Table batched = new Table(rig.path("batched"));
 
-  static String[] fixtures() { return FIXTURES.toFile().list(); }
+  static String[] fixtures() {
+    return FIXTURES.toFile().list();
+  }
 
   private void start() throws Exception {
     SinkSpec target = batched.sink().build();
     rig.define().createSink("lake", appended.sink().build());
-    rig.pipeline.foreachBatchSink("handler", Long.class, batch -> batch.writeTo("all", target)).maxRows(10).every(Duration.ofMillis(100));
+    rig.pipeline
+        .foreachBatchSink("handler", Long.class, batch -> batch.writeTo("all", target))
+        .maxRows(10)
+        .every(Duration.ofMillis(100));
     DataStream<Long> numbers = rig.pipeline.view("numbers", feed.in(rig.env));
     rig.pipeline.appendFlow("appended", "lake", numbers);
     rig.pipeline.appendFlow("batched", "handler", numbers);
@@ -65,14 +71,27 @@ class StoredFormatsITCase {
   void writeAFixture() throws Exception {
     start();
     feed.upTo(50);
-    Rig.eventually(() -> {
-      rig.checkpoint(feed);
-      assertThat(batched.numbers()).hasSize(50);
-    });
+    Rig.eventually(
+        () -> {
+          rig.checkpoint(feed);
+          assertThat(batched.numbers()).hasSize(50);
+        });
     Files.move(Path.of(URI.create(rig.savepoint(feed.upTo(100)))), rig.folder.resolve("savepoint"));
     rig.run.job().orElseThrow().cancel().get();
     Rig.eventually(() -> assertThat(rig.run.isDone()).isTrue());
     assertThat(appended.numbers()).hasSize(50);
-    Programs.run("tar", "--create", "--gzip", "--numeric-owner", "--file", FIXTURES.resolve(System.getProperty("fixture") + ".tar.gz").toString(), "--directory", rig.folder.toString(), "storage", "savepoint", "appended", "batched");
+    Programs.run(
+        "tar",
+        "--create",
+        "--gzip",
+        "--numeric-owner",
+        "--file",
+        FIXTURES.resolve(System.getProperty("fixture") + ".tar.gz").toString(),
+        "--directory",
+        rig.folder.toString(),
+        "storage",
+        "savepoint",
+        "appended",
+        "batched");
   }
 }
