@@ -68,7 +68,10 @@ public final class Benchmarks {
     System.out.println("\n### " + suite + "\n");
     switch (suite) {
       case "delta" -> race(cells(true), DeltaContenders.all(spark));
-      case "foreach-batch" -> race(cells(false), HandlerContenders.foreachBatch(spark));
+      case "foreach-batch" -> {
+        race(cells(false), HandlerContenders.foreachBatch(spark));
+        BatchLatency.run();
+      }
       case "custom" ->
           race(
               List.of(

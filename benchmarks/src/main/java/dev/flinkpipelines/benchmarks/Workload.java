@@ -28,6 +28,7 @@ final class Workload {
   private final Cell cell;
   private final Tally expected;
 
+  @SuppressWarnings("StaticAssignmentInConstructor") // Tasks read the pool, one workload at a time.
   Workload(Cell cell) {
     this.cell = cell;
     pool = new RowPool(cell.data().type(), cell.data().rows().get());

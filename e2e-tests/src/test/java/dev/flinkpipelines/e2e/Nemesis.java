@@ -168,7 +168,12 @@ final class Nemesis {
             .satisfiesAnyOf(
                 none -> assertThat(none).isNull(),
                 failure -> assertThat(failure).hasMessageContaining("FileNotFoundException"));
-        Rig.eventually(() -> assertThat(world.state(older)).isEqualTo("FAILED"));
+        world.recover(TWO_COPIES);
+        // The older copy lives on only if its checkpoint was gone before the newer could start.
+        Rig.eventually(
+            () ->
+                assertThat(world.job.equals(older) || world.state(older).equals("FAILED"))
+                    .isTrue());
       }
       case OTHER_WRITER ->
           new Table(world.folder + "/path").commit("{\"commitInfo\":{\"operation\":\"OPTIMIZE\"}}");

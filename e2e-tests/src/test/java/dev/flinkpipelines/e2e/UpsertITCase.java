@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -183,6 +184,21 @@ class UpsertITCase {
     table.define(Map.of(), Table.column("value", "long"));
     assertRefused(() -> rig.write(table.sink().keys("value").build(), feed.upTo(1).end()::in))
         .hasMessageContainingAll("ALTER TABLE", "delta.enableDeletionVectors");
+  }
+
+  @Test
+  void aHandlerSeesEachRowsKind() throws Exception {
+    Shared<List<Row>> seen = Shared.of(new CopyOnWriteArrayList<>());
+    rig.define().foreachBatchSink("out", Row.class, batch -> batch.forEach(seen.get()::add));
+    rig.pipeline.updateFlow(
+        "rows", "out", feed.upTo(50).end().in(rig.env).map(number -> change(1, number), TYPE));
+    rig.pipeline.run();
+    assertThat(seen.get())
+        .extracting(row -> row.getKind() + " " + row.getField(2))
+        .containsExactlyInAnyOrderElementsOf(
+            numbers(50).stream()
+                .map(number -> change(1, number).getKind() + " " + number)
+                .toList());
   }
 
   @Test

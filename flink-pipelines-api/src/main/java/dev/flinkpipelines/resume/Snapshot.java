@@ -7,6 +7,7 @@ import dev.flinkpipelines.graph.Uid;
 import dev.flinkpipelines.storage.PipelineStorage;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -24,6 +25,7 @@ import org.apache.flink.runtime.checkpoint.Checkpoints;
 import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.checkpoint.metadata.CheckpointMetadata;
+import org.apache.flink.util.ExceptionUtils;
 
 /** What a checkpoint's or savepoint's metadata says about a pipeline. */
 final class Snapshot {
@@ -89,7 +91,9 @@ final class Snapshot {
     } catch (IOException | RuntimeException failure) {
       // Parsing looks the snapshot's folder up again, and that is I/O.
       if (String.valueOf(failure.getMessage()).startsWith("Could not parse external pointer")) {
-        throw failure;
+        throw ExceptionUtils.findThrowable(failure, FileNotFoundException.class)
+            .map(IOException.class::cast)
+            .orElseGet(() -> new IOException(failure));
       }
       return Optional.empty();
     }

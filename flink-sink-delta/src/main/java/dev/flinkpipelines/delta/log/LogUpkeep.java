@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.exceptions.CheckpointAlreadyExistsException;
+import io.delta.kernel.exceptions.KernelEngineException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -57,7 +58,7 @@ final class LogUpkeep implements AutoCloseable {
           .getStatistics()
           .getChecksumWriteMode()
           .equals(Optional.of(Snapshot.ChecksumWriteMode.SIMPLE))) {
-        committed.writeChecksum(engine, Snapshot.ChecksumWriteMode.SIMPLE);
+        writeChecksum(committed, engine, Snapshot.ChecksumWriteMode.SIMPLE);
       }
       int interval =
           Integer.parseInt(
@@ -86,9 +87,23 @@ final class LogUpkeep implements AutoCloseable {
     lastCheckpoint = latest.getVersion();
     Optional<Snapshot.ChecksumWriteMode> checksum = latest.getStatistics().getChecksumWriteMode();
     if (checksum.isPresent()) {
-      latest.writeChecksum(engine, checksum.get());
+      writeChecksum(latest, engine, checksum.get());
     }
     checkpointed.set(true);
+  }
+
+  /** Kernel 4.4 fails to list a small table's files in a checksum if some have deletion vectors. */
+  private static void writeChecksum(Snapshot table, Engine engine, Snapshot.ChecksumWriteMode mode)
+      throws IOException {
+    try {
+      table.writeChecksum(engine, mode);
+    } catch (KernelEngineException e) {
+      LOG.debug(
+          "Version {} of {} gets no checksum, which is optional.",
+          table.getVersion(),
+          table.getPath(),
+          e);
+    }
   }
 
   @Override
