@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -25,7 +26,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
+import java.util.stream.LongStream;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.util.Collector;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -247,6 +251,35 @@ class ForeachBatchITCase {
           batch.writeTo("copy", DeltaSink.path(path).build());
         });
     assertRefused(rig.pipeline::run).hasMessageContaining("two writes named 'copy'");
+  }
+
+  @Test
+  void filesSpilledAfterAFailoverAreNotTakenForOrphans() throws Exception {
+    rig.parallelism = 1;
+    rig.define()
+        .foreachBatchSink("out", Long.class, recording(calls, batch -> {}))
+        .every(Duration.ofMillis(20));
+    // The shuffle leaves the sink's first operator in a task that has no other state.
+    rig.pipeline.appendFlow(
+        "rows",
+        "out",
+        feed.in(rig.env)
+            .rebalance()
+            .map(row -> LongStream.range(0, 5000).map(i -> row * 5000 + i).toArray())
+            .flatMap(
+                (long[] rows, Collector<Long> out) -> Arrays.stream(rows).forEach(out::collect),
+                Types.LONG));
+    rig.start();
+    rig.checkpoint(feed);
+    rig.checkpoint(feed);
+    rig.crash(feed);
+    feed.upTo(1);
+    // A name holds the last checkpoint before its file, and the sweep goes by that.
+    eventually(
+        () ->
+            assertThat(spills())
+                .isNotEmpty()
+                .allMatch(file -> file.toString().matches(".*_0+2_.*")));
   }
 
   @Test

@@ -48,7 +48,7 @@ class OutsideITCase {
         "-Dmaven.test.skip",
         "-Prelease",
         "-pl",
-        ":flink-pipelines-bom,:flink-sink-delta",
+        "flink-pipelines-bom,flink-pipelines-sql-bundle",
         "-am");
     Path project = Files.move(clone.resolve("starter"), folder.resolve("my-pipeline"));
     FileUtils.deleteDirectory(clone.toFile());

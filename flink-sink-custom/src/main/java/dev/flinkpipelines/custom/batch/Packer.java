@@ -7,8 +7,11 @@ import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
+import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.BooleanSerializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.runtime.state.StateInitializationContext;
@@ -57,7 +60,13 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
   }
 
   @Override
-  public void initializeState(StateInitializationContext context) throws IOException {
+  public void initializeState(StateInitializationContext context) throws Exception {
+    // Flink tells a task its restored checkpoint only if it has state. Without that id, new files
+    // would be named like old orphans, and be deleted as such.
+    context
+        .getOperatorStateStore()
+        .getListState(new ListStateDescriptor<>("marker", BooleanSerializer.INSTANCE))
+        .update(List.of(true));
     lastCompleted = context.getRestoredCheckpointId().orElse(0);
     lastBarrier = lastCompleted;
     serializer = getRuntimeContext().createSerializer(flow.type());
