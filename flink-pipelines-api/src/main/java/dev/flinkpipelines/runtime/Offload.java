@@ -41,13 +41,8 @@ public final class Offload implements AutoCloseable {
 
   /** Waits for the last piece. Once one has failed, every call throws its failure. */
   public void await() throws IOException {
-    await(running);
-  }
-
-  /** Waits for work on another thread, and throws its failure as it is. */
-  public static void await(Future<?> work) throws IOException {
     try {
-      work.get();
+      running.get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException();

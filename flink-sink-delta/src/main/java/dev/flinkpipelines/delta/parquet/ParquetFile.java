@@ -42,7 +42,7 @@ public final class ParquetFile {
     }
     if (batch.isFull()) {
       RowBatch full = batch;
-      writers.threads().start(() -> writePages(full, false));
+      writers.encode(scratch -> writePages(full, scratch, false));
       batch = writers.takeBatch();
     }
     return true;
@@ -63,15 +63,13 @@ public final class ParquetFile {
 
   /** Has the helper thread complete the file and hand over the result. */
   public void finish(ThrowingConsumer<Result, IOException> done) throws IOException {
-    writers
-        .threads()
-        .start(
-            () -> {
-              writePages(batch, true);
-              ParquetFileWriter written = requireNonNull(file, "A file needs at least one row");
-              written.end(Map.of());
-              done.accept(new Result(output.position(), rows, written.getFooter()));
-            });
+    writers.encode(
+        scratch -> {
+          writePages(batch, scratch, true);
+          ParquetFileWriter written = requireNonNull(file, "A file needs at least one row");
+          written.end(Map.of());
+          done.accept(new Result(output.position(), rows, written.getFooter()));
+        });
   }
 
   /** Releases the stream. What was written stays behind, and no commit will ever name it. */
@@ -79,9 +77,9 @@ public final class ParquetFile {
     output.closeQuietly();
   }
 
-  private void writePages(RowBatch full, boolean last) throws IOException {
+  private void writePages(RowBatch full, PageScratch scratch, boolean last) throws IOException {
     try {
-      encode(full, last);
+      encode(full, scratch, last);
     } catch (IOException | RuntimeException e) {
       abandon();
       throw e;
@@ -90,12 +88,12 @@ public final class ParquetFile {
     groupMemory = group == null ? 0 : group.memory();
   }
 
-  private void encode(RowBatch full, boolean last) throws IOException {
+  private void encode(RowBatch full, PageScratch scratch, boolean last) throws IOException {
     if (full.rows() > 0) {
       if (group == null) {
-        group = new RowGroup(writers.schema(), writers.threads());
+        group = new RowGroup(writers.schema(), scratch);
       }
-      group.add(full);
+      group.add(full, scratch);
     }
     writers.recycle(full);
     if (group != null && (last || group.size() >= ROW_GROUP_BYTES)) {

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.delta.parquet;
 
+import dev.flinkpipelines.runtime.Offload;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Objects;
@@ -20,7 +21,9 @@ public final class ParquetWriters implements AutoCloseable {
   private final Shape.Struct shape;
   private final MessageType schema;
   private final long batchBytes;
-  private final EncodingThreads threads;
+  private final PageScratch helperScratch;
+
+  private final Offload helper = new Offload("parquet-encoder");
   private final BlockingQueue<RowBatch> spares = new ArrayBlockingQueue<>(MAX_SPARE_BATCHES);
 
   /** Creates the file, at the moment that there is something to write. */
@@ -28,12 +31,17 @@ public final class ParquetWriters implements AutoCloseable {
     OutputStream create() throws IOException;
   }
 
+  /** Work that needs a thread's scratch memory. */
+  interface Encoding {
+    void run(PageScratch scratch) throws IOException;
+  }
+
   /** Prepares to write. A few batches of up to {@code batchBytes} each are kept between files. */
   public ParquetWriters(Shape.Struct shape, CompressionCodecName codec, long batchBytes) {
     this.batchBytes = batchBytes;
     this.shape = shape;
     this.schema = FileSchema.of(shape);
-    this.threads = new EncodingThreads(codec);
+    this.helperScratch = new PageScratch(codec);
   }
 
   /** Returns what copies a row as a file would, failures and all, and then forgets it. */
@@ -51,15 +59,15 @@ public final class ParquetWriters implements AutoCloseable {
 
   /** Waits until all work that files have handed to the helper is done. */
   public void await() throws IOException {
-    threads.await();
+    helper.await();
   }
 
   MessageType schema() {
     return schema;
   }
 
-  EncodingThreads threads() {
-    return threads;
+  void encode(Encoding work) throws IOException {
+    helper.start(() -> work.run(helperScratch));
   }
 
   RowBatch takeBatch() {
@@ -77,6 +85,7 @@ public final class ParquetWriters implements AutoCloseable {
 
   @Override
   public void close() {
-    threads.close();
+    helper.close();
+    helperScratch.close();
   }
 }

@@ -2,8 +2,6 @@ package dev.flinkpipelines.delta.parquet;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.stream.IntStream;
-import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.parquet.bytes.HeapByteBufferAllocator;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.page.PageWriter;
@@ -16,17 +14,15 @@ final class RowGroup {
   /** Bounds in the footer and the page index are cut to this many bytes, and rounded outwards. */
   static final int BOUND_BYTES = 64;
 
-  private final EncodingThreads threads;
   private final ColumnChunkPageWriteStore store;
   private final List<PageWriter> pages;
   private final List<ChunkEncoder> encoders;
   private long rows;
 
-  RowGroup(MessageType schema, EncodingThreads threads) {
-    this.threads = threads;
+  RowGroup(MessageType schema, PageScratch scratch) {
     store =
         new ColumnChunkPageWriteStore(
-            threads.compressor(),
+            scratch.compressor(),
             schema,
             HeapByteBufferAllocator.getInstance(),
             BOUND_BYTES,
@@ -36,16 +32,10 @@ final class RowGroup {
     encoders = columns.stream().map(ChunkEncoder::of).toList();
   }
 
-  void add(RowBatch batch) throws IOException {
-    threads.share(
-        IntStream.range(0, encoders.size())
-            .<ThrowingConsumer<PageScratch, IOException>>mapToObj(
-                i ->
-                    scratch ->
-                        encoders
-                            .get(i)
-                            .writePage(batch.columns().get(i), batch.rows(), scratch, pages.get(i)))
-            .toList());
+  void add(RowBatch batch, PageScratch scratch) throws IOException {
+    for (int i = 0; i < encoders.size(); i++) {
+      encoders.get(i).writePage(batch.columns().get(i), batch.rows(), scratch, pages.get(i));
+    }
     rows += batch.rows();
   }
 
