@@ -153,7 +153,7 @@ record KafkaContenders(LocalKafka kafka) {
 
   String nextTopic() throws Exception {
     try (Admin admin = kafka.admin()) {
-      if (RUN.get() > 0) {
+      if (admin.listTopics().names().get().contains(topic())) {
         admin.deleteTopics(List.of("run-" + RUN.get())).all().get();
       }
       String topic = "run-" + RUN.incrementAndGet();

@@ -1,7 +1,5 @@
 package dev.flinkpipelines.e2e;
 
-import org.apache.kafka.common.internals.Topic;
-
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.numbers;
 import static java.nio.charset.StandardCharsets.UTF_8;
