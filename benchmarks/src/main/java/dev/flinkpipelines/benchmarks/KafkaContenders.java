@@ -97,10 +97,20 @@ record KafkaContenders(LocalKafka kafka) {
             "KafkaSink, our settings",
             Contender.Role.PEER,
             (workload, folder) -> {
-              KafkaSink<byte[]> sink = flink(topic(), OUR_SETTINGS, value -> value);
+              KafkaSink<byte[]> sink = flink(topic(), OUR_SETTINGS, new Unchanged());
               workload.runPeer(folder, env -> readyMade(workload, env).sinkTo(sink));
             },
             check));
+  }
+
+  /** A class, because Flink's sink cannot tell the type of a lambda. */
+  private static final class Unchanged implements SerializationSchema<byte[]> {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public byte[] serialize(byte[] value) {
+      return value;
+    }
   }
 
   private static DataStream<byte[]> readyMade(Workload workload, StreamExecutionEnvironment env) {
