@@ -57,6 +57,11 @@ public final class Topology {
           owned.stream()
               .filter(
                   operator -> operator.getInputs().isEmpty() && !sources.add(identityOf(operator)))
+              // Two flows of one name share a scope, and are reported as that.
+              .filter(
+                  unused ->
+                      definition.flows().stream().filter(flow -> flow.scope().equals(scope)).count()
+                          < 2)
               .forEach(
                   source ->
                       problems.add(
