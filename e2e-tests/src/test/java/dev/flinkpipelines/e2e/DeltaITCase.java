@@ -28,7 +28,6 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.BigIntType;
@@ -141,7 +140,7 @@ public class DeltaITCase {
                           shared.get().setField(1, StringData.fromBytes(text));
                           return shared.get();
                         },
-                        InternalTypeInfo.<RowData>of(
+                        InternalTypeInfo.of(
                             RowType.of(
                                 new LogicalType[] {new BigIntType(), VarCharType.STRING_TYPE},
                                 new String[] {"value", "part"}))));

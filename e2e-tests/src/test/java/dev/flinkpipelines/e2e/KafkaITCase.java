@@ -17,7 +17,6 @@ import java.util.stream.LongStream;
 import org.apache.flink.formats.avro.AvroRowDataDeserializationSchema;
 import org.apache.flink.formats.avro.AvroRowDataSerializationSchema;
 import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.RowType;
@@ -114,7 +113,7 @@ public class KafkaITCase {
     var type = (RowType) RowType.of(new BigIntType()).copy(false);
     rig.write(
         Broker.sink(topic).valueSerializer(new AvroRowDataSerializationSchema(type)).build(),
-        env -> env.fromData(InternalTypeInfo.<RowData>of(type), GenericRowData.of(7L)));
+        env -> env.fromData(InternalTypeInfo.of(type), GenericRowData.of(7L)));
     var reader = new AvroRowDataDeserializationSchema(type, InternalTypeInfo.of(type));
     reader.open(null);
     assertThat(reader.deserialize(Broker.records(topic).get(0).value()).getLong(0)).isEqualTo(7);

@@ -249,7 +249,7 @@ class ObjectStoreITCase {
       var rows = new AtomicLong(10);
       eventually(
           () -> {
-            catchThrowable(() -> rig.checkpoint(feed.upTo(rows.incrementAndGet())));
+            var unused = catchThrowable(() -> rig.checkpoint(feed.upTo(rows.incrementAndGet())));
             assertThat(rig.run.isDone() || rig.attempts() > 0).isTrue();
           });
       rig.run.close();

@@ -17,7 +17,6 @@ import java.util.UUID;
 import java.util.stream.StreamSupport;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -118,7 +117,7 @@ class SmallHeapITCase {
                                                   + Long.toString(bits)
                                                   + Long.toString(bits, 32)))
                                   .toArray()),
-                      InternalTypeInfo.<RowData>of(type)));
+                      InternalTypeInfo.of(type)));
         }
         default -> {
           pipeline.createSink("out", table.partitionBy("shard").build());

@@ -41,7 +41,7 @@ class SqlITCase {
   @Test
   void aQueryResumesAndRefreshesLikeAnyFlow() throws Exception {
     for (int rows : List.of(100, 200)) {
-      feed.upTo(2 * rows);
+      feed.upTo(2L * rows);
       defineQuery();
       rig.start();
       rig.checkpoint(feed);
