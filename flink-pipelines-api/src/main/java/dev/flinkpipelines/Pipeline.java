@@ -2,6 +2,7 @@ package dev.flinkpipelines;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.graph.Definition;
 import dev.flinkpipelines.graph.Explanation;
 import dev.flinkpipelines.graph.FlowDefinition;

@@ -69,7 +69,7 @@ class EventHubsITCase {
   @Test
   void theClientLeavesAnIdleConnectionBeforeAProxyDropsIt() throws Exception {
     try (var proxy = new TcpProxy(Broker.PROXY_PORT, Broker.PROXIED_PORT)) {
-      proxy.dropsIdleAfter = Duration.ofMillis(4000);
+      proxy.dropsIdleAfter = Duration.ofSeconds(4);
       var feed = new Feed();
       String prefix = marker;
       rig.define(

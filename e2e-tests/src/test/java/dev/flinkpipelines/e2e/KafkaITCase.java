@@ -26,6 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Records, errors and at-least-once delivery, on a real broker. */
+@SuppressWarnings("ArrayRecordComponent") // Keys and values are bytes.
 public class KafkaITCase {
   @RegisterExtension final Rig rig = new Rig();
   private final String topic = Broker.topic(3);

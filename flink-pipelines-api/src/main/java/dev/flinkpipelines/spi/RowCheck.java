@@ -1,5 +1,6 @@
 package dev.flinkpipelines.spi;
 
+import dev.flinkpipelines.failure.PipelineException;
 import java.io.IOException;
 
 /** Tells whether a sink could take a row, without writing it. One thread uses it. */
