@@ -110,6 +110,9 @@ final class FileStatistics {
     for (Map.Entry<ColumnPath, LogicalType> column : columns.entrySet()) {
       Statistics<?> found = requireNonNull(merged.get(column.getKey()));
       put(root, "nullCount", column.getKey(), found.getNumNulls());
+      // delta-rs skips the nulls of a struct that has no object here, even an empty one.
+      parent(root, "minValues", column.getKey());
+      parent(root, "maxValues", column.getKey());
       if (found.hasNonNullValue()
           && !column.getValue().isAnyOf(LogicalTypeRoot.BOOLEAN, LogicalTypeRoot.VARBINARY)) {
         Object min = bound(found.genericGetMin(), column.getValue(), false);
@@ -133,12 +136,17 @@ final class FileStatistics {
   }
 
   private static void put(ObjectNode root, String kind, ColumnPath path, Object value) {
+    parent(root, kind, path).putPOJO(path.toArray()[path.size() - 1], value);
+  }
+
+  /** Finds or adds the object that a column's entry belongs in. */
+  private static ObjectNode parent(ObjectNode root, String kind, ColumnPath path) {
     ObjectNode parent = root.withObjectProperty(kind);
     String[] names = path.toArray();
     for (int i = 0; i < names.length - 1; i++) {
       parent = parent.withObjectProperty(names[i]);
     }
-    parent.putPOJO(names[names.length - 1], value);
+    return parent;
   }
 
   private static @Nullable Object bound(Object value, LogicalType type, boolean upper) {
