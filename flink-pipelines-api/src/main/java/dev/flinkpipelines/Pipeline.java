@@ -106,12 +106,7 @@ public final class Pipeline {
 
   /** Appends a stream to the sink named {@code target}. The flow's name keys its progress. */
   public <T> Flow<T> appendFlow(String name, String target, DataStream<T> stream) {
-    return add(
-        new FlowDefinition<>(
-            requireNonNull(name, "name"),
-            requireNonNull(target, "target"),
-            requireNonNull(stream, "stream"),
-            false));
+    return add(new FlowDefinition<>(name, target, stream, false));
   }
 
   /** Appends the result of a query that only inserts. Needs a table planner. */
@@ -121,12 +116,7 @@ public final class Pipeline {
 
   /** Sends a changelog of {@link Row} or {@link RowData} to a sink that can take updates. */
   public <T> Flow<T> updateFlow(String name, String target, DataStream<T> changes) {
-    return add(
-        new FlowDefinition<>(
-            requireNonNull(name, "name"),
-            requireNonNull(target, "target"),
-            requireNonNull(changes, "changes"),
-            true));
+    return add(new FlowDefinition<>(name, target, changes, true));
   }
 
   /** Sends the changes of any query to a sink that can take updates. Needs a table planner. */

@@ -29,7 +29,12 @@ public final class FlowDefinition<T> {
   private boolean startsFromNow;
 
   public FlowDefinition(String name, String target, DataStream<T> stream, boolean updates) {
-    this(name, target, stream::getType, stream, updates);
+    this(
+        requireNonNull(name, "name"),
+        requireNonNull(target, "target"),
+        requireNonNull(stream, "stream")::getType,
+        stream,
+        updates);
   }
 
   private FlowDefinition(
