@@ -15,7 +15,7 @@ import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
-import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.SerializedThrowable;
 import org.jspecify.annotations.Nullable;
 
 /** A pipeline that was started. Closing the handle cancels the job, which a later run resumes. */
@@ -125,8 +125,11 @@ public final class PipelineRun implements AutoCloseable {
   /** Digs the pipeline's own error out of Flink's wrappers. */
   static Exception clearest(Exception failure) {
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
-    return ExceptionUtils.findSerializedThrowable(failure, PipelineException.class, loader)
-        .map(Exception.class::cast)
-        .orElse(failure);
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (SerializedThrowable.get(cause, loader) instanceof PipelineException own) {
+        return own;
+      }
+    }
+    return failure;
   }
 }

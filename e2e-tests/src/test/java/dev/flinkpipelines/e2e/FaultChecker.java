@@ -47,8 +47,8 @@ final class FaultChecker {
     world.recover("(?!)");
     assertThat(world.cluster.savepoint(world.job, "stop").toString()).contains("\"location\"");
     for (String flow : world.flows) {
-      if (flow.equals("upsert")) {
-        checker.checkUpserts();
+      if (flow.equals("upsert") || flow.equals("changes")) {
+        checker.checkHighest(flow, checker.read(flow));
       } else {
         checker.count(flow, checker.read(flow), flow.equals("kafka") || flow.equals("hub"));
       }
@@ -62,7 +62,9 @@ final class FaultChecker {
   private List<Long> read(String flow) throws Exception {
     List<Long> values = new ArrayList<>();
     switch (flow) {
-      case "path" -> values.addAll(new Table(world.folder + "/path").numbers());
+      case "path", "query", "upsert" ->
+          values.addAll(new Table(world.folder + "/" + flow).numbers());
+      case "changes" -> values.addAll(replay(flow));
       case "catalog" -> values.addAll(world.catalog.numbers("numbers"));
       case "screened" -> {
         values.addAll(new Table(world.folder + "/screened").numbers());
@@ -120,14 +122,28 @@ final class FaultChecker {
     }
   }
 
-  private void checkUpserts() throws IOException {
+  /** Returns the last value of each key that has no tombstone, sorted. */
+  private List<Long> replay(String topic) throws Exception {
+    Map<String, String> latest = new HashMap<>();
+    LocalKafka.read(
+        world.broker.servers(),
+        topic,
+        record ->
+            latest.compute(Broker.text(record.key()), (key, old) -> Broker.text(record.value())));
+    return latest.values().stream()
+        .map(json -> Long.valueOf(json.replaceFirst(".*:(\\d+)}", "$1")))
+        .sorted()
+        .toList();
+  }
+
+  private void checkHighest(String target, List<Long> values) {
     List<Long> highest =
         LongStream.range(0, rows)
             .filter(value -> value % 10 == 9 || value == rows - 1)
             .boxed()
             .toList();
-    if (!new Table(world.folder + "/upsert").numbers().equals(highest)) {
-      violations.add("upsert does not hold exactly the highest number of each decade");
+    if (!values.equals(highest)) {
+      violations.add(target + " does not hold exactly the highest number of each decade");
     }
   }
 

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.examples.local.LocalKafka;
 import dev.flinkpipelines.kafka.KafkaSink;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,11 +31,8 @@ class KafkaExactlyOnceITCase {
     }
     rig.define().createSink("out", sink.build());
     rig.pipeline.appendFlow(flow, "out", feed.in(rig.env).map(String::valueOf));
-    // The sink checks the interval against the transaction timeout, so it is put back afterwards.
-    rig.env
-        .enableCheckpointing(1000)
-        .getCheckpointConfig()
-        .setMinPauseBetweenCheckpoints(Duration.ofDays(300).toMillis());
+    // The sink checks the interval against the transaction timeout. The rig's pause still rules.
+    rig.env.enableCheckpointing(1000);
     rig.start();
   }
 
@@ -50,6 +46,19 @@ class KafkaExactlyOnceITCase {
       return admin.listTransactions().all().get().stream()
           .filter(listing -> listing.transactionalId().contains(flow))
           .toList();
+    }
+  }
+
+  private void initializeAgain(TransactionState state) throws Exception {
+    try (Admin admin = Admin.create(Map.<String, Object>of("bootstrap.servers", servers))) {
+      admin
+          .fenceProducers(
+              transactions().stream()
+                  .filter(listing -> listing.state() == state)
+                  .map(TransactionListing::transactionalId)
+                  .toList())
+          .all()
+          .get();
     }
   }
 
@@ -80,10 +89,24 @@ class KafkaExactlyOnceITCase {
       assertExactly(100);
       if (restore == 0) {
         rig.run.close();
+        // The client does this by itself if it learns the broker's features before it commits.
+        initializeAgain(TransactionState.COMPLETE_COMMIT);
       }
     }
     finishWith(200);
     assertExactly(200);
+  }
+
+  @Test
+  void aTransactionThatWasFencedIsNotTakenForCommitted() throws Exception {
+    start();
+    String savepoint = rig.savepoint(feed.upTo(100));
+    rig.run.close();
+    initializeAgain(TransactionState.ONGOING);
+
+    rig.restoring(savepoint);
+    start();
+    assertRefused(rig.run::awaitTermination).hasMessageContaining("records are lost");
   }
 
   @Test

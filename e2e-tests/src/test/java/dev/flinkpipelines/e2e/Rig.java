@@ -61,7 +61,9 @@ final class Rig implements AfterEachCallback {
   final Configuration settings =
       Configuration.fromMap(
           Map.of(
-              "execution.checkpointing.interval", "100000 d",
+              "execution.checkpointing.interval", "300 d",
+              // Since Flink 2.3, only this keeps a checkpoint from following each restart.
+              "execution.checkpointing.min-pause", "300 d",
               "restart-strategy.type", "fixed-delay",
               "restart-strategy.fixed-delay.attempts", "10",
               "restart-strategy.fixed-delay.delay", "10 ms"));
@@ -116,7 +118,8 @@ final class Rig implements AfterEachCallback {
   }
 
   Rig checkpointEvery(int millis) {
-    return set("execution.checkpointing.interval", millis + " ms");
+    return set("execution.checkpointing.interval", millis + " ms")
+        .set("execution.checkpointing.min-pause", "0 ms");
   }
 
   /** Makes the next pipeline start from a snapshot, as {@code flink run -s} does. */
@@ -244,7 +247,10 @@ final class Rig implements AfterEachCallback {
   }
 
   @Override
-  public void afterEach(ExtensionContext context) throws IOException {
+  public void afterEach(ExtensionContext context) throws Exception {
+    if (context.getExecutionException().isPresent() && run != null && run.job().isPresent()) {
+      System.err.println(JobReport.of(CLUSTER.getArchivedExecutionGraph(job()).get()));
+    }
     started.forEach(PipelineRun::close);
     FileUtils.deleteDirectory(folder.toFile());
   }

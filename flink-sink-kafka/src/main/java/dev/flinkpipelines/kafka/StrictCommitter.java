@@ -13,7 +13,6 @@ import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TransactionDescription;
-import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
@@ -51,16 +50,23 @@ record StrictCommitter(Committer<KafkaCommittable> committer, KafkaErrors errors
   /**
    * A snapshot lists the transactions that were committed just after it. Since Kafka 4 a commit
    * moves the producer's epoch on, so committing one of them again would look like being fenced.
+   *
+   * <p>A producer that resumed a transaction may initialize its id again right after the commit,
+   * which leaves it empty and one epoch on. Fencing an open transaction takes two: one to abort it
+   * and one to initialize.
    */
   private boolean isCommitted(KafkaCommittable transaction) throws InterruptedException {
     Admin admin = Admin.create(errors.settings().toProperties());
     try {
       String id = transaction.getTransactionalId();
       TransactionDescription now = admin.describeTransactions(List.of(id)).description(id).get();
-      return (now.state() == TransactionState.COMPLETE_COMMIT
-              || now.state() == TransactionState.PREPARE_COMMIT)
-          && now.producerId() == transaction.getProducerId()
-          && now.producerEpoch() - transaction.getEpoch() <= 1;
+      int epochsOn = now.producerEpoch() - transaction.getEpoch();
+      return now.producerId() == transaction.getProducerId()
+          && switch (now.state()) {
+            case PREPARE_COMMIT, COMPLETE_COMMIT -> epochsOn <= 1;
+            case EMPTY -> epochsOn == 1;
+            default -> false;
+          };
     } catch (ExecutionException e) {
       if (e.getCause() instanceof RetriableException
           || e.getCause() instanceof AuthenticationException) {

@@ -15,6 +15,8 @@ import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
 import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.Table;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.util.ParameterTool;
 
 /**
@@ -69,6 +71,17 @@ public final class NumbersJob {
       case "upsert" ->
           pipeline.appendFlow(
               name, name, numbers.map(row -> new Decade(row.value() / 10, row.value())));
+      case "query" ->
+          pipeline.appendFlow(
+              name, name, query("SELECT `value` + 0 AS `value` FROM numbers", numbers));
+      case "changes" ->
+          pipeline.updateFlow(
+              name,
+              name,
+              query(
+                  "SELECT `value` / 10 AS decade, MAX(`value`) AS `value` FROM numbers GROUP BY"
+                      + " `value` / 10",
+                  numbers));
       case "screened" -> {
         pipeline.createSink("quarantine", DeltaSink.path(folder + "/quarantine").build());
         pipeline
@@ -77,6 +90,13 @@ public final class NumbersJob {
       }
       default -> pipeline.appendFlow(name, name, numbers);
     }
+  }
+
+  private Table query(String select, DataStream<Numbered> numbers) {
+    var sql = StreamTableEnvironment.create(env);
+    sql.createTemporaryView(
+        "numbers", sql.fromDataStream(numbers.map(Numbered::value)).as("value"));
+    return sql.sqlQuery(select);
   }
 
   private DataStream<Numbered> source() {
@@ -100,7 +120,13 @@ public final class NumbersJob {
         switch (name) {
           case "path", "second" ->
               TrappedFormat.around(DeltaSink.path(folder + "/" + name).build(), traps, name);
-          case "screened" -> DeltaSink.path(folder + "/screened").build();
+          case "screened", "query" -> DeltaSink.path(folder + "/" + name).build();
+          case "changes" ->
+              KafkaSink.servers(given.getRequired("brokers"))
+                  .topic(name)
+                  .json()
+                  .keyColumns("decade")
+                  .build();
           case "upsert" ->
               TrappedFormat.around(
                   DeltaSink.path(folder + "/upsert").keys("decade").sequenceBy("value").build(),
