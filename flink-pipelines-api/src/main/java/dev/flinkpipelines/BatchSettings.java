@@ -79,7 +79,7 @@ public final class BatchSettings {
   }
 
   private <V> BatchSettings set(ConfigOption<V> option, V value) {
-    options.put(option.key(), SinkOptions.text(value));
+    options.put(option.key(), SinkOptions.spell(value));
     return this;
   }
 }

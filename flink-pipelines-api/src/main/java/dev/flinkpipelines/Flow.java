@@ -2,6 +2,7 @@ package dev.flinkpipelines;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.graph.Definition;
 import dev.flinkpipelines.graph.Expectation;
 import dev.flinkpipelines.graph.FlowDefinition;
 import dev.flinkpipelines.row.QuarantinedRow;
@@ -10,9 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The settings of one flow. */
 public final class Flow<T> {
+  private final Definition pipeline;
   private final FlowDefinition<T> definition;
 
-  Flow(FlowDefinition<T> definition) {
+  Flow(Definition pipeline, FlowDefinition<T> definition) {
+    this.pipeline = pipeline;
     this.definition = definition;
   }
 
@@ -40,13 +43,13 @@ public final class Flow<T> {
    * Sends the rows that this flow's own sink cannot take to another, instead of failing the job.
    */
   public Flow<T> quarantineRejects(String sink) {
-    definition.setRejectsSink(requireNonNull(sink, "sink"));
+    open().setRejectsSink(requireNonNull(sink, "sink"));
     return this;
   }
 
   private Flow<T> expect(
       String name, FilterFunction<T> test, Expectation.Action action, @Nullable String sink) {
-    definition
+    open()
         .expectations()
         .add(
             new Expectation<>(
@@ -56,13 +59,13 @@ public final class Flow<T> {
 
   /** Sets the number of writers. By default they chain to the stream, at its parallelism. */
   public Flow<T> parallelism(int writers) {
-    definition.setParallelism(writers);
+    open().setParallelism(writers);
     return this;
   }
 
   /** Keeps the progress that this flow made under its first name. Leave the call in for good. */
   public Flow<T> renamedFrom(String firstName) {
-    definition.setId(firstName);
+    open().setId(firstName);
     return this;
   }
 
@@ -73,13 +76,18 @@ public final class Flow<T> {
    * commits that can no longer be made.
    */
   public Flow<T> movedFrom(String formerSink) {
-    definition.setFormerSink(formerSink);
+    open().setFormerSink(formerSink);
     return this;
   }
 
   /** Lets this flow join a view that has advanced, without the rows that the view has read. */
   public Flow<T> startFromNow() {
-    definition.setStartsFromNow();
+    open().setStartsFromNow();
     return this;
+  }
+
+  private FlowDefinition<T> open() {
+    pipeline.requireOpen();
+    return definition;
   }
 }

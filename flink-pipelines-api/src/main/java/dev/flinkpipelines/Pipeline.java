@@ -38,7 +38,6 @@ import org.apache.flink.types.Row;
  */
 public final class Pipeline {
   private final Definition definition;
-  private boolean compiled;
 
   private Pipeline(Definition definition) {
     this.definition = definition;
@@ -53,19 +52,19 @@ public final class Pipeline {
    * folder of the pipeline's name under {@code execution.checkpointing.dir}.
    */
   public Pipeline storage(String uri) {
-    definition.setStorage(requireNonNull(uri, "uri"));
+    open().setStorage(requireNonNull(uri, "uri"));
     return this;
   }
 
   /** Adds a format that {@link #createSink(String, String, Map)} can name. */
   public Pipeline register(SinkFormat format) {
-    definition.formats().register(format);
+    open().formats().register(format);
     return this;
   }
 
   /** Sets options for every sink of a format, such as a catalog's address. A sink's own win. */
   public Pipeline defaults(String format, Map<String, String> options) {
-    definition.formats().addDefaults(format, options);
+    open().formats().addDefaults(format, options);
     return this;
   }
 
@@ -98,7 +97,7 @@ public final class Pipeline {
 
   /** Names a stream that several flows share, and returns it. */
   public <T> DataStream<T> view(String name, DataStream<T> stream) {
-    definition
+    open()
         .views()
         .add(new Definition.View(requireNonNull(name, "name"), requireNonNull(stream, "stream")));
     return stream;
@@ -129,7 +128,7 @@ public final class Pipeline {
    * sources are read again and the rows appended again; nothing is deleted from a sink.
    */
   public Pipeline fullRefresh(String... names) {
-    definition.refreshed().addAll(List.of(names));
+    open().refreshed().addAll(List.of(names));
     return this;
   }
 
@@ -140,7 +139,7 @@ public final class Pipeline {
 
   /** Declares that these flows or views were removed on purpose, and drops what state they had. */
   public Pipeline removed(String... names) {
-    definition.removed().addAll(List.of(names));
+    open().removed().addAll(List.of(names));
     return this;
   }
 
@@ -195,20 +194,22 @@ public final class Pipeline {
   }
 
   private <T> Flow<T> add(FlowDefinition<T> flow) {
-    definition.add(flow);
-    return new Flow<>(flow);
+    open().add(flow);
+    return new Flow<>(definition, flow);
   }
 
   private void addSink(String name, Supplier<SinkSpec> spec) {
-    definition.sinks().add(new Definition.Sink(requireNonNull(name, "name"), spec));
+    open().sinks().add(new Definition.Sink(requireNonNull(name, "name"), spec));
+  }
+
+  private Definition open() {
+    definition.requireOpen();
+    return definition;
   }
 
   private Graph compileOnce() {
-    if (compiled) {
-      throw new IllegalStateException("A pipeline can be run, started or compiled only once.");
-    }
-    Graph graph = Validator.validate(definition);
-    compiled = true;
+    Graph graph = Validator.validate(open());
+    definition.close();
     return graph;
   }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.flinkpipelines.spi.SinkSpec;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,7 +60,7 @@ class UpsertITCase {
     return map.values().stream().sorted().toList();
   }
 
-  private long applyRandomChangelog(long seed, int runs) throws Exception {
+  private long applyRandomChangelog(long seed, int runs, Runnable midRun) throws Exception {
     var random = new Random(seed);
     long changes = 0;
     for (int run = 0; run < runs; run++) {
@@ -75,6 +76,9 @@ class UpsertITCase {
           rig.crash(feed);
         }
         rig.checkpoint(feed);
+        if (step == 5) {
+          midRun.run();
+        }
       }
       rig.run.stop();
       assertThat(table.numbers()).isEqualTo(expected(seed, changes));
@@ -85,7 +89,7 @@ class UpsertITCase {
   @ParameterizedTest
   @ValueSource(longs = {1, 2})
   void aRandomChangelogLeavesTheTableEqualToAMap(long seed) throws Exception {
-    applyRandomChangelog(seed, 3);
+    applyRandomChangelog(seed, 3, () -> {});
     assertThat(table.actions("add"))
         .anyMatch(add -> add.has("deletionVector"))
         .anyMatch(add -> !add.get("dataChange").asBoolean());
@@ -113,13 +117,17 @@ class UpsertITCase {
             });
     long changes;
     try {
-      changes = applyRandomChangelog(3, 6);
+      // Spark might lose every race, so the job pauses until it has won one.
+      changes = applyRandomChangelog(3, 3, () -> Rig.eventually(this::assertSparkHasOptimized));
     } finally {
       done.set(true);
     }
     optimizer.get();
     assertThat(Spark.numbers("SELECT value FROM " + Spark.name(table)))
         .isEqualTo(expected(3, changes));
+  }
+
+  private void assertSparkHasOptimized() throws IOException {
     assertThat(table.actions("commitInfo"))
         .anyMatch(
             commit ->

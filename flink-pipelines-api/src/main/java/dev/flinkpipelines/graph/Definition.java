@@ -33,6 +33,7 @@ public final class Definition {
   private final Set<String> refreshed = new TreeSet<>();
   private final Set<String> removed = new TreeSet<>();
   private @Nullable String storage;
+  private boolean closed;
 
   public Definition(String name, StreamExecutionEnvironment env) {
     this.name = name;
@@ -60,7 +61,26 @@ public final class Definition {
   }
 
   public void add(FlowDefinition<?> flow) {
+    if (flows.isEmpty()) {
+      env.addOperator(new Unattached(name));
+    }
     flows.add(flow);
+  }
+
+  /** Refuses a declaration that would come too late to have any effect. */
+  public void requireOpen() {
+    if (closed) {
+      throw new IllegalStateException(
+          "Pipeline '%s' has already been run, started or compiled. Declare everything before that, and make that call once."
+              .formatted(name));
+    }
+  }
+
+  /** Ends the declarations, as the flows are about to be attached. */
+  public void close() {
+    closed = true;
+    env.getTransformations()
+        .removeIf(step -> step instanceof Unattached && step.getName().equals(name));
   }
 
   /** Returns the user's flows, each followed by its quarantines. */

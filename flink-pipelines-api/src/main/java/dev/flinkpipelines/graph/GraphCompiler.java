@@ -10,8 +10,10 @@ import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** Attaches each flow to its own instance of its sink. */
@@ -20,6 +22,8 @@ public final class GraphCompiler {
   /** Marks an environment whose settings a pipeline has changed. */
   static final ConfigOption<Boolean> COMPILED =
       ConfigOptions.key("$internal.flink-pipelines.compiled").booleanType().noDefaultValue();
+
+  private static final int LOCAL_RESTARTS = 4;
 
   private GraphCompiler() {}
 
@@ -30,6 +34,13 @@ public final class GraphCompiler {
     settings.set(
         PipelineOptions.NAME,
         env.getConfiguration().getOptional(PipelineOptions.NAME).orElse(graph.definition().name()));
+    if (env instanceof LocalStreamEnvironment
+        && env.getConfiguration().getOptional(RestartStrategyOptions.RESTART_STRATEGY).isEmpty()) {
+      // Flink would restart for ever, and in a test or an IDE a bug would look like a hang.
+      settings.set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay");
+      settings.set(
+          RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS, LOCAL_RESTARTS);
+    }
     env.configure(settings);
     CheckpointRules.enableByDefault(env);
 

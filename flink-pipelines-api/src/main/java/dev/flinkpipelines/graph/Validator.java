@@ -127,7 +127,15 @@ public final class Validator {
 
   private void checkStorage() {
     try {
-      definition.storage().ifPresent(org.apache.flink.core.fs.Path::new);
+      if (definition
+          .storage()
+          .map(storage -> new org.apache.flink.core.fs.Path(storage).toUri().getScheme())
+          .filter("dbfs"::equalsIgnoreCase)
+          .isPresent()) {
+        problems.add(
+            "The pipeline's storage is on DBFS, which exists only inside Databricks. Give the cloud"
+                + " storage's own URI.");
+      }
     } catch (IllegalArgumentException e) {
       problems.add("The pipeline's storage is not a path or URI: " + e.getMessage() + ".");
     }
@@ -161,18 +169,19 @@ public final class Validator {
                 sink.name(),
                 new Graph.Target(
                     sink.name(), spec.format(), definition.formats().parse(spec, report)));
-            checkSerializable(spec.format());
+            checkSerializable("it", spec.format());
           });
     }
     return targets;
   }
 
-  private void checkSerializable(Object code) {
+  private void checkSerializable(String subject, Object code) {
     try {
       definition.env().clean(code);
     } catch (InvalidProgramException e) {
       throw new PipelineException(
-          "it holds an object that cannot travel to the cluster ("
+          subject
+              + " holds an object that cannot travel to the cluster ("
               + ExceptionUtils.findThrowable(e, NotSerializableException.class)
                   .map(Throwable::getMessage)
                   .orElse(e.getMessage())
@@ -192,7 +201,13 @@ public final class Validator {
         "expectation of flow '" + flow.name() + "'",
         flow.expectations().stream().map(Expectation::name));
     flow.expectations()
-        .forEach(expectation -> collect(report, () -> checkSerializable(expectation.test())));
+        .forEach(
+            expectation ->
+                collect(
+                    report,
+                    () ->
+                        checkSerializable(
+                            "the expectation '" + expectation.name() + "'", expectation.test())));
     if (!flow.isQuarantine() && flow.stream().getExecutionEnvironment() != definition.env()) {
       report.accept("its stream belongs to another StreamExecutionEnvironment than the pipeline.");
     }

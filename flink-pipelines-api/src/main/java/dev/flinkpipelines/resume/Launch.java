@@ -113,7 +113,8 @@ public final class Launch {
       return Optional.empty();
     }
     var root = new Path(definition.storage().get());
-    return Optional.of(new PipelineStorage(root.makeQualified(root.getFileSystem())));
+    return Optional.of(
+        new PipelineStorage(root.makeQualified(root.getFileSystem()), definition.name()));
   }
 
   private static Configuration settings(
@@ -151,7 +152,7 @@ public final class Launch {
     if (!hasWork()) {
       LOG.warn(
           "Pipeline '{}' has nothing to do: {} read all input in an earlier run. Call fullRefresh"
-              + " to read it again.",
+              + " to read it again and append all its rows a second time.",
           name,
           Names.quoted(done));
       return;

@@ -190,6 +190,11 @@ final class RunPlanner {
       }
       return;
     }
+    if (history.isPresent() && start.isBeginning()) {
+      problems.add(
+          "Flow '%s' has run before, but Flink was given no snapshot, so its rows would be written again. Call run() in place of compile() to resume from storage, give Flink a savepoint path, or accept that with fullRefresh(\"%s\")."
+              .formatted(flow.name(), flow.name()));
+    }
     history.ifPresent(past -> generations.put(flow.scope(), past.generation() + 1));
     for (Scope view : graph.topology().viewsRead(flow.scope())) {
       if (start.holds(view) && start.snapshot().orElseThrow().hasFinished(view)) {

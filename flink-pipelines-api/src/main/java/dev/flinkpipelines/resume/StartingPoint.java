@@ -20,23 +20,34 @@ import java.util.Optional;
  * The snapshot that a run starts from, if any, and what storage knows of each flow.
  *
  * @param reason why it starts there, in words for the log
- * @param isUnseen whether high availability restores a checkpoint that we are not shown
+ * @param hidden whether high availability restores a checkpoint that we are not shown
  */
 record StartingPoint(
     Optional<Snapshot> snapshot,
     Map<Scope, FlowJournal.History> histories,
     String reason,
-    boolean isUnseen) {
+    Hidden hidden) {
+  /** With high availability and no path, a failover looks the same as a start from nothing. */
+  enum Hidden {
+    NO,
+    PERHAPS,
+    YES
+  }
+
   StartingPoint(
       Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History> histories, String reason) {
-    this(snapshot, histories, reason, false);
+    this(snapshot, histories, reason, Hidden.NO);
   }
 
   /** Takes the snapshot that was given to Flink, which always wins over storage. */
   static StartingPoint given(
       Optional<String> path, boolean highlyAvailable, Map<Scope, FlowJournal.History> histories) {
     if (path.isEmpty()) {
-      return new StartingPoint(Optional.empty(), histories, "Flink was given no snapshot");
+      return new StartingPoint(
+          Optional.empty(),
+          histories,
+          "Flink was given no snapshot",
+          highlyAvailable ? Hidden.PERHAPS : Hidden.NO);
     }
     try {
       Snapshot snapshot =
@@ -51,7 +62,7 @@ record StartingPoint(
         // Flink prefers its own last checkpoint, and fails on this path if it has none. The
         // Kubernetes operator's last-state upgrades rely on that, with a path that does not exist.
         return new StartingPoint(
-            Optional.empty(), histories, "high availability holds its checkpoint", true);
+            Optional.empty(), histories, "high availability holds its checkpoint", Hidden.YES);
       }
       throw new PipelineException(
           "Cannot read the snapshot at " + path.get() + ": " + e.getMessage(), e);
@@ -137,6 +148,15 @@ record StartingPoint(
       }
     }
     return histories;
+  }
+
+  boolean isUnseen() {
+    return hidden == Hidden.YES;
+  }
+
+  /** Returns whether the job is sure to start without any state. */
+  boolean isBeginning() {
+    return snapshot.isEmpty() && hidden == Hidden.NO;
   }
 
   boolean holds(Scope scope) {

@@ -247,6 +247,11 @@ final class ColumnTypes {
           TIMESTAMP_WITHOUT_TIME_ZONE,
           TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
           type.copy(true);
+      case RAW ->
+          problem(
+              path,
+              "is a %s that Flink's Table API took for opaque. State its SQL type where the stream becomes a table: fromDataStream(stream, Schema.newBuilder().column(...).build())."
+                  .formatted(type.getDefaultConversion().getName()));
       default -> unsupported(path, type.asSummaryString());
     };
   }

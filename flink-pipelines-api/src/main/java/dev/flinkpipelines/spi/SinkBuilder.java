@@ -30,6 +30,6 @@ public abstract class SinkBuilder<B extends SinkBuilder<B>> {
   protected abstract SinkFormat format();
 
   protected final <V> B set(ConfigOption<V> option, V value) {
-    return option(option.key(), SinkOptions.text(value));
+    return option(option.key(), SinkOptions.spell(value));
   }
 }

@@ -18,6 +18,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,14 @@ import org.jspecify.annotations.Nullable;
 public final class SinkOptions implements Serializable {
   private static final long serialVersionUID = 1L;
   private static final String ANY = "*";
+
+  /** Options of Spark's writers that have another form here. */
+  private static final Map<String, String> REPLACED =
+      Map.of(
+          "checkpointlocation", " Progress is kept under pipeline.storage(...).",
+          "txnappid", " Remove it: a write that is repeated is skipped without it.",
+          "txnversion", " Remove it: a write that is repeated is skipped without it.",
+          "queryname", " Remove it: the flow has the name.");
 
   private final TreeMap<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final boolean resolved;
@@ -44,8 +53,13 @@ public final class SinkOptions implements Serializable {
     return new SinkOptions(false).fill(format, given, problems);
   }
 
+  /** Declares an option that takes text and has no default. */
+  public static ConfigOption<String> text(String key, String description) {
+    return ConfigOptions.key(key).stringType().noDefaultValue().withDescription(description);
+  }
+
   /** Spells a typed value as an option. */
-  public static String text(Object value) {
+  public static String spell(Object value) {
     return value instanceof Duration duration ? duration.toMillis() + " ms" : value.toString();
   }
 
@@ -192,6 +206,7 @@ public final class SinkOptions implements Serializable {
             known -> known.toLowerCase(Locale.ROOT).endsWith("." + key.toLowerCase(Locale.ROOT)))
         .findFirst()
         .map(known -> " Did you mean '" + known + "'?")
+        .or(() -> Optional.ofNullable(REPLACED.get(key.toLowerCase(Locale.ROOT))))
         .orElseGet(() -> Names.suggest(key, keys));
   }
 

@@ -32,6 +32,7 @@ public final class PipelineStorage implements Serializable {
 
   private final Folder root;
   private final Folder current;
+  private final String pipeline;
 
   /** A place where a checkpoint or stop savepoint was begun. It may be incomplete or gone. */
   public record SnapshotLocation(Position position, Folder folder) {
@@ -42,7 +43,8 @@ public final class PipelineStorage implements Serializable {
     }
   }
 
-  public PipelineStorage(Path root) {
+  public PipelineStorage(Path root, String pipeline) {
+    this.pipeline = pipeline;
     this.root = new Folder(root);
     this.current = this.root.resolve("v" + VERSION);
   }
@@ -56,10 +58,23 @@ public final class PipelineStorage implements Serializable {
             "The storage at " + root + " was written by a newer release (layout " + name + ").");
       }
     }
+    requireOwnership();
     return RunId.after(runs().stream().max(Comparator.naturalOrder()));
   }
 
-  public List<RunId> runs() throws IOException {
+  /** Two pipelines on one storage would take each other's progress for their own. */
+  private void requireOwnership() throws IOException {
+    Folder owners = current.resolve("pipeline");
+    for (String owner : owners.list()) {
+      if (!owner.equals(pipeline)) {
+        throw new PipelineException(
+            "The storage at %s belongs to pipeline '%s'. Give '%s' storage of its own or, if it is that pipeline under a new name, delete the empty file %s."
+                .formatted(root, owner, pipeline, owners.file(owner)));
+      }
+    }
+  }
+
+  List<RunId> runs() throws IOException {
     Folder runs = current.resolve("runs");
     return runs.list().stream().map(name -> RunId.parse(runs.parse(name, RUN).group())).toList();
   }
@@ -91,6 +106,8 @@ public final class PipelineStorage implements Serializable {
   }
 
   void recordStart(RunId run) throws IOException {
+    requireOwnership();
+    current.resolve("pipeline").mark(pipeline);
     folder(run).mark("started");
   }
 

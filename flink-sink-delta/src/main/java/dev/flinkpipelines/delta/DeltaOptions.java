@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta;
 
+import static dev.flinkpipelines.spi.SinkOptions.text;
+
 import dev.flinkpipelines.commit.CommitProtocol;
 import dev.flinkpipelines.delta.catalog.CatalogSource;
 import dev.flinkpipelines.delta.catalog.TableName;
@@ -195,11 +197,18 @@ final class DeltaOptions {
             "option '"
                 + option.key()
                 + "' names a host after file://. Write file:///folder, with three slashes.");
-      } else if (path.startsWith("~")) {
+      } else if ("dbfs".equalsIgnoreCase(uri.getScheme())) {
         problems.accept(
-            "option '"
-                + option.key()
-                + "' starts with '~', which only a shell expands. Write the whole path.");
+            "option '%s' is on DBFS, which exists only inside Databricks. Give the cloud storage's own URI."
+                .formatted(option.key()));
+      } else if (uri.getScheme() == null && !uri.getPath().startsWith("/")) {
+        problems.accept(
+            "option '%s' is a relative path, which would name another folder in each process. %s"
+                .formatted(
+                    option.key(),
+                    path.matches("[^./]+(\\.[^./]+){2}")
+                        ? "Did you mean the option 'tableName'?"
+                        : "Write the whole path."));
       }
     } catch (IllegalArgumentException e) {
       problems.accept("option '" + option.key() + "' is not a path or URI.");
@@ -289,9 +298,5 @@ final class DeltaOptions {
     }
     // The client insists on a token, which a server without authorization ignores.
     return Map.of("auth.type", "static", "auth.token", options.find(CATALOG_TOKEN).orElse("none"));
-  }
-
-  private static ConfigOption<String> text(String key, String description) {
-    return ConfigOptions.key(key).stringType().noDefaultValue().withDescription(description);
   }
 }

@@ -80,15 +80,14 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     if (inspected == null) {
       return known.last() == null
           ? new TargetState.Recorded(null, Receipt.NO_TABLE.text())
-          : new TargetState.RolledBack("the table no longer exists");
+          : new TargetState.RolledBack("its table was deleted, or the sink now names another");
     }
     String tableId = KernelInternals.tableId(inspected);
     if (receipt != null
         && !receipt.tableId().isEmpty()
         && (!receipt.tableId().equals(tableId) || inspected.getVersion() < receipt.seen())) {
       if (known.last() != null) {
-        return new TargetState.RolledBack(
-            "the table at " + inspected.getPath() + " is not the one that it wrote to");
+        return new TargetState.RolledBack("its table was replaced, or the sink now names another");
       }
       receipt = null;
     }

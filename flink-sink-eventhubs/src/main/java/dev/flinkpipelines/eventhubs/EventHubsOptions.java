@@ -1,5 +1,7 @@
 package dev.flinkpipelines.eventhubs;
 
+import static dev.flinkpipelines.spi.SinkOptions.text;
+
 import java.util.List;
 import java.util.Locale;
 import org.apache.flink.configuration.ConfigOption;
@@ -49,8 +51,4 @@ final class EventHubsOptions {
       List.of(CONNECTION_STRING, NAMESPACE, TENANT_ID, CLIENT_ID, CLIENT_SECRET, AUTHORITY, TIER);
 
   private EventHubsOptions() {}
-
-  private static ConfigOption<String> text(String key, String description) {
-    return ConfigOptions.key(key).stringType().noDefaultValue().withDescription(description);
-  }
 }

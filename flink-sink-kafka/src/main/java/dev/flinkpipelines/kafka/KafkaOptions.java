@@ -1,5 +1,7 @@
 package dev.flinkpipelines.kafka;
 
+import static dev.flinkpipelines.spi.SinkOptions.text;
+
 import dev.flinkpipelines.commit.CommitProtocol;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.time.Duration;
@@ -76,7 +78,10 @@ public final class KafkaOptions {
           "startingOffsets",
           "failOnDataLoss",
           "maxOffsetsPerTrigger",
-          "minPartitions");
+          "minPartitions",
+          "groupIdPrefix",
+          "subscribePattern",
+          "startingTimestamp");
 
   static final List<ConfigOption<?>> ALL =
       Stream.<ConfigOption<?>>concat(
@@ -102,9 +107,5 @@ public final class KafkaOptions {
 
   static boolean isExactlyOnce(SinkOptions options) {
     return options.get(GUARANTEE) == Guarantee.EXACTLY_ONCE;
-  }
-
-  private static ConfigOption<String> text(String key, String description) {
-    return ConfigOptions.key(key).stringType().noDefaultValue().withDescription(description);
   }
 }

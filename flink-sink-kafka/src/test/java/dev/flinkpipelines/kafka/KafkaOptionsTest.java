@@ -142,7 +142,7 @@ class KafkaOptionsTest {
     Function<String, RunStorage> at =
         folder ->
             new RunStorage(
-                new PipelineStorage(new org.apache.flink.core.fs.Path(folder)),
+                new PipelineStorage(new org.apache.flink.core.fs.Path(folder), "test"),
                 new RunId(1, "0"),
                 null);
     assertThat(

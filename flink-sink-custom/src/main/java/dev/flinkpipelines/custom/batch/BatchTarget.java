@@ -47,7 +47,9 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
     backlog.add(0);
     reader =
         new ChunkReader<>(
-            spills.folder(), task.createSerializer(flow.type()), task.getUserCodeClassLoader());
+            spills.folder(),
+            new ChunkHeader<>(task.createSerializer(flow.type()), flow),
+            task.getUserCodeClassLoader());
     runner = new HandlerRunner<>(flow, protocol.handler(), options, task);
   }
 

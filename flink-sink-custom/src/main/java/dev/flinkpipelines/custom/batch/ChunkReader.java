@@ -7,14 +7,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
 /** Loads chunks and keeps the last one, since small batches take their turns within a chunk. */
 final class ChunkReader<T> {
   private final Folder spills;
+  private final ChunkHeader<T> current;
   private final ClassLoader classes;
   private byte[] header;
   private TypeSerializer<T> serializer;
@@ -33,18 +32,12 @@ final class ChunkReader<T> {
     }
   }
 
-  ChunkReader(Folder spills, TypeSerializer<T> serializer, ClassLoader classes) throws IOException {
+  ChunkReader(Folder spills, ChunkHeader<T> current, ClassLoader classes) throws IOException {
     this.spills = spills;
+    this.current = current;
     this.classes = classes;
-    this.serializer = serializer;
-    this.header = header(serializer);
-  }
-
-  /** Returns what a chunk starts with: the snapshot of the serializer of its rows. */
-  static byte[] header(TypeSerializer<?> serializer) throws IOException {
-    var out = new DataOutputSerializer(256);
-    TypeSerializerSnapshot.writeVersionedSnapshot(out, serializer.snapshotConfiguration());
-    return out.getCopyOfBuffer();
+    this.serializer = current.serializer();
+    this.header = current.encode();
   }
 
   synchronized Cursor<T> open(Chunk chunk, int row) throws IOException {
@@ -75,7 +68,7 @@ final class ChunkReader<T> {
     if (content.length < header.length
         || !Arrays.equals(content, 0, header.length, header, 0, header.length)) {
       var in = new DataInputDeserializer(content);
-      serializer = TypeSerializerSnapshot.<T>readVersionedSnapshot(in, classes).restoreSerializer();
+      serializer = current.serializerFor(in, classes);
       header = Arrays.copyOf(content, in.getPosition());
     }
     loaded = chunk;

@@ -24,8 +24,7 @@ import org.apache.flink.util.function.ThrowingRunnable;
 
 /**
  * Serializes rows into chunks, so that only chunks or references to them cross the network and sit
- * in window state. A chunk starts with its serializer's snapshot: the row class may have changed by
- * the time that it is read.
+ * in window state.
  */
 final class Packer<T> extends AbstractStreamOperator<byte[]>
     implements OneInputStreamOperator<T, byte[]>, BoundedOneInput {
@@ -70,7 +69,7 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
     lastCompleted = context.getRestoredCheckpointId().orElse(0);
     lastBarrier = lastCompleted;
     serializer = getRuntimeContext().createSerializer(flow.type());
-    header = ChunkReader.header(serializer);
+    header = new ChunkHeader<>(serializer, flow).encode();
     buffer = new DataOutputSerializer(MAX_INLINE_BYTES);
     spare = new DataOutputSerializer(MAX_INLINE_BYTES);
     spiller = new Offload("spill-" + flow.flow());
