@@ -139,11 +139,8 @@ public final class Benchmarks {
             .toList();
     Race.printHeader();
     for (Cell cell : cells) {
-      var workload = new Workload(cell);
-      if (spark.isPresent()) {
-        spark.get().stage(workload);
-      }
-      Race.run(workload, contenders, rounds);
+      new Race(cell.isOursAlone() ? contenders.subList(0, 1) : contenders, spark)
+          .run(Workload.open(cell), rounds);
     }
   }
 }

@@ -16,12 +16,12 @@ record Cell(
     if (withPartitions) {
       Stream.of(1, 100, 5000).map(Datasets::partitioned).forEach(shape -> cells.add(of(shape)));
     }
-    cells.add(new Cell("generic-rows", reference, Elements.GENERIC_ROW_DATA, false, 1, usual));
-    cells.add(new Cell("records", reference, Elements.RECORD, false, 1, usual / 2));
-    cells.add(new Cell("pojos", reference, Elements.POJO, false, 1, usual / 2));
-    cells.add(new Cell("rows", reference, Elements.ROW, false, 1, usual / 2));
-    cells.add(new Cell("object-reuse", reference, Elements.ROW_DATA, true, 1, usual));
-    cells.add(new Cell("parallelism-2", reference, Elements.ROW_DATA, false, 2, usual));
+    cells.add(new Cell("generic-rows", reference, Elements.GENERIC_ROW_DATA, false, 1, usual / 2));
+    cells.add(new Cell("records", reference, Elements.RECORD, false, 1, usual / 4));
+    cells.add(new Cell("pojos", reference, Elements.POJO, false, 1, usual / 4));
+    cells.add(new Cell("rows", reference, Elements.ROW, false, 1, usual / 4));
+    cells.add(new Cell("object-reuse", reference, Elements.ROW_DATA, true, 1, usual / 2));
+    cells.add(new Cell("parallelism-2", reference, Elements.ROW_DATA, false, 2, usual / 2));
     cells.add(new Cell("1000-rows", reference, Elements.ROW_DATA, false, 1, 1000));
     cells.add(new Cell("ten-times", reference, Elements.ROW_DATA, false, 1, usual * 10));
     return cells;
@@ -29,6 +29,11 @@ record Cell(
 
   static Cell of(Dataset data) {
     return new Cell(data.name(), data, Elements.ROW_DATA, false, 1, data.usualRows());
+  }
+
+  /** A peer would take minutes over it, and it is there to show how we scale. */
+  boolean isOursAlone() {
+    return name.equals("ten-times");
   }
 
   /** Returns the cell with fewer rows, for a slower kind of sink. A small cell stays as it is. */

@@ -53,7 +53,7 @@ final class Datasets {
                     Dataset.parse(
                         "delay BIGINT, `date` TIMESTAMP(6), distance BIGINT, origin STRING,"
                             + " destination STRING"),
-                    12_000_000,
+                    6_000_000,
                     Optional.empty(),
                     () -> flights(file))));
     shapes.add(wide());
@@ -62,7 +62,7 @@ final class Datasets {
             "strings",
             "id BIGINT, title STRING, body STRING",
             100_000,
-            1_500_000,
+            750_000,
             (index, random) ->
                 new Object[] {(long) index, text(words(random, 8)), text(words(random, 80))}));
     shapes.add(sparse());
@@ -73,7 +73,7 @@ final class Datasets {
                 + " ARRAY<STRING>, items ARRAY<ROW<sku BIGINT, price DOUBLE>>, labels MAP<STRING,"
                 + " STRING>",
             200_000,
-            3_000_000,
+            1_500_000,
             Datasets::nested));
     shapes.add(
         Dataset.generated(
@@ -81,7 +81,7 @@ final class Datasets {
             "id BIGINT, `at` TIMESTAMP_LTZ(3), device INT, reading FLOAT, battery SMALLINT, healthy"
                 + " BOOLEAN",
             500_000,
-            12_000_000,
+            6_000_000,
             (index, random) ->
                 new Object[] {
                   (long) index,
@@ -96,7 +96,7 @@ final class Datasets {
             "ledger",
             "id BIGINT, booked DATE, amount DECIMAL(38,18), signature BYTES, currency STRING",
             500_000,
-            5_000_000,
+            3_000_000,
             (index, random) ->
                 new Object[] {
                   (long) index,
@@ -116,7 +116,7 @@ final class Datasets {
             partitions + "-partitions",
             REFERENCE_COLUMNS + ", shard INT",
             500_000,
-            partitions > 1000 ? 1_000_000 : 4_000_000,
+            partitions > 1000 ? 500_000 : 3_000_000,
             (index, random) -> {
               @Nullable Object[] row =
                   Arrays.copyOf(reference(index, random), REFERENCE.type().getFieldCount() + 1);
@@ -149,7 +149,7 @@ final class Datasets {
         "200-columns",
         columns(200, types),
         40_000,
-        500_000,
+        240_000,
         (index, random) ->
             IntStream.range(0, 200)
                 .mapToObj(
@@ -171,7 +171,7 @@ final class Datasets {
         "mostly-null",
         columns(40, List.of("BIGINT", "STRING")),
         500_000,
-        6_000_000,
+        3_000_000,
         (index, random) ->
             IntStream.range(0, 40)
                 .mapToObj(

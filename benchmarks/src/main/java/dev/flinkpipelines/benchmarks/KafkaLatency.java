@@ -26,7 +26,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** Times reference rows from the source to a consumer, at a steady rate. */
 final class KafkaLatency {
-  private static final int WARM_UP_SECONDS = 4;
+  private static final int WARM_UP_SECONDS = 2;
   private static final int MEASURED_SECONDS = 6;
 
   private static List<RowData> rows = List.of();
@@ -38,6 +38,9 @@ final class KafkaLatency {
   static void run(KafkaContenders kafka, int rounds) throws Exception {
     rows = Datasets.REFERENCE.rows().get().subList(0, 10_000).stream().toList();
     System.out.println("| Records a second | Sink | p50 ms | p99 ms |\n|--:|---|--:|--:|");
+    // Whichever ran first would otherwise wait for the broker's code to be compiled.
+    measure(kafka, 50_000, true);
+    measure(kafka, 50_000, false);
     for (int rate : List.of(10_000, 50_000)) {
       List<Percentiles> ours = new ArrayList<>();
       List<Percentiles> stock = new ArrayList<>();

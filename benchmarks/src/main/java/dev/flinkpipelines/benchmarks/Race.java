@@ -11,18 +11,18 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
 
 /** Runs contenders in turn on one cell, checks each run's output, and prints the medians. */
-final class Race {
-  private static final Duration WARM_UP = Duration.ofSeconds(3);
+record Race(List<Contender> contenders, Optional<Spark> spark) {
+  private static final Duration WARM_UP = Duration.ofSeconds(1);
+  private static final int WARM_UP_DIVISOR = 8;
   private static final int SMALL_CELL_FACTOR = 7;
 
   private record Sample(double seconds, double cpuSeconds, long bytes) {}
-
-  private Race() {}
 
   static void printHeader() {
     System.out.println(
@@ -30,16 +30,17 @@ final class Race {
             + "|---|---|--:|--:|--:|--:|--:|");
   }
 
-  static void run(Workload workload, List<Contender> contenders, int rounds) throws Exception {
+  void run(Workload workload, int rounds) throws Exception {
     Cell cell = workload.cell();
     Map<Contender, List<Sample>> samples = new LinkedHashMap<>();
+    Workload warmUp = stage(workload.shrunk(WARM_UP_DIVISOR));
     for (Contender contender : contenders) {
       samples.put(contender, new ArrayList<>());
-      // A cell ten times the usual size is its own warm-up.
-      for (double spent = 0; spent < WARM_UP.toSeconds() && !cell.name().equals("ten-times"); ) {
-        spent += time(contender, workload).seconds();
+      for (double spent = 0; spent < WARM_UP.toSeconds(); ) {
+        spent += time(contender, warmUp).seconds();
       }
     }
+    stage(workload);
     for (int round = 0;
         round < (cell.rows() <= 1000 ? rounds * SMALL_CELL_FACTOR : rounds);
         round++) {
@@ -67,6 +68,13 @@ final class Race {
                   ? String.format(Locale.ROOT, "%.2fx", seconds / ours)
                   : "");
         });
+  }
+
+  private Workload stage(Workload workload) throws Exception {
+    if (spark.isPresent() && contenders.size() > 1) {
+      spark.get().stage(workload);
+    }
+    return workload;
   }
 
   private static Sample time(Contender contender, Workload workload) throws Exception {

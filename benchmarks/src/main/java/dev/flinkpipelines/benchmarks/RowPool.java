@@ -30,7 +30,7 @@ final class RowPool {
           BinarySegmentUtils.copyToBytes(row.getSegments(), row.getOffset(), row.getSizeInBytes()));
       offsets[i + 1] = all.size();
     }
-    bytes = new MemorySegment[] {MemorySegmentFactory.wrap(all.toByteArray())};
+    bytes = new MemorySegment[] {MemorySegmentFactory.wrap(all.array())};
   }
 
   int size() {

@@ -56,6 +56,11 @@ record RowVector(
   }
 
   @Override
+  public short getShort(int i) {
+    return row.apply(i).getShort(position.applyAsInt(i));
+  }
+
+  @Override
   public int getInt(int i) {
     return row.apply(i).getInt(position.applyAsInt(i));
   }

@@ -28,15 +28,23 @@ final class Workload {
   private final Cell cell;
   private final Tally expected;
 
-  @SuppressWarnings("StaticAssignmentInConstructor") // Tasks read the pool, one workload at a time.
-  Workload(Cell cell) {
-    this.cell = cell;
+  /** Makes the cell's rows. Tasks read them from this JVM, so one workload is open at a time. */
+  static Workload open(Cell cell) {
     pool = new RowPool(cell.data().type(), cell.data().rows().get());
     System.gc();
+    return new Workload(cell);
+  }
+
+  private Workload(Cell cell) {
+    this.cell = cell;
     expected =
         new Tally(
             cell.rows(),
             LongStream.range(0, cell.rows()).map(index -> pool.get(index).getLong(0)).sum());
+  }
+
+  Workload shrunk(int divisor) {
+    return new Workload(cell.shrunk(divisor));
   }
 
   Cell cell() {
