@@ -71,7 +71,7 @@ public final class FlowDefinition<T> {
     return expectations;
   }
 
-  public Optional<String> rejectsSink() {
+  Optional<String> rejectsSink() {
     return Optional.ofNullable(rejectsSink);
   }
 

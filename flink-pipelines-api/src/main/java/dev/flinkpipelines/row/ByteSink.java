@@ -40,7 +40,12 @@ public final class ByteSink extends OutputStream {
     size = 0;
   }
 
-  public byte[] toByteArray() {
+  /** Drops the bytes from an offset on. */
+  void truncate(int offset) {
+    size = offset;
+  }
+
+  byte[] toByteArray() {
     return Arrays.copyOf(bytes, size);
   }
 

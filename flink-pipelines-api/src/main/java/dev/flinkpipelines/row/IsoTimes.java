@@ -9,23 +9,24 @@ import org.apache.flink.table.data.TimestampData;
 final class IsoTimes {
   private static final int MILLIS_PER_DAY = 86_400_000;
 
-  private final ByteSink text = new ByteSink();
+  private final ByteSink text;
   private long cachedDay = Long.MIN_VALUE;
   private byte[] cachedDate = new byte[0];
 
-  /** Returns a buffer that is valid until the next call. */
-  ByteSink date(long epochDay) {
+  IsoTimes(ByteSink text) {
+    this.text = text;
+  }
+
+  void date(long epochDay) {
     if (epochDay != cachedDay) {
       cachedDate = LocalDate.ofEpochDay(epochDay).toString().getBytes(UTF_8);
       cachedDay = epochDay;
     }
-    text.clear();
     text.write(cachedDate);
-    return text;
   }
 
   /** Writes three digits of fraction, or six if there are microseconds. */
-  ByteSink timestamp(TimestampData time, boolean zoned) {
+  void timestamp(TimestampData time, boolean zoned) {
     date(Math.floorDiv(time.getMillisecond(), MILLIS_PER_DAY));
     int millis = Math.floorMod(time.getMillisecond(), MILLIS_PER_DAY);
     int micros = time.getNanoOfMillisecond() / 1000;
@@ -36,7 +37,6 @@ final class IsoTimes {
     if (zoned) {
       text.write('Z');
     }
-    return text;
   }
 
   private void digits(char separator, int number, int width) {

@@ -1,10 +1,7 @@
 package dev.flinkpipelines.row;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonFactoryBuilder;
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.StreamWriteFeature;
-import com.fasterxml.jackson.core.io.SerializedString;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.IOException;
 import java.util.Arrays;
@@ -24,15 +21,12 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /**
  * Writes rows as Spark's {@code to_json} does in UTC, except that microseconds are kept. It goes
- * straight from the row to one reused generator, with no tree and no strings in between.
+ * straight from the row to one reused buffer, with no tree and no strings in between.
  */
 public final class JsonWriter {
-  private static final JsonFactory JSON =
-      new JsonFactoryBuilder()
-          .rootValueSeparator((String) null)
-          .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
-          .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
-          .build();
+  private static final byte[] TRUE = "true".getBytes(UTF_8);
+  private static final byte[] FALSE = "false".getBytes(UTF_8);
+  private static final byte[] NULL = "null".getBytes(UTF_8);
 
   /** Writes a value that is not null. */
   private interface Value {
@@ -40,14 +34,12 @@ public final class JsonWriter {
   }
 
   private final ByteSink out = new ByteSink();
-  private final ByteSink text = new ByteSink();
-  private final IsoTimes times = new IsoTimes();
+  private final JsonText json = new JsonText(out);
+  private final IsoTimes times = new IsoTimes(out);
   private final Fields fields;
-  private JsonGenerator json;
 
   /** Prepares to write the columns at the given positions. */
   public JsonWriter(RowType type, int[] positions) throws IOException {
-    json = JSON.createGenerator(out);
     fields = new Fields(type, positions);
   }
 
@@ -73,73 +65,78 @@ public final class JsonWriter {
   }
 
   public byte[] object(RowData row) throws IOException {
-    begin();
+    out.clear();
     fields.write(row);
-    json.flush();
     return out.toByteArray();
   }
 
   /** Returns the first column alone, without quotes. It must need no escapes. */
   public byte[] bareValue(RowData row) throws IOException {
-    begin();
+    out.clear();
     fields.values[0].write(row, fields.positions[0]);
-    json.flush();
     int quotes = out.array()[0] == '"' ? 1 : 0;
     return Arrays.copyOfRange(out.array(), quotes, out.size() - quotes);
   }
 
-  private void begin() throws IOException {
-    if (!json.getOutputContext().inRoot()) {
-      json = JSON.createGenerator(out); // The last row failed halfway.
+  /**
+   * Ends a list whose every item began with a comma. The first comma becomes the opening bracket.
+   */
+  private void enclose(int start, char opening, char closing) {
+    if (out.size() == start) {
+      out.write(opening);
     }
-    out.clear();
+    out.array()[start] = (byte) opening;
+    out.write(closing);
+  }
+
+  private void name(String name) throws IOException {
+    out.write(',');
+    json.string(name);
+    out.write(':');
   }
 
   private final class Fields {
     final int[] positions;
-    final SerializedString[] names;
+    final byte[][] names;
     final Value[] values;
 
-    Fields(RowType type, int[] positions) {
+    Fields(RowType type, int[] positions) throws IOException {
       this.positions = positions;
-      this.names =
-          Arrays.stream(positions)
-              .mapToObj(i -> new SerializedString(type.getFieldNames().get(i)))
-              .toArray(SerializedString[]::new);
-      this.values =
-          Arrays.stream(positions).mapToObj(i -> value(type.getTypeAt(i))).toArray(Value[]::new);
+      this.names = new byte[positions.length][];
+      this.values = new Value[positions.length];
+      for (int i = 0; i < positions.length; i++) {
+        out.clear();
+        name(type.getFields().get(positions[i]).getName());
+        names[i] = out.toByteArray();
+        values[i] = value(type.getTypeAt(positions[i]));
+      }
     }
 
     void write(RowData row) throws IOException {
-      json.writeStartObject();
+      int start = out.size();
       for (int i = 0; i < positions.length; i++) {
         if (!row.isNullAt(positions[i])) {
-          json.writeFieldName(names[i]);
+          out.write(names[i]);
           values[i].write(row, positions[i]);
         }
       }
-      json.writeEndObject();
+      enclose(start, '{', '}');
     }
   }
 
-  private Value value(LogicalType type) {
+  private Value value(LogicalType type) throws IOException {
     return switch (type.getTypeRoot()) {
-      case BOOLEAN -> (row, i) -> json.writeBoolean(row.getBoolean(i));
-      case TINYINT -> (row, i) -> json.writeNumber(row.getByte(i));
-      case SMALLINT -> (row, i) -> json.writeNumber(row.getShort(i));
-      case INTEGER -> (row, i) -> json.writeNumber(row.getInt(i));
-      case BIGINT -> (row, i) -> json.writeNumber(row.getLong(i));
-      case FLOAT -> (row, i) -> json.writeNumber(row.getFloat(i));
-      case DOUBLE -> (row, i) -> json.writeNumber(row.getDouble(i));
-      case DECIMAL ->
-          (row, i) ->
-              json.writeNumber(
-                  row.getDecimal(
-                          i, ((DecimalType) type).getPrecision(), ((DecimalType) type).getScale())
-                      .toBigDecimal());
-      case VARCHAR -> this::string;
-      case VARBINARY -> (row, i) -> json.writeBinary(row.getBinary(i));
-      case DATE -> (row, i) -> ascii(times.date(row.getInt(i)));
+      case BOOLEAN -> (row, i) -> out.write(row.getBoolean(i) ? TRUE : FALSE);
+      case TINYINT -> (row, i) -> json.number(row.getByte(i));
+      case SMALLINT -> (row, i) -> json.number(row.getShort(i));
+      case INTEGER -> (row, i) -> json.number(row.getInt(i));
+      case BIGINT -> (row, i) -> json.number(row.getLong(i));
+      case FLOAT -> (row, i) -> json.number(row.getFloat(i));
+      case DOUBLE -> (row, i) -> json.number(row.getDouble(i));
+      case DECIMAL -> decimal((DecimalType) type);
+      case VARCHAR -> json::string;
+      case VARBINARY -> (row, i) -> json.binary(row.getBinary(i));
+      case DATE -> quoted((row, i) -> times.date(row.getInt(i)));
       case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
           timestamp(
               LogicalTypeChecks.getPrecision(type),
@@ -151,39 +148,42 @@ public final class JsonWriter {
     };
   }
 
-  private void string(RowData row, int position) throws IOException {
-    text.clear();
-    text.writeString(row, position);
-    json.writeUTF8String(text.array(), 0, text.size());
+  private Value decimal(DecimalType type) {
+    return (row, i) -> json.number(row.getDecimal(i, type.getPrecision(), type.getScale()));
   }
 
-  private void ascii(ByteSink time) throws IOException {
-    json.writeRawUTF8String(time.array(), 0, time.size());
+  private Value quoted(Value text) {
+    return (row, position) -> {
+      out.write('"');
+      text.write(row, position);
+      out.write('"');
+    };
   }
 
   private Value timestamp(int precision, boolean zoned) {
-    return (row, i) -> ascii(times.timestamp(row.getTimestamp(i, precision), zoned));
+    return quoted((row, i) -> times.timestamp(row.getTimestamp(i, precision), zoned));
   }
 
-  private Value struct(RowType type) {
+  private Value struct(RowType type) throws IOException {
     var nested = new Fields(type, IntStream.range(0, type.getFieldCount()).toArray());
-    return (row, i) -> nested.write(row.getRow(i, type.getFieldCount()));
+    return (row, i) -> nested.write(row.getRow(i, nested.positions.length));
   }
 
-  private Value array(ArrayType type) {
+  private Value array(ArrayType type) throws IOException {
     Value element = value(type.getElementType());
     var elements = new ElementRow();
     return (row, position) -> {
       elements.of(row.getArray(position));
-      json.writeStartArray();
+      int start = out.size();
       for (int i = 0; i < elements.getArity(); i++) {
+        out.write(',');
         nullable(element, elements, i);
       }
-      json.writeEndArray();
+      enclose(start, '[', ']');
     };
   }
 
-  private Value map(MapType type) {
+  private Value map(MapType type) throws IOException {
     ArrayData.ElementGetter key = ArrayData.createElementGetter(type.getKeyType());
     Value value = value(type.getValueType());
     var values = new ElementRow();
@@ -191,26 +191,26 @@ public final class JsonWriter {
       MapData map = row.getMap(position);
       ArrayData keys = map.keyArray();
       values.of(map.valueArray());
-      json.writeStartObject();
+      int start = out.size();
       for (int i = 0; i < keys.size(); i++) {
         Object name = key.getElementOrNull(keys, i);
         if (name == null) {
           throw new PipelineException("a map has a null key, which JSON cannot hold.");
         }
         // Spark names an entry by the key's internal form: days for a date, micros for a timestamp.
-        json.writeFieldName(
+        name(
             name instanceof TimestampData time
                 ? Long.toString(time.getMillisecond() * 1000 + time.getNanoOfMillisecond() / 1000)
                 : name.toString());
         nullable(value, values, i);
       }
-      json.writeEndObject();
+      enclose(start, '{', '}');
     };
   }
 
   private void nullable(Value value, RowData row, int position) throws IOException {
     if (row.isNullAt(position)) {
-      json.writeNull();
+      out.write(NULL);
     } else {
       value.write(row, position);
     }

@@ -52,7 +52,7 @@ final class DeltaOptions {
   }
 
   static final ConfigOption<String> PATH =
-      text("path", "The table's folder. Give this or `tableName`.");
+      text("path", "The table's folder, as a URI or an absolute path. Give this or `tableName`.");
   static final ConfigOption<String> TABLE_NAME =
       text("tableName", "A table in Unity Catalog, as `catalog.schema.table`.");
   static final ConfigOption<String> LOCATION =

@@ -68,19 +68,14 @@ abstract sealed class ChunkEncoder permits NumberEncoder, BytesEncoder {
       throws IOException {
     ByteSink page = scratch.page;
     page.clear();
-    int[] ints = scratch.ints(values.size);
-    writeLevels(values.repetitions, values.size, column.getMaxRepetitionLevel(), false, ints, page);
-    writeLevels(
-        values.definitions,
-        values.size,
-        column.getMaxDefinitionLevel(),
-        values.present == values.size,
-        ints,
-        page);
+    int[] ints = scratch.ints(values.size());
+    int defined = column.getMaxDefinitionLevel();
+    writeLevels(values.repetitions, values.size(), column.getMaxRepetitionLevel(), 0, ints, page);
+    writeLevels(values.shortfalls, values.size(), defined, defined, ints, page);
 
     boolean usesDictionary = triesDictionary && values.present > 0 && encodeIds(values, ints, page);
     Statistics<?> statistics = Statistics.createStats(type);
-    statistics.incrementNumNulls(values.size - values.present);
+    statistics.incrementNumNulls(values.nulls);
     if (values.present > 0) {
       addBounds(values, usesDictionary ? ints : null, statistics);
     }
@@ -88,7 +83,7 @@ abstract sealed class ChunkEncoder permits NumberEncoder, BytesEncoder {
         usesDictionary ? BytesInput.from(page.array(), 0, page.size()) : afterLevels(page, values);
     pages.writePage(
         content,
-        values.size,
+        values.size(),
         rows,
         statistics,
         Encoding.RLE,
@@ -131,17 +126,15 @@ abstract sealed class ChunkEncoder permits NumberEncoder, BytesEncoder {
   }
 
   private static void writeLevels(
-      byte[] levels, int count, int max, boolean allAtMax, int[] ints, ByteSink page) {
+      ColumnBuffer.Levels levels, int count, int max, int base, int[] ints, ByteSink page) {
     if (max == 0) {
       return;
     }
     int prefix = page.reserve(Integer.BYTES);
-    if (allAtMax) {
-      HybridEncoder.run(max, count, HybridEncoder.bitWidth(max), page);
+    if (levels.areZero()) {
+      HybridEncoder.run(base, count, HybridEncoder.bitWidth(max), page);
     } else {
-      for (int i = 0; i < count; i++) {
-        ints[i] = levels[i] & 0xFF;
-      }
+      levels.copyTo(ints, base);
       HybridEncoder.encode(ints, count, HybridEncoder.bitWidth(max), page);
     }
     INT.set(page.array(), prefix, page.size() - prefix - Integer.BYTES);

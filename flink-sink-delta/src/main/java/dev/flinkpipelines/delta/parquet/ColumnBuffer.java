@@ -7,7 +7,10 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.apache.flink.table.data.RowData;
 
-/** One page's worth of one leaf column. Arrays start small, grow, and are reused. */
+/**
+ * One page's worth of one leaf column. Arrays start small, grow, and are reused. The usual entry, a
+ * value that begins its row, has levels of zero and so writes none.
+ */
 final class ColumnBuffer {
   private static final VarHandle INT =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
@@ -16,47 +19,81 @@ final class ColumnBuffer {
   private final RowBatch batch;
   private int announcedBytes = 64;
 
-  byte[] definitions = new byte[INITIAL];
-  byte[] repetitions = new byte[INITIAL];
+  /** How far each entry's definition level lies below the column's highest. */
+  final Levels shortfalls = new Levels();
 
-  /** The number of entries, null or not. */
-  int size;
+  final Levels repetitions = new Levels();
 
   /** Each present value's bits or, for byte strings, its end in {@link #bytes}. */
   long[] numbers = new long[INITIAL];
 
   int present;
+  int nulls;
 
   /** Byte strings as Parquet's plain encoding lays them out. */
   final ByteSink bytes = new ByteSink();
+
+  /** A level for each entry. It is zero unless it was set. */
+  final class Levels {
+    private byte[] levels = new byte[0];
+    private int end;
+
+    private void set(int index, int level) {
+      if (index >= levels.length) {
+        levels = Arrays.copyOf(levels, Math.max(INITIAL, 2 * index));
+        batch.grew();
+      }
+      levels[index] = (byte) level;
+      end = index + 1;
+    }
+
+    boolean areZero() {
+      return end == 0;
+    }
+
+    /** Fills in each level's distance from a base. */
+    void copyTo(int[] target, int base) {
+      for (int i = 0; i < end; i++) {
+        target[i] = Math.abs(base - (levels[i] & 0xFF));
+      }
+      Arrays.fill(target, end, size(), base);
+    }
+
+    private void clear() {
+      Arrays.fill(levels, 0, end, (byte) 0);
+      end = 0;
+    }
+  }
 
   ColumnBuffer(RowBatch batch) {
     this.batch = batch;
   }
 
-  void addLevels(int definition, int repetition) {
-    int index = size;
-    if (index == definitions.length) {
-      grow();
-    }
-    definitions[index] = (byte) definition;
+  /** Returns the number of entries, null or not. */
+  int size() {
+    return present + nulls;
+  }
+
+  /** Sets the repetition level of the entry that is added next. */
+  void repeat(int repetition) {
     if (repetition != 0) {
-      repetitions[index] = (byte) repetition;
+      repetitions.set(size(), repetition);
     }
-    size = index + 1;
   }
 
-  private void grow() {
-    int capacity = definitions.length * 2;
-    definitions = Arrays.copyOf(definitions, capacity);
-    repetitions = Arrays.copyOf(repetitions, capacity);
-    numbers = Arrays.copyOf(numbers, capacity);
-    batch.grew();
+  void addNull(int shortfall) {
+    shortfalls.set(size(), shortfall);
+    nulls++;
   }
 
-  /** Adds the value of the entry whose levels were just added. */
   void addNumber(long bits) {
-    numbers[present++] = bits;
+    int index = present;
+    if (index >= numbers.length) {
+      numbers = Arrays.copyOf(numbers, 2 * index);
+      batch.grew();
+    }
+    numbers[index] = bits;
+    present = index + 1;
   }
 
   void addString(RowData row, int position) {
@@ -86,7 +123,7 @@ final class ColumnBuffer {
 
   private void endBytes() {
     int end = bytes.size();
-    numbers[present++] = end;
+    addNumber(end);
     if (end > announcedBytes) {
       announcedBytes = (int) Math.min(Integer.MAX_VALUE, end + end / 4L);
       batch.grew();
@@ -94,17 +131,22 @@ final class ColumnBuffer {
   }
 
   long contentBytes() {
-    return (long) Long.BYTES * size + bytes.size();
+    return (long) Long.BYTES * present + nulls + bytes.size();
   }
 
   long memory() {
-    return 200 + (2L + Long.BYTES) * definitions.length + bytes.array().length;
+    return 250L
+        + shortfalls.levels.length
+        + repetitions.levels.length
+        + (long) Long.BYTES * numbers.length
+        + bytes.array().length;
   }
 
   void clear() {
-    Arrays.fill(repetitions, 0, size, (byte) 0);
-    size = 0;
+    shortfalls.clear();
+    repetitions.clear();
     present = 0;
+    nulls = 0;
     bytes.clear();
   }
 }

@@ -22,7 +22,7 @@ abstract sealed class FieldWriter
   final int defined;
 
   private final boolean required;
-  final List<ColumnBuffer> leaves = new ArrayList<>();
+  final List<LeafWriter> leaves = new ArrayList<>();
 
   FieldWriter(Shape.Field field, int parentDefined) {
     this.path = field.path();
@@ -62,8 +62,8 @@ abstract sealed class FieldWriter
   }
 
   void writeNothing(int definition, int repetition) {
-    for (ColumnBuffer leaf : leaves) {
-      leaf.addLevels(definition, repetition);
+    for (LeafWriter leaf : leaves) {
+      leaf.writeNothing(definition, repetition);
     }
   }
 

@@ -34,7 +34,7 @@ final class LeafWriter extends FieldWriter {
   private final int width;
   private final Shape.@Nullable Cast cast;
   private final GenericRowData castValue = new GenericRowData(1);
-  private final ColumnBuffer column;
+  final ColumnBuffer column;
 
   LeafWriter(Shape.Field field, Shape.Leaf leaf, int parentDefined, ColumnBuffer column) {
     super(field, parentDefined);
@@ -48,7 +48,7 @@ final class LeafWriter extends FieldWriter {
     this.width = kind == Kind.LONG_DECIMAL ? FileSchema.decimalBytes(precision) : 0;
     this.cast = leaf.cast();
     this.column = column;
-    leaves.add(column);
+    leaves.add(this);
   }
 
   private static Kind kind(LogicalType type) {
@@ -73,7 +73,8 @@ final class LeafWriter extends FieldWriter {
 
   @Override
   void writeNothing(int definition, int repetition) {
-    column.addLevels(definition, repetition);
+    column.repeat(repetition);
+    column.addNull(defined - definition);
   }
 
   @Override
@@ -85,7 +86,7 @@ final class LeafWriter extends FieldWriter {
       row = castValue;
       position = 0;
     }
-    column.addLevels(defined, repetition);
+    column.repeat(repetition);
     switch (kind) {
       case BOOLEAN -> column.addNumber(row.getBoolean(position) ? 1 : 0);
       case BYTE -> column.addNumber(row.getByte(position));

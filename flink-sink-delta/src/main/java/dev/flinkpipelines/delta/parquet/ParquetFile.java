@@ -1,7 +1,5 @@
 package dev.flinkpipelines.delta.parquet;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
 import java.util.Map;
 import org.apache.flink.table.data.RowData;
@@ -15,21 +13,26 @@ public final class ParquetFile {
   private static final long ROW_GROUP_BYTES = 64L << 20;
 
   private final ParquetWriters writers;
+  private final long number;
   private final StreamFile output;
   private RowBatch batch;
   private long rows;
 
-  // Only the helper thread writes these.
+  // Only the encoding thread writes these.
   private @Nullable RowGroup group;
-  private @Nullable ParquetFileWriter file;
+  private long sealedBytes;
   private volatile long size;
   private volatile long groupMemory;
+
+  // Only the file's lane writes this.
+  private @Nullable ParquetFileWriter file;
 
   /** A complete file. Its footer holds the statistics, untruncated. */
   public record Result(long size, long rows, ParquetMetadata footer) {}
 
-  ParquetFile(ParquetWriters writers, ParquetWriters.Destination destination) {
+  ParquetFile(ParquetWriters writers, long number, ParquetWriters.Destination destination) {
     this.writers = writers;
+    this.number = number;
     this.output = new StreamFile(destination);
     this.batch = writers.takeBatch();
   }
@@ -42,7 +45,7 @@ public final class ParquetFile {
     }
     if (batch.isFull()) {
       RowBatch full = batch;
-      writers.encode(scratch -> writePages(full, scratch, false));
+      writers.encode(scratch -> encode(full, scratch, null));
       batch = writers.takeBatch();
     }
     return true;
@@ -61,15 +64,9 @@ public final class ParquetFile {
     return batch.memory() + groupMemory;
   }
 
-  /** Has the helper thread complete the file and hand over the result. */
+  /** Has the file completed. One of several other threads then hands over the result. */
   public void finish(ThrowingConsumer<Result, IOException> done) throws IOException {
-    writers.encode(
-        scratch -> {
-          writePages(batch, scratch, true);
-          ParquetFileWriter written = requireNonNull(file, "A file needs at least one row");
-          written.end(Map.of());
-          done.accept(new Result(output.position(), rows, written.getFooter()));
-        });
+    writers.encode(scratch -> encode(batch, scratch, done));
   }
 
   /** Releases the stream. What was written stays behind, and no commit will ever name it. */
@@ -77,18 +74,9 @@ public final class ParquetFile {
     output.closeQuietly();
   }
 
-  private void writePages(RowBatch full, PageScratch scratch, boolean last) throws IOException {
-    try {
-      encode(full, scratch, last);
-    } catch (IOException | RuntimeException e) {
-      abandon();
-      throw e;
-    }
-    size = output.position() + (group == null ? 0 : group.size());
-    groupMemory = group == null ? 0 : group.memory();
-  }
-
-  private void encode(RowBatch full, PageScratch scratch, boolean last) throws IOException {
+  private void encode(
+      RowBatch full, PageScratch scratch, @Nullable ThrowingConsumer<Result, IOException> done)
+      throws IOException {
     if (full.rows() > 0) {
       if (group == null) {
         group = new RowGroup(writers.schema(), scratch);
@@ -96,22 +84,42 @@ public final class ParquetFile {
       group.add(full, scratch);
     }
     writers.recycle(full);
-    if (group != null && (last || group.size() >= ROW_GROUP_BYTES)) {
-      if (file == null) {
-        file =
-            new ParquetFileWriter(
-                output,
-                writers.schema(),
-                ParquetFileWriter.Mode.CREATE,
-                ROW_GROUP_BYTES,
-                0,
-                RowGroup.BOUND_BYTES,
-                RowGroup.BOUND_BYTES,
-                /* pageWriteChecksumEnabled= */ true);
-        file.start();
+    RowGroup current = group;
+    long bytes = current == null ? 0 : current.size();
+    size = sealedBytes + bytes;
+    if (done != null || bytes >= ROW_GROUP_BYTES) {
+      if (current != null) {
+        current.seal();
       }
-      group.writeTo(file);
+      writers.lanes().start(number, bytes, () -> store(current, done));
+      sealedBytes += bytes;
       group = null;
+    }
+    groupMemory = group == null ? 0 : group.memory();
+  }
+
+  private void store(
+      @Nullable RowGroup sealed, @Nullable ThrowingConsumer<Result, IOException> done)
+      throws IOException {
+    if (file == null) {
+      file =
+          new ParquetFileWriter(
+              output,
+              writers.schema(),
+              ParquetFileWriter.Mode.CREATE,
+              ROW_GROUP_BYTES,
+              0,
+              RowGroup.BOUND_BYTES,
+              RowGroup.BOUND_BYTES,
+              /* pageWriteChecksumEnabled= */ true);
+      file.start();
+    }
+    if (sealed != null) {
+      sealed.writeTo(file);
+    }
+    if (done != null) {
+      file.end(Map.of());
+      done.accept(new Result(output.position(), rows, file.getFooter()));
     }
   }
 }

@@ -12,8 +12,8 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.schema.MessageType;
 
 /**
- * Opens Parquet files of one shape. The caller's thread copies rows into batches, and a helper
- * thread encodes and writes the full ones meanwhile. One thread uses it.
+ * Opens Parquet files of one shape. The caller's thread copies rows into batches, a helper thread
+ * encodes the full ones meanwhile, and others write them. One thread uses it.
  */
 public final class ParquetWriters implements AutoCloseable {
   private static final int MAX_SPARE_BATCHES = 2;
@@ -24,7 +24,9 @@ public final class ParquetWriters implements AutoCloseable {
   private final PageScratch helperScratch;
 
   private final Offload helper = new Offload("parquet-encoder");
+  private final WriteLanes lanes;
   private final BlockingQueue<RowBatch> spares = new ArrayBlockingQueue<>(MAX_SPARE_BATCHES);
+  private long filesOpened;
 
   /** Creates the file, at the moment that there is something to write. */
   public interface Destination {
@@ -42,6 +44,7 @@ public final class ParquetWriters implements AutoCloseable {
     this.shape = shape;
     this.schema = FileSchema.of(shape);
     this.helperScratch = new PageScratch(codec);
+    this.lanes = new WriteLanes(batchBytes);
   }
 
   /** Returns what copies a row as a file would, failures and all, and then forgets it. */
@@ -54,12 +57,17 @@ public final class ParquetWriters implements AutoCloseable {
   }
 
   public ParquetFile open(Destination destination) {
-    return new ParquetFile(this, destination);
+    return new ParquetFile(this, filesOpened++, destination);
   }
 
-  /** Waits until all work that files have handed to the helper is done. */
+  /** Waits until all work that files have handed over is done. */
   public void await() throws IOException {
     helper.await();
+    lanes.await();
+  }
+
+  WriteLanes lanes() {
+    return lanes;
   }
 
   MessageType schema() {
@@ -86,6 +94,7 @@ public final class ParquetWriters implements AutoCloseable {
   @Override
   public void close() {
     helper.close();
+    lanes.close();
     helperScratch.close();
   }
 }

@@ -10,6 +10,7 @@ final class RowBatch {
   private static final long MAX_COLUMN_BYTES = 1 << 20;
 
   private final FieldWriter.StructWriter root;
+  private final List<ColumnBuffer> columns;
   private final int arity;
   private final long maxBytes;
   private int rows;
@@ -22,6 +23,7 @@ final class RowBatch {
     root =
         new FieldWriter.StructWriter(
             new Shape.Field("", null, true, "", 0, shape), shape, 0, 0, this);
+    columns = root.leaves.stream().map(leaf -> leaf.column).toList();
     arity = shape.arity();
   }
 
@@ -79,7 +81,7 @@ final class RowBatch {
   }
 
   List<ColumnBuffer> columns() {
-    return root.leaves;
+    return columns;
   }
 
   void clear() {

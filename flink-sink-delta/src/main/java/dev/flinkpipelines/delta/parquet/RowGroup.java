@@ -49,10 +49,14 @@ final class RowGroup {
         + encoders.stream().mapToLong(ChunkEncoder::memory).sum();
   }
 
-  void writeTo(ParquetFileWriter file) throws IOException {
+  /** Adds the dictionaries. This is the last use of the encoding thread's compressor. */
+  void seal() throws IOException {
     for (int i = 0; i < encoders.size(); i++) {
       encoders.get(i).finish(pages.get(i));
     }
+  }
+
+  void writeTo(ParquetFileWriter file) throws IOException {
     file.startBlock(rows);
     store.flushToFileWriter(file);
     file.endBlock();

@@ -42,8 +42,8 @@ import org.jspecify.annotations.Nullable;
  * not fit fails and names the column, but never the value.
  */
 public final class Casts {
-  /** How Spark prints a timestamp, and how Delta stores one as a partition value. */
-  public static final DateTimeFormatter WALL_CLOCK =
+  /** How Spark prints a timestamp. */
+  private static final DateTimeFormatter WALL_CLOCK =
       new DateTimeFormatterBuilder()
           .append(DateTimeFormatter.ISO_LOCAL_DATE)
           .appendPattern(" HH:mm:ss")

@@ -35,6 +35,9 @@ import org.apache.flink.util.OperatingSystem;
 final class LocalStore implements TableStore {
   private static final int BUFFER_BYTES = 64 * 1024;
 
+  /** Syncing a large file as it grows leaves less for the close that a checkpoint waits for. */
+  private static final int SYNC_BYTES = 32 << 20;
+
   @Override
   public String qualify(String path) {
     return "file:" + local(path).toAbsolutePath().normalize();
@@ -94,6 +97,18 @@ final class LocalStore implements TableStore {
     FileChannel channel =
         FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
     return new BufferedOutputStream(Channels.newOutputStream(channel), BUFFER_BYTES) {
+      private long unsynced;
+
+      @Override
+      public synchronized void write(byte[] bytes, int from, int count) throws IOException {
+        super.write(bytes, from, count);
+        unsynced += count;
+        if (unsynced >= SYNC_BYTES) {
+          channel.force(false);
+          unsynced = 0;
+        }
+      }
+
       @Override
       public void close() throws IOException {
         if (channel.isOpen()) {

@@ -7,12 +7,15 @@ import dev.flinkpipelines.delta.schema.SchemaMatch;
 import dev.flinkpipelines.delta.schema.TableLayout;
 import dev.flinkpipelines.delta.storage.TableStore;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -34,7 +37,14 @@ public final class DataFileWriter implements AutoCloseable {
   private final FileStatistics statistics;
   private final ParquetWriters writers;
   private final Map<Object, OpenFile> open = new HashMap<>();
-  private List<DataFile> finished = new ArrayList<>();
+
+  /**
+   * Files that other threads are completing, and then what they came to, in the order of closing.
+   */
+  private final Set<ParquetFile> closing = ConcurrentHashMap.newKeySet();
+
+  private final SortedMap<Long, DataFile> finished = new ConcurrentSkipListMap<>();
+  private long filesClosed;
   private @Nullable OpenFile current;
   private long memory;
 
@@ -105,8 +115,8 @@ public final class DataFileWriter implements AutoCloseable {
       finish(file);
     }
     writers.await();
-    List<DataFile> files = finished;
-    finished = new ArrayList<>();
+    List<DataFile> files = List.copyOf(finished.values());
+    finished.clear();
     return files;
   }
 
@@ -140,16 +150,21 @@ public final class DataFileWriter implements AutoCloseable {
   }
 
   private void finish(OpenFile file) throws IOException {
+    long place = filesClosed++;
+    closing.add(file.file);
     file.file.finish(
-        result ->
-            finished.add(
-                new DataFile(
-                    file.path,
-                    result.size(),
-                    System.currentTimeMillis(),
-                    result.rows(),
-                    file.partition.values(),
-                    statistics.toJson(result))));
+        result -> {
+          finished.put(
+              place,
+              new DataFile(
+                  file.path,
+                  result.size(),
+                  System.currentTimeMillis(),
+                  result.rows(),
+                  file.partition.values(),
+                  statistics.toJson(result)));
+          closing.remove(file.file);
+        });
     open.remove(file.key);
     current = null;
     memory -= file.countedMemory;
@@ -159,5 +174,6 @@ public final class DataFileWriter implements AutoCloseable {
   public void close() {
     writers.close();
     open.values().forEach(file -> file.file.abandon());
+    closing.forEach(ParquetFile::abandon);
   }
 }
