@@ -143,8 +143,8 @@ class ClusterITCase {
                     "\"batch-",
                     "\"kafka-",
                     "hadoop");
-            // One loader outlives the jobs, however many there were. More would be a leak for each
-            // job.
+            // JDK 17 keeps the last record class whose equals() it linked, and so one loader, in
+            // ObjectMethods.OBJECT_EQ. The next job takes its place.
             assertThat(
                     FlinkCluster.jcmd(worker, "GC.class_histogram")
                         .lines()
