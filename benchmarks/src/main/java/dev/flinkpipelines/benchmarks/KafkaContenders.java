@@ -37,7 +37,15 @@ import org.apache.kafka.clients.admin.NewTopic;
 record KafkaContenders(LocalKafka kafka) {
   /** Ours by default, for the peer that is given them too. */
   static final Map<String, String> OUR_SETTINGS =
-      Map.of("batch.size", "262144", "linger.ms", "1", "buffer.memory", "67108864");
+      Map.of(
+          "batch.size",
+          "262144",
+          "linger.ms",
+          "0",
+          "max.in.flight.requests.per.connection",
+          "2",
+          "buffer.memory",
+          "67108864");
 
   private static final JsonFactory JSON = new JsonFactory();
   private static final int READY_MADE_BYTES = 250;

@@ -39,8 +39,10 @@ final class KafkaLatency {
     rows = Datasets.REFERENCE.rows().get().subList(0, 10_000).stream().toList();
     System.out.println("| Records a second | Sink | p50 ms | p99 ms |\n|--:|---|--:|--:|");
     // Whichever ran first would otherwise wait for the broker's code to be compiled.
-    measure(kafka, 50_000, true);
-    measure(kafka, 50_000, false);
+    for (int rate : List.of(50_000, 10_000)) {
+      measure(kafka, rate, true);
+      measure(kafka, rate, false);
+    }
     for (int rate : List.of(10_000, 50_000)) {
       List<Percentiles> ours = new ArrayList<>();
       List<Percentiles> stock = new ArrayList<>();

@@ -115,6 +115,6 @@ final class JsonText {
               | ((word ^ ('\\' * EACH_BYTE)) - EACH_BYTE);
       found |= (below & ~word) << (Math.max(0, next + Long.BYTES - to) * Byte.SIZE);
     }
-    return (found & (0x80 * EACH_BYTE)) != 0;
+    return (found & (EACH_BYTE << 7)) != 0;
   }
 }

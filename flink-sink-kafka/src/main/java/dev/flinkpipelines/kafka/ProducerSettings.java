@@ -19,12 +19,14 @@ record ProducerSettings(
   private static final String ALLOWED_URLS = "org.apache.kafka.sasl.oauthbearer.allowed.urls";
   private static final String OUR_URLS = "dev.flinkpipelines.kafka.allowed.urls";
 
-  /** Large batches carry the throughput, and a short linger the latency. */
+  private static final String IN_FLIGHT = "max.in.flight.requests.per.connection";
+
+  /** A batch leaves at once if the broker is free, and grows large while it is busy. */
   private static final Map<String, String> DEFAULTS =
       Map.of(
           "acks", "all",
           "batch.size", "262144",
-          "linger.ms", "1",
+          "linger.ms", "0",
           "buffer.memory", "67108864",
           // The most that a stock broker and Event Hubs allow. Flink's default is an hour.
           "transaction.timeout.ms", "900000");
@@ -42,11 +44,14 @@ record ProducerSettings(
     Map<String, Object> values = new HashMap<>(DEFAULTS);
     if (isEventHubs) {
       values.putAll(EventHubsLimits.DEFAULTS);
+    } else {
+      // A broker serves a connection's requests in turn. More would only wait there, half empty.
+      values.put(IN_FLIGHT, "2");
     }
     if ("1".equals(given.get("acks"))
         || "false".equalsIgnoreCase(String.valueOf(given.get("enable.idempotence")))) {
       // Without idempotence, only this keeps a retry from overtaking a later record.
-      values.put("max.in.flight.requests.per.connection", "1");
+      values.put(IN_FLIGHT, "1");
     }
     values.putAll(given);
     return new ProducerSettings(

@@ -9,13 +9,14 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 /** The working memory and the compressor of one thread that encodes pages. */
 final class PageScratch implements AutoCloseable {
   private final CodecFactory codecs = new CodecFactory(new PlainParquetConfiguration(), 64 * 1024);
-  private final CompressionCodecName codec;
+  private final CompressionCodecFactory.BytesInputCompressor compressor;
   private int[] ints = new int[0];
 
   final ByteSink page = new ByteSink();
 
   PageScratch(CompressionCodecName codec) {
-    this.codec = codec;
+    compressor =
+        codec == CompressionCodecName.SNAPPY ? new SnappyPages() : codecs.getCompressor(codec);
   }
 
   /** Returns an array with room for the count and for {@link HybridEncoder}'s padding. */
@@ -27,7 +28,7 @@ final class PageScratch implements AutoCloseable {
   }
 
   CompressionCodecFactory.BytesInputCompressor compressor() {
-    return codecs.getCompressor(codec);
+    return compressor;
   }
 
   @Override
