@@ -326,6 +326,16 @@ public class DeltaITCase {
   }
 
   @Test
+  void aLaterJobDoesNotNeedTheClassLoaderOfAnEarlierOne() throws Exception {
+    var later = new Table(rig.path("later"));
+    rig.write(table.sink().compression("gzip").build(), env -> env.fromSequence(0, 9));
+    // Hadoop does this when it first meets S3.
+    org.apache.hadoop.conf.Configuration.reloadExistingConfigurations();
+    rig.write(later.sink().compression("gzip").build(), env -> env.fromSequence(0, 9));
+    assertThat(later.numbers()).isEqualTo(numbers(10));
+  }
+
+  @Test
   void filesRollBySize() throws Exception {
     rig.parallelism = 1;
     rig.write(

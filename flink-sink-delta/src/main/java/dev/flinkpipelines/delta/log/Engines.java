@@ -14,6 +14,10 @@ import java.util.Map;
 
 /** Builds Kernel engines on a {@link TableStore}. */
 public final class Engines {
+  static {
+    SharedCodecs.create();
+  }
+
   private Engines() {}
 
   public static Engine on(TableStore store) {
