@@ -63,24 +63,29 @@ final class Nemesis {
     this.world = world;
     this.cluster = world.cluster;
     this.random = new Random(seed);
+    // An even and an odd seed begin with half of the kinds each, so two short runs meet them all.
+    deal(Stream.of(Fault.values()).filter(fault -> (fault.ordinal() + seed) % 2 == 0));
   }
 
-  /** Deals from a shuffled deck, so that even a short run meets every kind. */
+  private void deal(Stream<Fault> faults) {
+    List<Fault> cards = new ArrayList<>(faults.toList());
+    Collections.shuffle(cards, random);
+    deck.addAll(cards);
+  }
+
   void injectNext() throws Exception {
     if (deck.isEmpty()) {
-      List<Fault> cards = new ArrayList<>(List.of(Fault.values()));
-      if (!injected.isEmpty()) {
-        cards.addAll(
-            List.of(
-                Fault.IO_ERROR,
-                Fault.IO_ERROR,
-                Fault.LOST_REPLY,
-                Fault.LOST_REPLY,
-                Fault.FAILED_CHECKPOINT,
-                Fault.OTHER_WRITER));
-      }
-      Collections.shuffle(cards, random);
-      deck.addAll(cards);
+      // The quick faults come more often.
+      deal(
+          Stream.concat(
+              Stream.of(Fault.values()),
+              Stream.of(
+                  Fault.IO_ERROR,
+                  Fault.IO_ERROR,
+                  Fault.LOST_REPLY,
+                  Fault.LOST_REPLY,
+                  Fault.FAILED_CHECKPOINT,
+                  Fault.OTHER_WRITER)));
     }
     Fault fault = deck.remove();
     List<String> steps =

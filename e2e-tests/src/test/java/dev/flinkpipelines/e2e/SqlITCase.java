@@ -139,6 +139,8 @@ class SqlITCase {
                   "SELECT origin, SUM(delay) AS total FROM flights GROUP BY origin HAVING"
                       + " SUM(delay) > 0"))
           .parallelism(3);
+      // An update flow uses transactions, which must outlast this. The rig's pause still rules.
+      rig.env.enableCheckpointing(1000);
       feed.upTo(limit - 5000);
       rig.start();
       rig.checkpoint(feed);

@@ -7,6 +7,7 @@ import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.connector.base.DeliveryGuarantee;
 import org.jspecify.annotations.Nullable;
 
 /** Sends at once and flushes at each checkpoint. It has no state. */
@@ -30,6 +31,7 @@ record AtLeastOnceSink<T>(FlowContext<T> flow, KafkaFormat format) implements Si
     return new RecordWriter<>(
         flow,
         format,
+        DeliveryGuarantee.AT_LEAST_ONCE,
         errors,
         WriterContext.inTask(task, errors),
         ClusterProbe.isFirstContact(task),
@@ -40,7 +42,14 @@ record AtLeastOnceSink<T>(FlowContext<T> flow, KafkaFormat format) implements Si
     var errors = new KafkaErrors(flow, format.settings(flow.resolveOptions()));
     // A handler's retries are bounded, so brokers that stay silent need no verdict here.
     var writer =
-        new RecordWriter<>(flow, format, errors, WriterContext.inHandler(task), false, List.of());
+        new RecordWriter<>(
+            flow,
+            format,
+            DeliveryGuarantee.AT_LEAST_ONCE,
+            errors,
+            WriterContext.inHandler(task),
+            false,
+            List.of());
     return new BatchWriter<>() {
       @Override
       public void write(String series, long batchId, Iterable<T> rows) {

@@ -41,10 +41,9 @@ record ExactlyOnceSink<T>(FlowContext<T> flow, KafkaFormat format)
         SupportsCommitter<KafkaCommittable>,
         SupportsPostCommitTopology<KafkaCommittable> {
 
-  static <E> KafkaSinkBuilder<E> builder(FlowContext<?> flow, boolean exactlyOnce) {
+  static <E> KafkaSinkBuilder<E> builder(FlowContext<?> flow, DeliveryGuarantee guarantee) {
     return KafkaSink.<E>builder()
-        .setDeliveryGuarantee(
-            exactlyOnce ? DeliveryGuarantee.EXACTLY_ONCE : DeliveryGuarantee.AT_LEAST_ONCE)
+        .setDeliveryGuarantee(guarantee)
         .setTransactionalIdPrefix(transactionPrefix(flow.identity()))
         // With pooled ids, restoring a snapshot a second time would look like being fenced.
         .setTransactionNamingStrategy(TransactionNamingStrategy.INCREMENTING);
@@ -78,6 +77,7 @@ record ExactlyOnceSink<T>(FlowContext<T> flow, KafkaFormat format)
     return new RecordWriter<>(
         flow,
         format,
+        DeliveryGuarantee.EXACTLY_ONCE,
         errors,
         WriterContext.inTask(task, errors),
         ClusterProbe.isFirstContact(task),
@@ -88,7 +88,9 @@ record ExactlyOnceSink<T>(FlowContext<T> flow, KafkaFormat format)
   public Committer<KafkaCommittable> createCommitter(CommitterInitContext task) {
     KafkaErrors errors = open(task);
     return new StrictCommitter(
-        RecordWriter.flinkSink(flow, errors.settings()).createCommitter(task), errors);
+        RecordWriter.flinkSink(flow, DeliveryGuarantee.EXACTLY_ONCE, errors.settings())
+            .createCommitter(task),
+        errors);
   }
 
   /** Kafka keeps no epoch for us, so only the pipeline's storage can reveal a rewind. */
@@ -130,7 +132,7 @@ record ExactlyOnceSink<T>(FlowContext<T> flow, KafkaFormat format)
    * Returns Flink's sink for the calls that are made in the client, where no secret is resolved.
    */
   private KafkaSink<T> unconnected() {
-    return ExactlyOnceSink.<T>builder(flow, true)
+    return ExactlyOnceSink.<T>builder(flow, DeliveryGuarantee.EXACTLY_ONCE)
         .setBootstrapServers("")
         .setRecordSerializer((element, context, timestamp) -> null)
         .build();

@@ -134,7 +134,7 @@ public class KafkaFormat implements SinkFormat {
   @Override
   public final <T> Transformation<?> attach(FlowContext<T> flow, DataStream<T> rows) {
     DataStreamSink<T> sink;
-    if (KafkaOptions.isExactlyOnce(flow.options())) {
+    if (usesTransactions(flow)) {
       settings(flow.options())
           .requireTransactionsOutlast(
               Duration.ofMillis(rows.getExecutionEnvironment().getCheckpointInterval()));
@@ -145,6 +145,18 @@ public class KafkaFormat implements SinkFormat {
     FlowContext.follow(
         sink.name(flow.operatorName("send")).getTransformation(), rows.getTransformation());
     return sink.getTransformation();
+  }
+
+  /**
+   * A writer that Flink has given up on may still be sending. That only repeats an appended row,
+   * but it would put an old value over a key's newest, and nothing but a transaction fences it.
+   */
+  private boolean usesTransactions(FlowContext<?> flow) {
+    if (flow.options().has(KafkaOptions.GUARANTEE) || !flow.updates()) {
+      return KafkaOptions.isExactlyOnce(flow.options());
+    }
+    ProducerSettings settings = settings(flow.options());
+    return !settings.isEventHubs() && ProducerSettings.isIdempotent(settings.values());
   }
 
   @Override

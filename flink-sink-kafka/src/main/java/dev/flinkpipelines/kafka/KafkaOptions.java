@@ -53,7 +53,8 @@ public final class KafkaOptions {
       ConfigOptions.key("deliveryGuarantee")
           .enumType(Guarantee.class)
           .defaultValue(Guarantee.AT_LEAST_ONCE)
-          .withDescription("`at-least-once` or `exactly-once`.");
+          .withDescription(
+              "`at-least-once` or `exactly-once`. Update flows to Kafka default to the second.");
   static final ConfigOption<Boolean> ALLOW_TRANSACTION_LOSS =
       ConfigOptions.key("allowTransactionLoss")
           .booleanType()

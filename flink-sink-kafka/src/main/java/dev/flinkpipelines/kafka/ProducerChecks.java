@@ -55,8 +55,7 @@ final class ProducerChecks {
     if (options
             .find(KafkaOptions.GUARANTEE)
             .equals(Optional.of(KafkaOptions.Guarantee.EXACTLY_ONCE))
-        && ("1".equals(given.get("acks"))
-            || "false".equalsIgnoreCase(given.get("enable.idempotence")))) {
+        && !ProducerSettings.isIdempotent(given)) {
       problems.accept("exactly-once needs 'kafka.acks' all and 'kafka.enable.idempotence' true.");
     }
   }

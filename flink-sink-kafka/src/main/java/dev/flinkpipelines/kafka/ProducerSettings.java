@@ -48,8 +48,7 @@ record ProducerSettings(
       // A broker serves a connection's requests in turn. More would only wait there, half empty.
       values.put(IN_FLIGHT, "2");
     }
-    if ("1".equals(given.get("acks"))
-        || "false".equalsIgnoreCase(String.valueOf(given.get("enable.idempotence")))) {
+    if (!isIdempotent(given)) {
       // Without idempotence, only this keeps a retry from overtaking a later record.
       values.put(IN_FLIGHT, "1");
     }
@@ -86,6 +85,11 @@ record ProducerSettings(
               given.put(key, value);
             });
     return given;
+  }
+
+  static boolean isIdempotent(Map<String, ?> settings) {
+    return !"1".equals(settings.get("acks"))
+        && !"false".equalsIgnoreCase(String.valueOf(settings.get("enable.idempotence")));
   }
 
   static String producerKey(String option) {

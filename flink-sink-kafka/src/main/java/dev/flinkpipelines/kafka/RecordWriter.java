@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
+import org.apache.flink.connector.base.DeliveryGuarantee;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.connector.kafka.sink.KafkaSink;
 import org.apache.flink.connector.kafka.sink.KafkaWriterState;
@@ -26,6 +27,7 @@ final class RecordWriter<T>
   RecordWriter(
       FlowContext<T> flow,
       KafkaFormat format,
+      DeliveryGuarantee guarantee,
       KafkaErrors errors,
       WriterContext context,
       boolean firstContact,
@@ -42,7 +44,7 @@ final class RecordWriter<T>
       }
       TwoPhaseCommittingStatefulSink<
               ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
-          sink = flinkSink(flow, settings);
+          sink = flinkSink(flow, guarantee, settings);
       PrecommittingStatefulSinkWriter<
               ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
           restored = sink.restoreWriter(context, state);
@@ -55,9 +57,8 @@ final class RecordWriter<T>
 
   /** Builds Flink's sink. Call it in the job, where the secrets are resolved. */
   static KafkaSink<ProducerRecord<byte[], byte[]>> flinkSink(
-      FlowContext<?> flow, ProducerSettings settings) {
-    return ExactlyOnceSink.<ProducerRecord<byte[], byte[]>>builder(
-            flow, KafkaOptions.isExactlyOnce(settings.options()))
+      FlowContext<?> flow, DeliveryGuarantee guarantee, ProducerSettings settings) {
+    return ExactlyOnceSink.<ProducerRecord<byte[], byte[]>>builder(flow, guarantee)
         .setKafkaProducerConfig(settings.toProperties())
         .setRecordSerializer((record, context, timestamp) -> record)
         .build();
