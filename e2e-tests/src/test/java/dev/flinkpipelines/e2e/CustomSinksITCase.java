@@ -41,8 +41,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.serialization.SimpleStringEncoder;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.streaming.api.functions.sink.filesystem.rollingpolicies.OnCheckpointRollingPolicy;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -166,6 +169,63 @@ class CustomSinksITCase {
 
     rig.restoring(savepoint).define(sink, feed::in);
     assertRefused(rig.pipeline::run).hasMessageContaining("ahead");
+  }
+
+  private static final class KindsFormat extends CustomFormat<Row, Integer> {
+    private static final long serialVersionUID = 1L;
+    private final Shared<List<RowKind>> kinds;
+    private final boolean optsIn;
+
+    KindsFormat(Shared<List<RowKind>> kinds, boolean optsIn) {
+      super("kinds", Row.class, Integer.class);
+      this.kinds = kinds;
+      this.optsIn = optsIn;
+    }
+
+    @Override
+    protected boolean takesUpdates() {
+      return optsIn;
+    }
+
+    @Override
+    protected MessageWriter<Row, Integer> openWriter(SinkOptions options, int subtask) {
+      return new MessageWriter<>() {
+        @Override
+        public void write(Row row) {
+          kinds.get().add(row.getKind());
+        }
+
+        @Override
+        public Integer flush() {
+          return subtask;
+        }
+      };
+    }
+
+    @Override
+    protected CustomFormat.Committer<Integer> openCommitter(SinkOptions options) {
+      return (messages, id) -> {};
+    }
+  }
+
+  private void defineEveryKindInto(KindsFormat format) {
+    rig.define().createSink("out", new SinkSpec(format, Map.of()));
+    rig.pipeline.updateFlow(
+        "rows",
+        "out",
+        rig.env.fromData(
+            Stream.of(RowKind.values()).map(kind -> Row.ofKind(kind, 1L)).toList(),
+            Types.ROW_NAMED(new String[] {"id"}, Types.LONG)));
+  }
+
+  @Test
+  void aFormatSeesEachRowsKindOnlyIfItOptsIn() throws Exception {
+    Shared<List<RowKind>> kinds = Shared.of(new CopyOnWriteArrayList<>());
+    defineEveryKindInto(new KindsFormat(kinds, false));
+    assertRefused(rig.pipeline::validate).hasMessageContainingAll("'rows'", "'out'");
+    defineEveryKindInto(new KindsFormat(kinds, true));
+    rig.pipeline.run();
+    assertThat(kinds.get()).containsExactly(RowKind.values());
   }
 
   @Test

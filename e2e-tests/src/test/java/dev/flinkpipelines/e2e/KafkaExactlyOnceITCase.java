@@ -11,11 +11,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.types.Row;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class KafkaExactlyOnceITCase {
   @RegisterExtension final Rig rig = new Rig();
@@ -215,6 +219,28 @@ class KafkaExactlyOnceITCase {
       rig.checkpoint(feed.upTo(checkpoint));
     }
     assertThat(transactions()).hasSizeBetween(20, 23);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "kafka.acks, all, true",
+    "kafka.acks, 1, false",
+    "deliveryGuarantee, at-least-once, false"
+  })
+  void anUpdateFlowIsFencedUnlessAnOptionRulesThatOut(String option, String value, boolean fenced)
+      throws Exception {
+    rig.checkpointEvery(100)
+        .define()
+        .createSink("out", Broker.sink(topic).option(option, value).build());
+    rig.pipeline.updateFlow(
+        flow,
+        "out",
+        rig.env.fromData(
+            Types.ROW_NAMED(new String[] {"key", "value"}, Types.STRING, Types.STRING),
+            Row.of("key", "0")));
+    rig.pipeline.run();
+    assertExactly(1);
+    assertThat(!transactions().isEmpty()).isEqualTo(fenced);
   }
 
   @Test

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.util.function.RunnableWithException;
 
@@ -64,7 +65,8 @@ final class Nemesis {
     this.cluster = world.cluster;
     this.random = new Random(seed);
     // An even and an odd seed begin with half of the kinds each, so two short runs meet them all.
-    deal(Stream.of(Fault.values()).filter(fault -> (fault.ordinal() + seed) % 2 == 0));
+    Fault[] kinds = Fault.values();
+    deal(IntStream.range(0, kinds.length).filter(i -> (i + seed) % 2 == 0).mapToObj(i -> kinds[i]));
   }
 
   private void deal(Stream<Fault> faults) {
