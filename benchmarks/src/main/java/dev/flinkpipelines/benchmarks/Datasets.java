@@ -78,7 +78,7 @@ final class Datasets {
     shapes.add(
         Dataset.generated(
             "sensors",
-            "id BIGINT, `at` TIMESTAMP_LTZ(3), device INT, reading FLOAT, battery SMALLINT, healthy"
+            "id BIGINT, `at` TIMESTAMP_LTZ(6), device INT, reading FLOAT, battery SMALLINT, healthy"
                 + " BOOLEAN",
             500_000,
             6_000_000,
