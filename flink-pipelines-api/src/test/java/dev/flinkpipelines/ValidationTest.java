@@ -122,6 +122,7 @@ class ValidationTest {
     addValidFlow();
     pipeline.compile();
     assertThat(env.getCheckpointInterval()).isEqualTo(10_000);
+    assertThat(env.getCheckpointConfig().getMinPauseBetweenCheckpoints()).isEqualTo(5000);
 
     StreamExecutionEnvironment own =
         StreamExecutionEnvironment.createLocalEnvironment().enableCheckpointing(123);
@@ -130,6 +131,7 @@ class ValidationTest {
     other.appendFlow("rows", "out", own.fromSequence(0, 1));
     other.compile();
     assertThat(own.getCheckpointInterval()).isEqualTo(123);
+    assertThat(own.getCheckpointConfig().getMinPauseBetweenCheckpoints()).isZero();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.benchmarks;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -29,6 +30,11 @@ record Cell(
 
   static Cell of(Dataset data) {
     return new Cell(data.name(), data, Elements.ROW_DATA, false, 1, data.usualRows());
+  }
+
+  /** Closing 5,000 files takes the whole of the usual interval, which leaves no time for rows. */
+  Duration checkpointInterval() {
+    return Duration.ofSeconds(name.equals("5000-partitions") ? 10 : 2);
   }
 
   /** A peer would take minutes over it, and it is there to show how we scale. */

@@ -3,7 +3,6 @@ package dev.flinkpipelines.benchmarks;
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.row.RowMapper;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
@@ -61,7 +60,7 @@ final class Workload {
 
   StreamExecutionEnvironment environment() {
     var settings = new Configuration();
-    settings.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(2));
+    settings.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, cell.checkpointInterval());
     settings.set(CoreOptions.DEFAULT_PARALLELISM, cell.parallelism());
     settings.set(PipelineOptions.OBJECT_REUSE, cell.objectReuse());
     settings.set(RestartStrategyOptions.RESTART_STRATEGY, "none");

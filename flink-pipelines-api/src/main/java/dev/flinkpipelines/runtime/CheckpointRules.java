@@ -54,6 +54,12 @@ public final class CheckpointRules {
   public static void enableByDefault(StreamExecutionEnvironment env) {
     if (env.getConfiguration().getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL).isEmpty()) {
       env.enableCheckpointing(DEFAULT_INTERVAL.toMillis());
+      // Checkpoints that outlast the interval would otherwise leave no time for rows.
+      if (env.getConfiguration()
+          .getOptional(CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS)
+          .isEmpty()) {
+        env.getCheckpointConfig().setMinPauseBetweenCheckpoints(DEFAULT_INTERVAL.toMillis() / 2);
+      }
     }
   }
 
