@@ -13,6 +13,8 @@ import java.util.regex.Pattern;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.TemporaryClassLoaderContext;
+import org.apache.flink.util.function.FunctionWithException;
 
 /**
  * A folder on any of Flink's file systems. Facts are kept as the names of empty files, because
@@ -33,17 +35,16 @@ public record Folder(Path path) implements Serializable {
    * Returns the sorted names in the folder, or none if it does not exist. Hidden ones are left out.
    */
   public List<String> list() throws IOException {
-    FileSystem files = path.getFileSystem();
     FileStatus[] entries = null;
     // A listing fails alike for an absent folder, an unreadable one, and an entry deleted
     // meanwhile.
     for (int attempt = 1; entries == null; attempt++) {
       try {
-        entries = files.listStatus(path);
+        entries = call(files -> files.listStatus(path));
       } catch (FileNotFoundException e) {
         entries = null;
       }
-      if (entries == null && !files.exists(path)) {
+      if (entries == null && !call(files -> files.exists(path))) {
         return List.of();
       } else if (entries == null && attempt == LIST_ATTEMPTS) {
         throw new IOException("Cannot list " + path);
@@ -57,7 +58,7 @@ public record Folder(Path path) implements Serializable {
   }
 
   public boolean contains(String name) throws IOException {
-    return path.getFileSystem().exists(file(name));
+    return call(files -> files.exists(file(name)));
   }
 
   /** Creates an empty file. */
@@ -67,19 +68,32 @@ public record Folder(Path path) implements Serializable {
 
   /** Writes a file that is complete once this returns. */
   public void write(String name, byte[] content, int length) throws IOException {
-    try (OutputStream out =
-        path.getFileSystem().create(file(name), FileSystem.WriteMode.OVERWRITE)) {
-      out.write(content, 0, length);
-    }
+    call(
+        files -> {
+          try (OutputStream out = files.create(file(name), FileSystem.WriteMode.OVERWRITE)) {
+            out.write(content, 0, length);
+            return true;
+          }
+        });
   }
 
   public InputStream open(String name) throws IOException {
-    return path.getFileSystem().open(file(name));
+    return call(files -> files.open(file(name)));
   }
 
   /** Deletes a file or a whole folder, if it exists. */
   public void delete(String name) throws IOException {
-    path.getFileSystem().delete(file(name), true);
+    call(files -> files.delete(file(name), true));
+  }
+
+  /**
+   * A file system outlives the job, and so do threads that it starts. They must not inherit the
+   * job's class loader, which Flink closes.
+   */
+  private <R> R call(FunctionWithException<FileSystem, R, IOException> work) throws IOException {
+    try (var unused = TemporaryClassLoaderContext.of(FileSystem.class.getClassLoader())) {
+      return work.apply(path.getFileSystem());
+    }
   }
 
   /** Matches a name found here against the form that it must have. */
