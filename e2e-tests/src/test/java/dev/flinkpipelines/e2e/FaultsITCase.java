@@ -65,7 +65,8 @@ class FaultsITCase {
   @EnabledIfSystemProperty(named = "soak", matches = "\\d+")
   @Timeout(value = 1, unit = TimeUnit.DAYS)
   void aLongRunWithoutFaultsStaysFlat() throws Exception {
-    try (var world = new FaultWorld(folder, false, FaultWorld.ALL_FLOWS)) {
+    // The aggregate is left out: its query keeps state for ever more keys.
+    try (var world = new FaultWorld(folder, false, FaultWorld.ALL_FLOWS.replace(",changes", ""))) {
       world.flinkOptions = List.of("-p", "2", "-Dexecution.checkpointing.interval=1s");
       world.recover("(?!)");
       String job = world.job;
