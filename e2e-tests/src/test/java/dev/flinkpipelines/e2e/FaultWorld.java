@@ -104,6 +104,9 @@ final class FaultWorld implements AutoCloseable {
               Map.<String, Object>of(
                   "bootstrap.servers",
                   broker.servers(),
+                  // A new partition may reject the first batch and take the second, for good.
+                  "max.in.flight.requests.per.connection",
+                  1,
                   "delivery.timeout.ms",
                   600_000,
                   "max.block.ms",
