@@ -6,17 +6,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.eventhubs.EventHubsSink;
+import dev.flinkpipelines.spi.SinkSpec;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The service's limits and quirks, on a real broker set up like it. Nothing here reaches Azure. */
 class EventHubsITCase {
@@ -63,6 +67,28 @@ class EventHubsITCase {
     assertThat(received()).isEqualTo(60);
     assertRefused(() -> rig.write(overTls().build(), env -> env.fromData("x".repeat(1_000_001))))
         .hasMessageContainingAll("too large", "Event Hubs takes about 1 MB");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"exactly-once", "at-least-once"})
+  void anUpdateFlowMustNameItsGuarantee(String guarantee) throws Exception {
+    defineUpdate(overTls().build());
+    assertRefused(rig.pipeline::validate)
+        .hasMessageContainingAll("old value", "Premium", "deliveryGuarantee");
+
+    defineUpdate(overTls().option("deliveryGuarantee", guarantee).build());
+    rig.pipeline.run();
+    eventually(() -> assertThat(received()).isEqualTo(1));
+  }
+
+  private void defineUpdate(SinkSpec sink) {
+    rig.checkpointEvery(100).define().createSink("out", sink);
+    rig.pipeline.updateFlow(
+        "changes",
+        "out",
+        rig.env.fromData(
+            Types.ROW_NAMED(new String[] {"key", "value"}, Types.STRING, Types.STRING),
+            Row.of("key", marker)));
   }
 
   /** The same proportions as Azure's 240 s and our 180 s. */

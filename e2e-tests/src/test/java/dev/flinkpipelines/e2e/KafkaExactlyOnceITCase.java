@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.examples.local.LocalKafka;
 import dev.flinkpipelines.kafka.KafkaSink;
+import dev.flinkpipelines.spi.SinkSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -222,25 +223,29 @@ class KafkaExactlyOnceITCase {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "kafka.acks, all, true",
-    "kafka.acks, 1, false",
-    "deliveryGuarantee, at-least-once, false"
-  })
-  void anUpdateFlowIsFencedUnlessAnOptionRulesThatOut(String option, String value, boolean fenced)
-      throws Exception {
-    rig.checkpointEvery(100)
-        .define()
-        .createSink("out", Broker.sink(topic).option(option, value).build());
+  @CsvSource({"kafka.acks, all, true", "deliveryGuarantee, at-least-once, false"})
+  void anUpdateFlowIsFencedUnlessTheUserChoosesOtherwise(
+      String option, String value, boolean fenced) throws Exception {
+    defineUpdate(Broker.sink(topic).option(option, value).build());
+    rig.pipeline.run();
+    assertExactly(1);
+    assertThat(!transactions().isEmpty()).isEqualTo(fenced);
+  }
+
+  @Test
+  void anUpdateFlowWhoseOptionsRuleOutFencingIsRefused() {
+    defineUpdate(Broker.sink(topic).option("kafka.acks", "1").build());
+    assertRefused(rig.pipeline::validate).hasMessageContainingAll("old value", "kafka.acks");
+  }
+
+  private void defineUpdate(SinkSpec sink) {
+    rig.checkpointEvery(100).define().createSink("out", sink);
     rig.pipeline.updateFlow(
         flow,
         "out",
         rig.env.fromData(
             Types.ROW_NAMED(new String[] {"key", "value"}, Types.STRING, Types.STRING),
             Row.of("key", "0")));
-    rig.pipeline.run();
-    assertExactly(1);
-    assertThat(!transactions().isEmpty()).isEqualTo(fenced);
   }
 
   @Test

@@ -99,11 +99,24 @@ public class KafkaFormat implements SinkFormat {
 
   @Override
   public final Optional<String> refusesUpdates(FlowContext<?> flow) {
-    return routing(flow).isKeyed()
-        ? Optional.empty()
-        : Optional.of(
-            "updates need a key. Set the option 'key.columns', or send a column 'key' beside"
-                + " 'value'.");
+    if (!routing(flow).isKeyed()) {
+      return Optional.of(
+          "updates need a key. Set the option 'key.columns', or send a column 'key' beside"
+              + " 'value'.");
+    } else if (flow.options().has(KafkaOptions.GUARANTEE)) {
+      return Optional.empty();
+    }
+    ProducerSettings settings = settings(flow.options());
+    if (!settings.isEventHubs() && ProducerSettings.isIdempotent(settings.values())) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        ("updates need transactions, or a writer that was cut off can put an old value over a key's"
+             + " newest. %s, or accept that risk by setting 'deliveryGuarantee' to at-least-once.")
+            .formatted(
+                settings.isEventHubs()
+                    ? "Set 'deliveryGuarantee' to exactly-once on the Premium and Dedicated tiers"
+                    : "Remove 'kafka.acks' and 'kafka.enable.idempotence', which rule them out"));
   }
 
   @Override
@@ -151,12 +164,10 @@ public class KafkaFormat implements SinkFormat {
    * A writer that Flink has given up on may still be sending. That only repeats an appended row,
    * but it would put an old value over a key's newest, and nothing but a transaction fences it.
    */
-  private boolean usesTransactions(FlowContext<?> flow) {
-    if (flow.options().has(KafkaOptions.GUARANTEE) || !flow.updates()) {
-      return KafkaOptions.isExactlyOnce(flow.options());
-    }
-    ProducerSettings settings = settings(flow.options());
-    return !settings.isEventHubs() && ProducerSettings.isIdempotent(settings.values());
+  private static boolean usesTransactions(FlowContext<?> flow) {
+    return flow.options().has(KafkaOptions.GUARANTEE)
+        ? KafkaOptions.isExactlyOnce(flow.options())
+        : flow.updates();
   }
 
   @Override
