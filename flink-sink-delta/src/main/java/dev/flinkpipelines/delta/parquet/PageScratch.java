@@ -33,6 +33,9 @@ final class PageScratch implements AutoCloseable {
 
   @Override
   public void close() {
+    if (compressor instanceof SnappyPages own) {
+      own.release();
+    }
     codecs.release();
   }
 }

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One Parquet file being written. After any failure it can only be abandoned. */
 public final class ParquetFile {
-  private static final long ROW_GROUP_BYTES = 64L << 20;
+  /** No power of two, or a file of the usual size would end in a row group of one batch. */
+  private static final long ROW_GROUP_BYTES = 48L << 20;
 
   private final ParquetWriters writers;
   private final long number;
