@@ -12,7 +12,6 @@ import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.util.ExecutorUtils;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
@@ -32,7 +31,7 @@ final class LogUpkeep implements AutoCloseable {
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(new ExecutorThreadFactory("delta-log-upkeep"));
   private final AtomicReference<@Nullable Snapshot> newest = new AtomicReference<>();
-  private final AtomicBoolean checkpointed = new AtomicBoolean();
+  private final AtomicReference<@Nullable Snapshot> reloaded = new AtomicReference<>();
   private long lastCheckpoint;
 
   LogUpkeep(TableSource source) {
@@ -46,9 +45,12 @@ final class LogUpkeep implements AutoCloseable {
     }
   }
 
-  /** Returns true once after each checkpoint, when a fresh snapshot has less log to replay. */
-  boolean takeCheckpointed() {
-    return checkpointed.getAndSet(false);
+  /**
+   * Returns, once after each checkpoint, a snapshot that starts from it and so has less log to
+   * replay.
+   */
+  Optional<Snapshot> takeReloaded() {
+    return Optional.ofNullable(reloaded.getAndSet(null));
   }
 
   private void run(Snapshot committed) {
@@ -89,7 +91,7 @@ final class LogUpkeep implements AutoCloseable {
     if (checksum.isPresent()) {
       writeChecksum(latest, engine, checksum.get());
     }
-    checkpointed.set(true);
+    reloaded.set(source.load().orElseThrow());
   }
 
   /** Kernel 4.4 fails to list a small table's files in a checksum if some have deletion vectors. */

@@ -58,8 +58,13 @@ public final class TableLog implements Closeable {
    */
   public Optional<Snapshot> latest() throws IOException {
     source.requireUnmoved();
-    if (cached == null || !isLatest(cached) || upkeep.takeCheckpointed()) {
+    Optional<Snapshot> reloaded = upkeep.takeReloaded();
+    if (cached == null || !isLatest(cached)) {
       remember(load().orElse(null));
+    } else if (reloaded.isPresent()) {
+      // Loading lists the whole log, so it is repeated here only if commits have overtaken the
+      // upkeep.
+      remember(isSame(reloaded.get(), cached) ? reloaded.get() : load().orElse(null));
     }
     return Optional.ofNullable(cached);
   }
@@ -269,6 +274,11 @@ public final class TableLog implements Closeable {
         snapshot == null
             ? null
             : store().find(LogHistory.commitPath(snapshot, snapshot.getVersion())).orElse(null);
+  }
+
+  private static boolean isSame(Snapshot one, Snapshot other) {
+    return one.getVersion() == other.getVersion()
+        && KernelInternals.tableId(one).equals(KernelInternals.tableId(other));
   }
 
   /** Our version's file must be the same too: the folder may have been emptied and refilled. */
