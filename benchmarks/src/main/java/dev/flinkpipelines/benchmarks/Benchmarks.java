@@ -139,7 +139,7 @@ public final class Benchmarks {
             .toList();
     Race.printHeader();
     for (Cell cell : cells) {
-      new Race(cell.isOursAlone() ? contenders.subList(0, 1) : contenders, spark)
+      new Race(contenders.stream().filter(cell::admits).toList(), spark)
           .run(Workload.open(cell), rounds);
     }
   }

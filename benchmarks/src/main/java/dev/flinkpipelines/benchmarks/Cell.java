@@ -37,9 +37,14 @@ record Cell(
     return Duration.ofSeconds(name.equals("5000-partitions") ? 10 : 2);
   }
 
-  /** A peer would take minutes over it, and it is there to show how we scale. */
-  boolean isOursAlone() {
-    return name.equals("ten-times");
+  boolean admits(Contender contender) {
+    return switch (name) {
+      // A peer would take minutes over it, and it is there to show how we scale.
+      case "ten-times" -> contender.role() == Contender.Role.OURS;
+      // With that many files open, FileSink runs out of the 6 GB of heap.
+      case "5000-partitions" -> !contender.name().equals("FileSink");
+      default -> true;
+    };
   }
 
   /** Returns the cell with fewer rows, for a slower kind of sink. A small cell stays as it is. */
