@@ -4,9 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.OutputStream;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
@@ -17,8 +14,7 @@ import org.apache.flink.table.data.binary.BinaryStringData;
 
 /** A growing, reusable byte buffer that takes Flink's strings without an intermediate copy. */
 public final class ByteSink extends OutputStream {
-  private static final VarHandle WORD =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
+
   private static final int MAX_SIZE = Integer.MAX_VALUE - 16;
 
   /** Spare bytes after the content, so that readers may load a whole word at any offset in it. */
@@ -94,22 +90,15 @@ public final class ByteSink extends OutputStream {
 
   /** Appends a string field as UTF-8. From a binary row, that takes no object at all. */
   public void writeString(RowData row, int position) {
-    if (!(row instanceof BinaryRowData binary) || binary.getSegments().length != 1) {
+    byte[] array = HeapRows.arrayOf(row);
+    if (array == null) {
       write(row.getString(position));
       return;
     }
-    // The field is an offset and a length or, if its top bit is set, a length and up to 7 bytes.
-    long field = binary.getLong(position);
-    if (field < 0 && ByteOrder.nativeOrder() == ByteOrder.BIG_ENDIAN) {
-      write(row.getString(position));
-    } else if (field < 0) {
-      int offset = reserve((int) (field >>> 56) & 0x7F);
-      WORD.set(bytes, offset, field);
-    } else {
-      int offset = reserve((int) field);
-      binary.getSegments()[0].get(
-          binary.getOffset() + (int) (field >> 32), bytes, offset, (int) field);
-    }
+    int start = ((BinaryRowData) row).getOffset();
+    int wordOffset = HeapRows.wordOffset(row.getArity(), position);
+    long word = HeapRows.word(array, start, wordOffset);
+    write(array, start + HeapRows.stringOffset(word, wordOffset), HeapRows.stringLength(word));
   }
 
   private void write(StringData text) {

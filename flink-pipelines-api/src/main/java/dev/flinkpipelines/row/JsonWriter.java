@@ -1,16 +1,17 @@
 package dev.flinkpipelines.row;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -89,12 +90,6 @@ public final class JsonWriter {
     out.write(closing);
   }
 
-  private void name(String name) throws IOException {
-    out.write(',');
-    json.string(name);
-    out.write(':');
-  }
-
   private final class Fields {
     final int[] positions;
     final byte[][] names;
@@ -106,7 +101,9 @@ public final class JsonWriter {
       this.values = new Value[positions.length];
       for (int i = 0; i < positions.length; i++) {
         out.clear();
-        name(type.getFields().get(positions[i]).getName());
+        out.write(',');
+        json.string(type.getFields().get(positions[i]).getName());
+        out.write(':');
         names[i] = out.toByteArray();
         values[i] = value(type.getTypeAt(positions[i]));
       }
@@ -114,8 +111,12 @@ public final class JsonWriter {
 
     void write(RowData row) throws IOException {
       int start = out.size();
+      byte[] array = HeapRows.arrayOf(row);
+      int offset = array == null ? 0 : ((BinaryRowData) row).getOffset();
       for (int i = 0; i < positions.length; i++) {
-        if (!row.isNullAt(positions[i])) {
+        if (!(array == null
+            ? row.isNullAt(positions[i])
+            : HeapRows.isNull(array, offset, positions[i]))) {
           out.write(names[i]);
           values[i].write(row, positions[i]);
         }
@@ -184,27 +185,39 @@ public final class JsonWriter {
   }
 
   private Value map(MapType type) throws IOException {
-    ArrayData.ElementGetter key = ArrayData.createElementGetter(type.getKeyType());
+    Value key = key(type.getKeyType());
     Value value = value(type.getValueType());
+    var keys = new ElementRow();
     var values = new ElementRow();
     return (row, position) -> {
       MapData map = row.getMap(position);
-      ArrayData keys = map.keyArray();
+      keys.of(map.keyArray());
       values.of(map.valueArray());
       int start = out.size();
-      for (int i = 0; i < keys.size(); i++) {
-        Object name = key.getElementOrNull(keys, i);
-        if (name == null) {
+      for (int i = 0; i < keys.getArity(); i++) {
+        if (keys.isNullAt(i)) {
           throw new PipelineException("a map has a null key, which JSON cannot hold.");
         }
-        // Spark names an entry by the key's internal form: days for a date, micros for a timestamp.
-        name(
-            name instanceof TimestampData time
-                ? Long.toString(time.getMillisecond() * 1000 + time.getNanoOfMillisecond() / 1000)
-                : name.toString());
+        out.write(',');
+        key.write(keys, i);
+        out.write(':');
         nullable(value, values, i);
       }
       enclose(start, '{', '}');
+    };
+  }
+
+  /** Spark names an entry by the key's internal form: days for a date, micros for a timestamp. */
+  private Value key(LogicalType type) {
+    if (type.is(LogicalTypeRoot.VARCHAR)) {
+      return json::string;
+    }
+    return (keys, position) -> {
+      Object key = requireNonNull(RowData.createFieldGetter(type, position).getFieldOrNull(keys));
+      json.string(
+          key instanceof TimestampData time
+              ? Long.toString(time.getMillisecond() * 1000 + time.getNanoOfMillisecond() / 1000)
+              : key.toString());
     };
   }
 

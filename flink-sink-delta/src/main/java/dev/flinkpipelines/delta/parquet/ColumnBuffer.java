@@ -99,13 +99,15 @@ final class ColumnBuffer {
   void addString(RowData row, int position) {
     int prefix = bytes.reserve(Integer.BYTES);
     bytes.writeString(row, position);
-    endVariable(prefix);
+    INT.set(bytes.array(), prefix, bytes.size() - prefix - Integer.BYTES);
+    endBytes();
   }
 
-  void addBinary(byte[] value) {
-    int prefix = bytes.reserve(Integer.BYTES);
-    bytes.write(value);
-    endVariable(prefix);
+  void addBinary(byte[] source, int from, int count) {
+    int prefix = bytes.reserve(Integer.BYTES + count);
+    INT.set(bytes.array(), prefix, count);
+    System.arraycopy(source, from, bytes.array(), prefix + Integer.BYTES, count);
+    endBytes();
   }
 
   /** Adds a big-endian two's complement number, sign-extended to a fixed width. */
@@ -113,11 +115,6 @@ final class ColumnBuffer {
     int padding = bytes.reserve(width - number.length);
     Arrays.fill(bytes.array(), padding, bytes.size(), (byte) (number[0] >> 7));
     bytes.write(number);
-    endBytes();
-  }
-
-  private void endVariable(int prefix) {
-    INT.set(bytes.array(), prefix, bytes.size() - prefix - Integer.BYTES);
     endBytes();
   }
 

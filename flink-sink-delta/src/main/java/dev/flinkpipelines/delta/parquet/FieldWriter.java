@@ -53,7 +53,7 @@ abstract sealed class FieldWriter
     }
   }
 
-  private void writeNull(int repetition) {
+  final void writeNull(int repetition) {
     if (required) {
       throw new PipelineException(
           "column '" + path + "' is NOT NULL, but a row has no value for it.");
@@ -68,9 +68,9 @@ abstract sealed class FieldWriter
   }
 
   static final class StructWriter extends FieldWriter {
-    private final int arity;
-    private final FieldWriter[] fields;
-    private final int[] positions;
+    final int arity;
+    final FieldWriter[] fields;
+    final int[] positions;
 
     StructWriter(
         Shape.Field field, Shape.Struct struct, int parentDefined, int depth, RowBatch batch) {

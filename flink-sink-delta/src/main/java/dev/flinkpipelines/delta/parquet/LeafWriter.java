@@ -71,6 +71,25 @@ final class LeafWriter extends FieldWriter {
     };
   }
 
+  /** Returns the width of the integer that both a row and the file hold, or 0 if they hold none. */
+  int integerBits() {
+    if (cast != null) {
+      return 0;
+    }
+    return switch (kind) {
+      case BOOLEAN, BYTE -> Byte.SIZE;
+      case SHORT -> Short.SIZE;
+      case INT -> Integer.SIZE;
+      case LONG, SHORT_DECIMAL -> Long.SIZE;
+      default -> 0;
+    };
+  }
+
+  /** Returns whether both a row and the file hold the same string of bytes. */
+  boolean isVerbatimString() {
+    return cast == null && (kind == Kind.STRING || kind == Kind.BINARY);
+  }
+
   @Override
   void writeNothing(int definition, int repetition) {
     column.repeat(repetition);
@@ -99,7 +118,10 @@ final class LeafWriter extends FieldWriter {
       case SHORT_DECIMAL -> column.addNumber(decimal(row, position).toUnscaledLong());
       case LONG_DECIMAL -> column.addFixed(decimal(row, position).toUnscaledBytes(), width);
       case STRING -> column.addString(row, position);
-      case BINARY -> column.addBinary(row.getBinary(position));
+      case BINARY -> {
+        byte[] value = row.getBinary(position);
+        column.addBinary(value, 0, value.length);
+      }
     }
   }
 

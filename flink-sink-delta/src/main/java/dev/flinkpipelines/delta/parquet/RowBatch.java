@@ -10,6 +10,7 @@ final class RowBatch {
   private static final long MAX_COLUMN_BYTES = 1 << 20;
 
   private final FieldWriter.StructWriter root;
+  private final BinaryRowCopier binaryRows;
   private final List<ColumnBuffer> columns;
   private final int arity;
   private final long maxBytes;
@@ -25,6 +26,7 @@ final class RowBatch {
             new Shape.Field("", null, true, "", 0, shape), shape, 0, 0, this);
     columns = root.leaves.stream().map(leaf -> leaf.column).toList();
     arity = shape.arity();
+    binaryRows = new BinaryRowCopier(root);
   }
 
   /**
@@ -37,7 +39,9 @@ final class RowBatch {
       throw new PipelineException(
           "a row has %d fields, but its declared type has %d.".formatted(row.getArity(), arity));
     }
-    root.writeFields(row, 0);
+    if (!binaryRows.tryCopy(row)) {
+      root.writeFields(row, 0);
+    }
     return ++rows >= rowLimit || grew;
   }
 
