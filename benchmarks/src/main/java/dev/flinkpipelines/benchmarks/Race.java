@@ -80,7 +80,8 @@ record Race(List<Contender> contenders, Optional<Spark> spark) {
   private static Sample time(Contender contender, Workload workload) throws Exception {
     Path folder = Files.createTempDirectory("benchmark");
     try {
-      warmPageCache(folder, workload.cell().rows());
+      // JSON in a broker's log is the largest output, at up to twice the size of the rows.
+      warmPageCache(folder, 2 * workload.bytes());
       long cpu = cpuNanos();
       long start = System.nanoTime();
       contender.write().run(workload, folder);
@@ -101,11 +102,11 @@ record Race(List<Contender> contenders, Optional<Spark> spark) {
    * A virtual machine may hand free memory back to its host, and the first write to such a page is
    * ten times slower. Which run met those pages would otherwise be luck.
    */
-  private static void warmPageCache(Path folder, long rows) throws IOException {
+  private static void warmPageCache(Path folder, long size) throws IOException {
     byte[] block = new byte[1 << 20];
     Path scratch = folder.resolve("scratch");
     try (OutputStream out = Files.newOutputStream(scratch)) {
-      for (long bytes = Math.min(rows * 256, 2L << 30); bytes > 0; bytes -= block.length) {
+      for (long bytes = Math.min(size, 2L << 30); bytes > 0; bytes -= block.length) {
         out.write(block);
       }
     }

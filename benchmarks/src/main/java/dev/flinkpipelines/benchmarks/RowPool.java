@@ -37,6 +37,10 @@ final class RowPool {
     return offsets.length - 1;
   }
 
+  int bytesPerRow() {
+    return offsets[size()] / size();
+  }
+
   /** Returns a row, cycling through the pool. */
   RowData get(long index) {
     int i = (int) (index % size());

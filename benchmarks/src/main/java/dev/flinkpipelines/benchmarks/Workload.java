@@ -54,6 +54,11 @@ final class Workload {
     return pool.size();
   }
 
+  /** Returns the size of all rows in Flink's binary form. */
+  long bytes() {
+    return cell.rows() * pool.bytesPerRow();
+  }
+
   Tally expected() {
     return expected;
   }
