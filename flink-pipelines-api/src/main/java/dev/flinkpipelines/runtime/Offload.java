@@ -28,21 +28,33 @@ public final class Offload implements AutoCloseable {
     helper = Executors.newSingleThreadExecutor(new ExecutorThreadFactory(name));
   }
 
-  /** Waits for the previous piece, and starts this one. */
+  /**
+   * Queues a piece, and waits for the previous one. In the other order the helper would sit idle
+   * while two threads wake up.
+   */
   public void start(ThrowingRunnable<IOException> work) throws IOException {
-    await();
+    Future<?> previous = running;
     running =
         helper.submit(
             () -> {
+              await(previous);
               work.run();
               return true;
             });
+    await(previous);
   }
 
-  /** Waits for the last piece. Once one has failed, every call throws its failure. */
+  /**
+   * Waits for the last piece. Once one has failed, no later one runs and every call throws its
+   * failure.
+   */
   public void await() throws IOException {
+    await(running);
+  }
+
+  private static void await(Future<?> piece) throws IOException {
     try {
-      running.get();
+      piece.get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException();
