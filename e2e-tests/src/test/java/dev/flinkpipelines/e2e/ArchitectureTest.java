@@ -90,6 +90,7 @@ class ArchitectureTest {
             "Topology",
             // They read binary rows in place.
             "ByteSink",
+            "HeapRows",
             // They wrap the Kafka connector.
             "ExactlyOnceSink",
             "RecordWriter",

@@ -7,7 +7,6 @@ import java.io.OutputStream;
 import java.util.Arrays;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
-import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.binary.BinarySection;
 import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.apache.flink.table.data.binary.BinaryStringData;
@@ -95,7 +94,7 @@ public final class ByteSink extends OutputStream {
       write(row.getString(position));
       return;
     }
-    int start = ((BinaryRowData) row).getOffset();
+    int start = HeapRows.startOf(row);
     int wordOffset = HeapRows.wordOffset(row.getArity(), position);
     long word = HeapRows.word(array, start, wordOffset);
     write(array, start + HeapRows.stringOffset(word, wordOffset), HeapRows.stringLength(word));

@@ -11,7 +11,6 @@ import java.util.stream.IntStream;
 import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -112,11 +111,13 @@ public final class JsonWriter {
     void write(RowData row) throws IOException {
       int start = out.size();
       byte[] array = HeapRows.arrayOf(row);
-      int offset = array == null ? 0 : ((BinaryRowData) row).getOffset();
+      int offset = HeapRows.startOf(row);
       for (int i = 0; i < positions.length; i++) {
-        if (!(array == null
-            ? row.isNullAt(positions[i])
-            : HeapRows.isNull(array, offset, positions[i]))) {
+        boolean isNull =
+            array == null
+                ? row.isNullAt(positions[i])
+                : HeapRows.isNull(array, offset, positions[i]);
+        if (!isNull) {
           out.write(names[i]);
           values[i].write(row, positions[i]);
         }

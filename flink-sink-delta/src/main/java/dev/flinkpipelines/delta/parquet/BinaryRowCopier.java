@@ -4,7 +4,6 @@ import dev.flinkpipelines.row.HeapRows;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.binary.BinaryRowData;
 
 /**
  * Copies the rows that SQL and shuffles deliver. Integers and strings are stored as such a row
@@ -48,7 +47,7 @@ final class BinaryRowCopier {
     if (array == null) {
       return false;
     }
-    int start = ((BinaryRowData) row).getOffset();
+    int start = HeapRows.startOf(row);
     for (Slot slot : integers) {
       if (HeapRows.isNull(array, start, slot.position)) {
         slot.writer.writeNull(0);
