@@ -107,6 +107,27 @@ class ResumeITCase {
     finishWith(20);
   }
 
+  /**
+   * Flink takes one as the tasks of a stopping job finish, and deletes it once the job has ended.
+   */
+  @Test
+  void aCheckpointThatTrailsAStopIsPassedOver() throws Exception {
+    start();
+    var checkpoint = new File(URI.create(commitUpTo(10)));
+    var kept = new File(rig.path("kept"));
+    org.apache.commons.io.FileUtils.copyDirectory(checkpoint, kept);
+    feed.upTo(20).awaitRead();
+    rig.run.stop();
+    File run = checkpoint.getParentFile().getParentFile().getParentFile();
+    String stop = new File(run, "stops").list()[0];
+    long trailing = Long.parseLong(stop.replaceAll("_.*", "")) + 1;
+    org.apache.commons.io.FileUtils.moveDirectory(
+        kept, new File(run, "checkpoints/job/chk-" + trailing));
+
+    start();
+    finishWith(30);
+  }
+
   @Test
   void aFinishedFlowStaysFinishedThoughAnOlderRunsCheckpointRemains() throws Exception {
     start();

@@ -27,6 +27,9 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
   private transient long rowsSinceBarrier;
   private transient boolean inputEnded;
 
+  /** It stays set, since Flink may take one more checkpoint while the tasks finish. */
+  private transient boolean stopping;
+
   FlowGate(FlowContext<T> flow, FlowRecorder.Duties duties) {
     this.flow = flow;
     this.duties = duties;
@@ -58,8 +61,8 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
   public OperatorSnapshotFutures snapshotState(
       long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
       throws Exception {
-    boolean stopping = Lifecycle.isStop(options);
-    if (stopping) {
+    if (Lifecycle.isStop(options)) {
+      stopping = true;
       recorder.stopping(
           checkpointId,
           AbstractFsCheckpointStorageAccess.decodePathFromReference(options.getTargetLocation()));

@@ -77,10 +77,11 @@ record StartingPoint(
             .map(FlowJournal.History::reached)
             .max(Comparator.naturalOrder());
     List<String> damaged = new ArrayList<>();
-    for (PipelineStorage.SnapshotLocation location : storage.snapshots()) {
+    List<PipelineStorage.SnapshotLocation> locations = storage.snapshots();
+    for (PipelineStorage.SnapshotLocation location : locations) {
       if (reached.isPresent() && location.position().compareTo(reached.get()) < 0) {
         break;
-      } else if (location.isWritten()) {
+      } else if (location.isWritten() && !trailsStop(location, locations, reached)) {
         Optional<Snapshot> snapshot;
         try {
           snapshot = Snapshot.read(location.folder().toString());
@@ -133,6 +134,28 @@ record StartingPoint(
         unproven,
         String.join(" and ", damaged)
             + " is damaged, and storage holds no other snapshot to go on from");
+  }
+
+  /**
+   * Flink may take one more checkpoint while the tasks of a stopping job finish. It holds nothing
+   * new, and Flink deletes it just after it has reported the job finished.
+   */
+  private static boolean trailsStop(
+      PipelineStorage.SnapshotLocation location,
+      List<PipelineStorage.SnapshotLocation> locations,
+      Optional<Position> reached)
+      throws IOException {
+    var before = new Position(location.position().run(), location.position().checkpoint() - 1);
+    if (location.isStop()
+        || reached.filter(position -> position.compareTo(before) > 0).isPresent()) {
+      return false;
+    }
+    for (PipelineStorage.SnapshotLocation other : locations) {
+      if (other.isStop() && other.position().equals(before)) {
+        return other.isWritten();
+      }
+    }
+    return false;
   }
 
   static Map<Scope, FlowJournal.History> histories(Graph graph, Optional<PipelineStorage> storage)

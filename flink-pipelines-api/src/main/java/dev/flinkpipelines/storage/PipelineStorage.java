@@ -35,7 +35,7 @@ public final class PipelineStorage implements Serializable {
   private final String pipeline;
 
   /** A place where a checkpoint or stop savepoint was begun. It may be incomplete or gone. */
-  public record SnapshotLocation(Position position, Folder folder) {
+  public record SnapshotLocation(Position position, Folder folder, boolean isStop) {
     public static final String METADATA = "_metadata";
 
     public boolean isWritten() throws IOException {
@@ -131,7 +131,7 @@ public final class PipelineStorage implements Serializable {
           Matcher checkpoint = CHECKPOINT.matcher(name);
           if (checkpoint.matches()) {
             var position = new Position(run, Long.parseLong(checkpoint.group(1)));
-            found.put(position, new SnapshotLocation(position, parent.resolve(name)));
+            found.put(position, new SnapshotLocation(position, parent.resolve(name), false));
           }
         }
       }
@@ -144,7 +144,8 @@ public final class PipelineStorage implements Serializable {
             // The note is written before the savepoint is acknowledged: if torn, the stop failed.
             if (line.length() > 1 && line.endsWith("\n")) {
               found.put(
-                  position, new SnapshotLocation(position, new Folder(new Path(line.strip()))));
+                  position,
+                  new SnapshotLocation(position, new Folder(new Path(line.strip())), true));
             }
           }
         }
