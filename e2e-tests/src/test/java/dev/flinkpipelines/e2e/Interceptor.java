@@ -50,6 +50,21 @@ record Interceptor(EpochFormat format, Hook hook) implements EpochFormat {
   }
 
   @Override
+  public boolean borrowsRows() {
+    return format.borrowsRows();
+  }
+
+  @Override
+  public Optional<String> refusesUpdates(FlowContext<?> flow) {
+    return format.refusesUpdates(flow);
+  }
+
+  @Override
+  public Routing routing(FlowContext<?> flow) {
+    return format.routing(flow);
+  }
+
+  @Override
   public <T> WriteProtocol<T, ?> protocol(FlowContext<T> flow) {
     return new Protocol<>(format.protocol(flow), hook);
   }

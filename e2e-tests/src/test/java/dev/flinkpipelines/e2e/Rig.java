@@ -238,6 +238,22 @@ final class Rig implements AfterEachCallback {
     return files(folder.resolve(under).toFile()).map(File::toPath).sorted().toList();
   }
 
+  /** Adds all that the test has written to a folder of fixtures, named by {@code -Dfixture}. */
+  void pack(Path fixtures) throws Exception {
+    Path archive =
+        Files.createDirectories(fixtures).resolve(System.getProperty("fixture") + ".tar.gz");
+    Programs.run(
+        "tar",
+        "--create",
+        "--gzip",
+        "--numeric-owner",
+        "--file",
+        archive.toString(),
+        "--directory",
+        folder.toString(),
+        ".");
+  }
+
   /** Unlike Files.walk, this does not mind a file that the job deletes meanwhile. */
   private static Stream<File> files(File under) {
     File[] entries = under.listFiles();

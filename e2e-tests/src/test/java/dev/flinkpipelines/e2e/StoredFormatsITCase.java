@@ -80,18 +80,6 @@ class StoredFormatsITCase {
     rig.run.job().orElseThrow().cancel().get();
     Rig.eventually(() -> assertThat(rig.run.isDone()).isTrue());
     assertThat(appended.numbers()).hasSize(50);
-    Programs.run(
-        "tar",
-        "--create",
-        "--gzip",
-        "--numeric-owner",
-        "--file",
-        FIXTURES.resolve(System.getProperty("fixture") + ".tar.gz").toString(),
-        "--directory",
-        rig.folder.toString(),
-        "storage",
-        "savepoint",
-        "appended",
-        "batched");
+    rig.pack(FIXTURES);
   }
 }
