@@ -29,22 +29,28 @@
     <module>flink-pipelines-sql-bundle</module>
     <module>examples</module>
     <module>benchmarks</module>
+    <module>test-flink</module>
     <module>test-job</module>
     <module>test-unity-catalog</module>
     <module>e2e-tests</module>
   </modules>
 
   <properties>
-    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
 
-    <flink.version>2.2.1</flink.version>
+    <!-- The newest Flink whose modules are all published. -->
+    <flink.version>2.3.0</flink.version>
     <flink-kafka.version>5.0.0-2.2</flink-kafka.version>
-    <kafka.version>4.2.0</kafka.version>
-    <delta.version>4.4.1</delta.version>
-    <hadoop.version>3.4.2</hadoop.version>
-    <parquet.version>1.16.0</parquet.version>
+    <!-- From 4.3 on, Flink's connector cannot flush a transaction (NoSuchMethodError in KafkaExactlyOnceITCase). -->
+    <kafka.version>4.2.2</kafka.version>
+    <delta.version>4.5.0</delta.version>
+    <hadoop.version>3.5.0</hadoop.version>
+    <parquet.version>1.18.2</parquet.version>
+    <!-- The newest SDK whose modules are all published. -->
+    <aws.version>2.59.7</aws.version>
+    <log4j.version>2.26.1</log4j.version>
 
     <errorprone.flags>-Xplugin:ErrorProne</errorprone.flags>
     <!-- Flink operators and functions set their transient fields in these methods. -->
@@ -52,7 +58,7 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <maven.install.skip>false</maven.install.skip>
     <test.excludedGroups>interop</test.excludedGroups>
-    <test.jvm>-Xmx3g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --add-opens=java.base/java.util=ALL-UNNAMED</test.jvm>
+    <test.jvm>-Xmx3g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC @${maven.multiModuleProjectDirectory}/.mvn/flink.options</test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -60,21 +66,21 @@
       <dependency>
         <groupId>com.fasterxml.jackson</groupId>
         <artifactId>jackson-bom</artifactId>
-        <version>2.18.2</version>
+        <version>2.23.1</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
-        <version>5.14.5</version>
+        <version>6.1.3</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
-        <version>1.7.36</version>
+        <version>2.0.20</version>
       </dependency>
       <dependency>
         <groupId>org.apache.kafka</groupId>
@@ -84,17 +90,27 @@
       <dependency>
         <groupId>com.github.luben</groupId>
         <artifactId>zstd-jni</artifactId>
-        <version>1.5.7-3</version>
+        <version>1.6.0-3</version>
       </dependency>
       <dependency>
         <groupId>org.xerial.snappy</groupId>
         <artifactId>snappy-java</artifactId>
-        <version>1.1.10.7</version>
+        <version>1.1.10.13</version>
       </dependency>
       <dependency>
         <groupId>org.apache.commons</groupId>
         <artifactId>commons-lang3</artifactId>
-        <version>3.18.0</version>
+        <version>3.22.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.hadoop</groupId>
+        <artifactId>hadoop-client-runtime</artifactId>
+        <version>${hadoop.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.roaringbitmap</groupId>
+        <artifactId>RoaringBitmap</artifactId>
+        <version>1.8.0</version>
       </dependency>
       <dependency>
         <groupId>org.apache.parquet</groupId>
@@ -113,7 +129,7 @@
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
-      <version>1.0.0</version>
+      <version>1.0.1</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -162,7 +178,7 @@
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
-      <version>4.3.0</version>
+      <version>4.4.1</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -176,23 +192,23 @@
         </plugin>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
-          <version>3.3.1</version>
+          <version>3.5.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
-          <version>3.14.1</version>
+          <version>3.16.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
-          <version>3.4.2</version>
+          <version>3.5.1</version>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
-          <version>3.1.4</version>
+          <version>3.2.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
-          <version>3.8.1</version>
+          <version>3.11.0</version>
           <executions>
             <!-- For the modules that are started as programs. -->
             <execution>
@@ -210,15 +226,37 @@
         </plugin>
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
-          <version>3.6.1</version>
+          <version>3.6.2</version>
         </plugin>
       </plugins>
     </pluginManagement>
 
     <plugins>
       <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.8.0</version>
+        <executions>
+          <execution>
+            <id>tools</id>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <requireJavaVersion>
+                  <version>25</version>
+                </requireJavaVersion>
+                <requireMavenVersion>
+                  <version>3.10</version>
+                </requireMavenVersion>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.6.1</version>
+        <version>3.7.0</version>
         <configuration>
           <includes>
             <include>**/*Test.java</include>
@@ -262,7 +300,7 @@
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>
-                  <version>2.42.0</version>
+                  <version>2.54.0</version>
                 </path>
                 <path>
                   <groupId>com.uber.nullaway</groupId>
@@ -292,7 +330,6 @@
           </plugin>
           <plugin>
             <artifactId>maven-enforcer-plugin</artifactId>
-            <version>3.6.2</version>
             <executions>
               <execution>
                 <goals>
@@ -311,7 +348,7 @@
           <plugin>
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>
-            <version>3.11.0</version>
+            <version>3.12.0</version>
             <configuration>
               <java>
                 <includes>
@@ -319,7 +356,7 @@
                   <include>starter/src/*/java/**/*.java</include>
                 </includes>
                 <googleJavaFormat>
-                  <version>1.28.0</version>
+                  <version>2.0.0</version>
                   <reflowLongStrings>true</reflowLongStrings>
                 </googleJavaFormat>
                 <removeUnusedImports/>
@@ -345,7 +382,7 @@
         <plugins>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
-            <version>3.3.1</version>
+            <version>3.5.0</version>
             <executions>
               <execution>
                 <goals>

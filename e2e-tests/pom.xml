@@ -26,7 +26,20 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
-    <!-- These two run as other processes. They are here only to be built first. -->
+    <!-- These three run as other processes. They are here only to be built first. -->
+    <dependency>
+      <groupId>dev.flinkpipelines</groupId>
+      <artifactId>test-flink</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>dev.flinkpipelines</groupId>
       <artifactId>test-job</artifactId>
@@ -66,13 +79,13 @@
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
-      <version>1.5.0</version>
+      <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
-      <version>42.7.8</version>
+      <version>42.7.15</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -100,21 +113,27 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>software.amazon.s3.analyticsaccelerator</groupId>
+      <artifactId>analyticsaccelerator-s3</artifactId>
+      <version>1.3.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>s3</artifactId>
-      <version>2.29.52</version>
+      <version>${aws.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>s3-transfer-manager</artifactId>
-      <version>2.29.52</version>
+      <version>${aws.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>apache-client</artifactId>
-      <version>2.29.52</version>
+      <version>${aws.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -146,34 +165,6 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
   </properties>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <execution>
-            <id>jars-for-other-processes</id>
-            <phase>process-test-classes</phase>
-            <goals>
-              <goal>copy</goal>
-            </goals>
-            <configuration>
-              <artifactItems>
-                <artifactItem>
-                  <groupId>org.apache.kafka</groupId>
-                  <artifactId>kafka-clients</artifactId>
-                  <version>3.8.1</version>
-                </artifactItem>
-              </artifactItems>
-              <outputDirectory>${project.build.directory}/jars</outputDirectory>
-              <stripVersion>true</stripVersion>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
-  </build>
 
   <profiles>
     <profile>

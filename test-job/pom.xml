@@ -41,36 +41,6 @@
       <version>${flink.version}</version>
       <scope>provided</scope>
     </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-table-runtime</artifactId>
-      <version>${flink.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-table-planner-loader</artifactId>
-      <version>${flink.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-slf4j-impl</artifactId>
-      <version>2.24.3</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-core</artifactId>
-      <version>2.24.3</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-api</artifactId>
-      <version>2.24.3</version>
-      <scope>provided</scope>
-    </dependency>
   </dependencies>
 
   <properties>
@@ -106,21 +76,6 @@
                   <mainClass>dev.flinkpipelines.testing.job.NumbersJob</mainClass>
                 </transformer>
               </transformers>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <!-- What a cluster has: Flink, and none of the job's libraries. -->
-          <execution>
-            <id>classpath</id>
-            <configuration>
-              <includeScope>compile</includeScope>
-              <excludeGroupIds>dev.flinkpipelines,io.delta,io.unitycatalog,org.apache.hadoop,org.apache.parquet,org.apache.kafka,com.fasterxml</excludeGroupIds>
-              <excludeArtifactIds>flink-connector-kafka</excludeArtifactIds>
-              <outputFile>${project.build.directory}/flink-classpath</outputFile>
             </configuration>
           </execution>
         </executions>

@@ -14,47 +14,32 @@
   <description>Runs Spark with Delta Lake, as another reader and writer in tests and as a peer in benchmarks. It needs a class path of its own.</description>
 
   <dependencies>
+    <!-- The newest Spark that Delta is built for. -->
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_2.13</artifactId>
-      <version>4.1.4</version>
+      <version>4.2.1</version>
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql-kafka-0-10_2.13</artifactId>
-      <version>4.1.4</version>
+      <version>4.2.1</version>
     </dependency>
     <dependency>
       <groupId>io.delta</groupId>
-      <artifactId>delta-spark_4.1_2.13</artifactId>
-      <version>4.4.0</version>
+      <artifactId>delta-spark_4.2_2.13</artifactId>
+      <version>4.4.1</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
-      <version>2.0.17</version>
       <scope>compile</scope>
     </dependency>
   </dependencies>
 
-  <dependencyManagement>
-    <dependencies>
-      <dependency>
-        <groupId>com.fasterxml.jackson</groupId>
-        <artifactId>jackson-bom</artifactId>
-        <version>2.20.0</version>
-        <type>pom</type>
-        <scope>import</scope>
-      </dependency>
-      <dependency>
-        <groupId>org.slf4j</groupId>
-        <artifactId>slf4j-api</artifactId>
-        <version>2.0.17</version>
-      </dependency>
-    </dependencies>
-  </dependencyManagement>
-
   <properties>
+    <!-- Spark's own, so that it reads our files as it does for users. -->
+    <parquet.version>1.17.0</parquet.version>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 

@@ -17,12 +17,11 @@
     <dependency>
       <groupId>io.unitycatalog</groupId>
       <artifactId>unitycatalog-server</artifactId>
-      <version>0.6.0</version>
+      <version>0.8.0</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
-      <version>2.0.17</version>
       <scope>compile</scope>
     </dependency>
   </dependencies>
@@ -33,7 +32,7 @@
       <dependency>
         <groupId>org.casbin</groupId>
         <artifactId>jcasbin</artifactId>
-        <version>1.55.0</version>
+        <version>1.99.0</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

@@ -13,11 +13,10 @@ public interface FunctionFormats {
   static FunctionFormats load() {
     return ServiceLoader.load(FunctionFormats.class)
         .findFirst()
-        .orElseThrow(
-            () ->
-                new PipelineException(
-                    "foreach sinks are not on the class path. Add"
-                        + " dev.flinkpipelines:flink-sink-custom, and merge META-INF/services when"
-                        + " you shade the JAR."));
+        .orElseThrow(() ->
+            new PipelineException(
+                "foreach sinks are not on the class path. Add"
+                    + " dev.flinkpipelines:flink-sink-custom, and merge META-INF/services when"
+                    + " you shade the JAR."));
   }
 }

@@ -184,8 +184,7 @@ public final class Pipeline {
   public void run() throws Exception {
     Launch launch = Launch.resume(compileOnce());
     if (launch.hasWork()) {
-      try (var unused =
-          StopOnSignal.install(definition.env(), job -> new PipelineRun(launch, job))) {
+      try (var _ = StopOnSignal.install(definition.env(), job -> new PipelineRun(launch, job))) {
         definition.env().execute();
       } catch (Exception e) {
         throw PipelineRun.clearest(e);

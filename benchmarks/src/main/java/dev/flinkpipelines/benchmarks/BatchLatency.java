@@ -39,11 +39,10 @@ final class BatchLatency {
         "rows",
         "out",
         env.fromSequence(1, ROWS)
-            .map(
-                unused -> {
-                  Thread.sleep(1);
-                  return System.nanoTime();
-                }));
+            .map(_ -> {
+              Thread.sleep(1);
+              return System.nanoTime();
+            }));
     pipeline.run();
     FileUtils.deleteDirectory(folder.toFile());
     System.out.printf(

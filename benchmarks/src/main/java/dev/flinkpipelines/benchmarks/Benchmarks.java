@@ -132,10 +132,9 @@ public final class Benchmarks {
   private void race(List<Cell> cells, List<Contender> all) throws Exception {
     List<Contender> contenders =
         all.stream()
-            .filter(
-                contender ->
-                    contender.role() == Contender.Role.OURS
-                        || contender.name().matches(line.getOptionValue("sinks", ".*")))
+            .filter(contender ->
+                contender.role() == Contender.Role.OURS
+                    || contender.name().matches(line.getOptionValue("sinks", ".*")))
             .toList();
     Race.printHeader();
     for (Cell cell : cells) {

@@ -26,16 +26,15 @@ final class Cluster {
     cluster = running;
     settings.set(DeploymentOptions.TARGET, "shared").set(DeploymentOptions.ATTACHED, true);
     PipelineExecutor executor =
-        (graph, unused, classes) ->
+        (graph, _, classes) ->
             running
                 .submitJob((StreamGraph) graph)
-                .thenApply(
-                    job ->
-                        new MiniClusterJobClient(
-                            job.getJobID(),
-                            running,
-                            classes,
-                            MiniClusterJobClient.JobFinalizationBehavior.NOTHING));
+                .thenApply(job ->
+                    new MiniClusterJobClient(
+                        job.getJobID(),
+                        running,
+                        classes,
+                        MiniClusterJobClient.JobFinalizationBehavior.NOTHING));
     PipelineExecutorFactory factory =
         new PipelineExecutorFactory() {
           @Override

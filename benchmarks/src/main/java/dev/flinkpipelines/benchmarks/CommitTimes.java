@@ -86,7 +86,7 @@ final class CommitTimes {
     try (MessageWriter<Long, M> writer = protocol.openWriter(options, task);
         EpochTarget<M> target = protocol.openTarget(options, task)) {
       var known = new TargetState.Recorded(null, "");
-      for (int version = 1; version <= Math.abs(marks.get(marks.size() - 1)); version++) {
+      for (int version = 1; version <= Math.abs(marks.getLast()); version++) {
         for (long row = 0; row < FILES_PER_COMMIT; row++) {
           writer.write(row);
         }

@@ -18,13 +18,12 @@ final class CompileTimes {
   private CompileTimes() {}
 
   static void run() {
-    IntStream.range(0, RUNS).forEach(unused -> millis(200));
+    IntStream.range(0, RUNS).forEach(_ -> millis(200));
     System.out.println("| Flows | Milliseconds | A flow |\n|--:|--:|--:|");
     for (int flows : List.of(25, 50, 100, 200, 400)) {
       double millis =
           Race.median(
-              IntStream.range(0, RUNS).mapToObj(unused -> millis(flows)).toList(),
-              Double::doubleValue);
+              IntStream.range(0, RUNS).mapToObj(_ -> millis(flows)).toList(), Double::doubleValue);
       System.out.printf(Locale.ROOT, "| %d | %.0f | %.2f |%n", flows, millis, millis / flows);
     }
   }

@@ -45,17 +45,16 @@ final class Datasets {
   /** Returns the shapes besides the reference rows. The flights need their file to be named. */
   static List<Dataset> others(Optional<String> flightsFile) {
     List<Dataset> shapes = new ArrayList<>();
-    flightsFile.ifPresent(
-        file ->
-            shapes.add(
-                new Dataset(
-                    "flights",
-                    Dataset.parse(
-                        "delay BIGINT, `date` TIMESTAMP(6), distance BIGINT, origin STRING,"
-                            + " destination STRING"),
-                    6_000_000,
-                    Optional.empty(),
-                    () -> flights(file))));
+    flightsFile.ifPresent(file ->
+        shapes.add(
+            new Dataset(
+                "flights",
+                Dataset.parse(
+                    "delay BIGINT, `date` TIMESTAMP(6), distance BIGINT, origin STRING,"
+                        + " destination STRING"),
+                6_000_000,
+                Optional.empty(),
+                () -> flights(file))));
     shapes.add(wide());
     shapes.add(
         Dataset.generated(
@@ -152,17 +151,16 @@ final class Datasets {
         240_000,
         (index, random) ->
             IntStream.range(0, 200)
-                .mapToObj(
-                    column ->
-                        switch (column % types.size()) {
-                          case 0 ->
-                              column == 0
-                                  ? (Object) (long) index
-                                  : (Object) random.nextLong(1L << (column % 40));
-                          case 1 -> random.nextInt(column * 10);
-                          case 2 -> random.nextDouble();
-                          default -> text("value-" + random.nextInt(column * 5));
-                        })
+                .mapToObj(column ->
+                    switch (column % types.size()) {
+                      case 0 ->
+                          column == 0
+                              ? (Object) (long) index
+                              : (Object) random.nextLong(1L << (column % 40));
+                      case 1 -> random.nextInt(column * 10);
+                      case 2 -> random.nextDouble();
+                      default -> text("value-" + random.nextInt(column * 5));
+                    })
                 .toArray());
   }
 
@@ -174,14 +172,13 @@ final class Datasets {
         3_000_000,
         (index, random) ->
             IntStream.range(0, 40)
-                .mapToObj(
-                    column -> {
-                      Object value =
-                          column % 2 == 0
-                              ? (Object) random.nextLong(100_000)
-                              : text("v" + random.nextInt(1000));
-                      return column == 0 || random.nextInt(20) == 0 ? value : null;
-                    })
+                .mapToObj(column -> {
+                  Object value =
+                      column % 2 == 0
+                          ? (Object) random.nextLong(100_000)
+                          : text("v" + random.nextInt(1000));
+                  return column == 0 || random.nextInt(20) == 0 ? value : null;
+                })
                 .toArray());
   }
 
@@ -197,13 +194,12 @@ final class Datasets {
           GenericRowData.of(random.nextInt(4) * 640, random.nextInt(4) * 480)),
       new GenericArrayData(
           IntStream.range(0, random.nextInt(6))
-              .mapToObj(unused -> text("tag" + random.nextInt(300)))
+              .mapToObj(_ -> text("tag" + random.nextInt(300)))
               .toArray()),
       new GenericArrayData(
           IntStream.range(0, random.nextInt(1, 5))
               .mapToObj(
-                  unused ->
-                      GenericRowData.of(random.nextLong(50_000), random.nextInt(10_000) / 100.0))
+                  _ -> GenericRowData.of(random.nextLong(50_000), random.nextInt(10_000) / 100.0))
               .toArray()),
       new GenericMapData(labels)
     };

@@ -43,22 +43,21 @@ final class DeltaContenders {
                     DeltaContenders::kernel,
                     DeltaContenders::readBack),
                 Contender.discard()));
-    spark.ifPresent(
-        engine -> {
-          contenders.add(
-              new Contender(
-                  "Spark",
-                  Contender.Role.PEER,
-                  (workload, folder) ->
-                      engine.stream(
-                          workload,
-                          folder,
-                          "delta",
-                          table(folder),
-                          workload.cell().data().partitionBy().orElse("")),
-                  DeltaContenders::readBack));
-          contenders.add(engine.discard());
-        });
+    spark.ifPresent(engine -> {
+      contenders.add(
+          new Contender(
+              "Spark",
+              Contender.Role.PEER,
+              (workload, folder) ->
+                  engine.stream(
+                      workload,
+                      folder,
+                      "delta",
+                      table(folder),
+                      workload.cell().data().partitionBy().orElse("")),
+              DeltaContenders::readBack));
+      contenders.add(engine.discard());
+    });
     return contenders;
   }
 
@@ -115,10 +114,9 @@ final class DeltaContenders {
     List<Path> files;
     try (Stream<Path> all = Files.walk(Path.of(table(folder)))) {
       files =
-          all.filter(
-                  file ->
-                      file.getFileName().toString().matches("(part-|\\p{XDigit}{8}-).*")
-                          && Files.isRegularFile(file))
+          all.filter(file ->
+                  file.getFileName().toString().matches("(part-|\\p{XDigit}{8}-).*")
+                      && Files.isRegularFile(file))
               .toList();
     }
     var tally = new Tally.Counter();

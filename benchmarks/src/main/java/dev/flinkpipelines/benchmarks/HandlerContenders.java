@@ -52,18 +52,17 @@ final class HandlerContenders {
                       SEEN.take();
                       return Contender.Output.NONE;
                     })));
-    spark.ifPresent(
-        engine ->
-            contenders.add(
-                new Contender(
-                    "Spark",
-                    Contender.Role.PEER,
-                    (workload, folder) -> {
-                      String[] tally =
-                          engine.stream(workload, folder, "foreach-batch", "", "").split(" ", -1);
-                      SEEN.add(Long.parseLong(tally[0]), Long.parseLong(tally[1]));
-                    },
-                    HandlerContenders::seen)));
+    spark.ifPresent(engine ->
+        contenders.add(
+            new Contender(
+                "Spark",
+                Contender.Role.PEER,
+                (workload, folder) -> {
+                  String[] tally =
+                      engine.stream(workload, folder, "foreach-batch", "", "").split(" ", -1);
+                  SEEN.add(Long.parseLong(tally[0]), Long.parseLong(tally[1]));
+                },
+                HandlerContenders::seen)));
     return contenders;
   }
 

@@ -73,15 +73,14 @@ record KafkaContenders(LocalKafka kafka) {
                     Contender.Role.PEER,
                     (workload, folder) -> flinkJson(workload, folder, OUR_SETTINGS),
                     this::readJson)));
-    spark.ifPresent(
-        engine ->
-            contenders.add(
-                new Contender(
-                    "Spark",
-                    Contender.Role.PEER,
-                    (workload, folder) ->
-                        engine.stream(workload, folder, "kafka", kafka.servers(), topic()),
-                    this::readJson)));
+    spark.ifPresent(engine ->
+        contenders.add(
+            new Contender(
+                "Spark",
+                Contender.Role.PEER,
+                (workload, folder) ->
+                    engine.stream(workload, folder, "kafka", kafka.servers(), topic()),
+                this::readJson)));
     return contenders;
   }
 

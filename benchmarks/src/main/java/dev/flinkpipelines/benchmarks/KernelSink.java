@@ -41,9 +41,8 @@ record KernelSink(String table, RowType type, int partitionColumn) implements Si
     Engine engine = engine();
     CreateTableTransactionBuilder create =
         TableManager.buildCreateTableTransaction(table, DeltaTypes.schemaOf(type), "benchmark");
-    partitionBy.ifPresent(
-        column ->
-            create.withDataLayoutSpec(DataLayoutSpec.partitioned(List.of(new Column(column)))));
+    partitionBy.ifPresent(column ->
+        create.withDataLayoutSpec(DataLayoutSpec.partitioned(List.of(new Column(column)))));
     create.build(engine).commit(engine, CloseableIterable.emptyIterable());
     return new KernelSink(table, type, partitionBy.map(type::getFieldIndex).orElse(-1));
   }
@@ -72,7 +71,7 @@ record KernelSink(String table, RowType type, int partitionColumn) implements Si
       public void write(RowData row, Context context) throws IOException {
         buffered
             .computeIfAbsent(
-                partitionColumn < 0 ? 0 : row.getInt(partitionColumn), unused -> new ArrayList<>())
+                partitionColumn < 0 ? 0 : row.getInt(partitionColumn), _ -> new ArrayList<>())
             .add(row);
         if (++rows == BUFFERED_ROWS) {
           writeFiles();

@@ -49,25 +49,24 @@ record Race(List<Contender> contenders, Optional<Spark> spark) {
       }
     }
     double ours = median(samples.values().iterator().next(), Sample::seconds);
-    samples.forEach(
-        (contender, runs) -> {
-          double seconds = median(runs, Sample::seconds);
-          DoubleSummaryStatistics range =
-              runs.stream().mapToDouble(Sample::seconds).summaryStatistics();
-          double bytes = median(runs, Sample::bytes) / cell.rows();
-          System.out.printf(
-              Locale.ROOT,
-              "| %s | %s | %,.0f | %.0f%% | %,.0f | %s | %s |%n",
-              cell.name(),
-              contender.name(),
-              cell.rows() / seconds,
-              100 * (range.getMax() - range.getMin()) / seconds,
-              1e9 * median(runs, Sample::cpuSeconds) / cell.rows(),
-              bytes == 0 ? "" : String.format(Locale.ROOT, "%.1f", bytes),
-              contender.role() == Contender.Role.PEER
-                  ? String.format(Locale.ROOT, "%.2fx", seconds / ours)
-                  : "");
-        });
+    samples.forEach((contender, runs) -> {
+      double seconds = median(runs, Sample::seconds);
+      DoubleSummaryStatistics range =
+          runs.stream().mapToDouble(Sample::seconds).summaryStatistics();
+      double bytes = median(runs, Sample::bytes) / cell.rows();
+      System.out.printf(
+          Locale.ROOT,
+          "| %s | %s | %,.0f | %.0f%% | %,.0f | %s | %s |%n",
+          cell.name(),
+          contender.name(),
+          cell.rows() / seconds,
+          100 * (range.getMax() - range.getMin()) / seconds,
+          1e9 * median(runs, Sample::cpuSeconds) / cell.rows(),
+          bytes == 0 ? "" : String.format(Locale.ROOT, "%.1f", bytes),
+          contender.role() == Contender.Role.PEER
+              ? String.format(Locale.ROOT, "%.2fx", seconds / ours)
+              : "");
+    });
   }
 
   private Workload stage(Workload workload) throws Exception {

@@ -33,16 +33,14 @@ record RowVector(
         rows.size(),
         schema,
         IntStream.range(0, schema.length())
-            .mapToObj(
-                field ->
-                    new RowVector(
-                        schema.at(field).getDataType(), rows.size(), rows::get, unused -> field))
+            .mapToObj(field ->
+                new RowVector(schema.at(field).getDataType(), rows.size(), rows::get, _ -> field))
             .toArray(ColumnVector[]::new));
   }
 
   private static ColumnVector elements(ArrayData array, DataType type) {
     RowData elements = new ElementRow().of(array);
-    return new RowVector(type, array.size(), unused -> elements, index -> index);
+    return new RowVector(type, array.size(), _ -> elements, index -> index);
   }
 
   @Override
@@ -112,7 +110,7 @@ record RowVector(
         type.at(field).getDataType(),
         getSize,
         i -> row.apply(i).getRow(position.applyAsInt(i), type.length()),
-        unused -> field);
+        _ -> field);
   }
 
   @Override

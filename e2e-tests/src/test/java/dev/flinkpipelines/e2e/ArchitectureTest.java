@@ -17,9 +17,8 @@ class ArchitectureTest {
 
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
-          .withImportOption(
-              location ->
-                  location.contains("/flink-pipelines-") || location.contains("/flink-sink-"))
+          .withImportOption(location ->
+              location.contains("/flink-pipelines-") || location.contains("/flink-sink-"))
           .importPackages("dev.flinkpipelines");
 
   @Test
@@ -42,10 +41,10 @@ class ArchitectureTest {
         .check(PRODUCT);
     noClasses()
         .that()
-        .resideOutsideOfPackages("dev.flinkpipelines.kafka", "dev.flinkpipelines.eventhubs")
+        .resideOutsideOfPackages("dev.flinkpipelines.kafka..", "dev.flinkpipelines.eventhubs")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("org.apache.kafka..", "dev.flinkpipelines.kafka")
+        .resideInAnyPackage("org.apache.kafka..", "dev.flinkpipelines.kafka..")
         .check(PRODUCT);
   }
 
@@ -60,19 +59,40 @@ class ArchitectureTest {
         .check(PRODUCT);
   }
 
+  /** These are the packages of the client's Javadoc that we need. */
+  @Test
+  void onlyThePublicApiOfKafkasClientIsUsed() {
+    assertThat(
+            PRODUCT.stream()
+                .flatMap(own -> own.getDirectDependenciesFromSelf().stream())
+                .map(used -> used.getTargetClass().getPackageName())
+                .filter(used -> used.startsWith("org.apache.kafka."))
+                .map(used -> used.substring("org.apache.kafka.".length())))
+        .containsOnly(
+            "clients.admin",
+            "clients.consumer",
+            "clients.producer",
+            "common",
+            "common.config",
+            "common.errors",
+            "common.header",
+            "common.security.auth",
+            "common.security.oauthbearer",
+            "common.security.plain",
+            "common.serialization");
+  }
+
   /** A Flink upgrade may break these classes, so their list is kept in the open. */
   @Test
   void flinksInternalsAreConfined() {
     assertThat(
             PRODUCT.stream()
-                .filter(
-                    own ->
-                        own.getDirectDependenciesFromSelf().stream()
-                            .map(Dependency::getTargetClass)
-                            .anyMatch(
-                                used ->
-                                    used.isAnnotatedWith(Internal.class)
-                                        && !used.getName().matches(STABLE)))
+                .filter(own ->
+                    own.getDirectDependenciesFromSelf().stream()
+                        .map(Dependency::getTargetClass)
+                        .anyMatch(used ->
+                            used.isAnnotatedWith(Internal.class)
+                                && !used.getName().matches(STABLE)))
                 .map(own -> own.getName().replaceAll(".*\\.|\\$.*", "")))
         .containsOnly(
             // They reach into the running task.

@@ -8,12 +8,16 @@ import dev.flinkpipelines.kafka.KafkaSink;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.security.KeyStore;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
+import javax.net.ServerSocketFactory;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.ScramCredentialInfo;
@@ -70,6 +74,17 @@ final class Broker {
         TRUST_PASSWORD,
         "kafka.ssl.truststore.type",
         "PKCS12");
+  }
+
+  /** Returns what listens with the broker's certificate. */
+  static ServerSocketFactory tlsSockets() throws Exception {
+    KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+    keys.init(
+        KeyStore.getInstance(KEYSTORE.toFile(), TRUST_PASSWORD.toCharArray()),
+        TRUST_PASSWORD.toCharArray());
+    SSLContext context = SSLContext.getInstance("TLS");
+    context.init(keys.getKeyManagers(), null, null);
+    return context.getServerSocketFactory();
   }
 
   static String topic(int partitions) {

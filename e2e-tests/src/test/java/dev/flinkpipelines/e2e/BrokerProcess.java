@@ -51,7 +51,7 @@ final class BrokerProcess implements AutoCloseable {
   }
 
   public static void main(String[] arguments) throws Exception {
-    try (var unused =
+    try (var _ =
         new LocalKafka(
             Path.of(arguments[0]),
             Integer.parseInt(arguments[1]),

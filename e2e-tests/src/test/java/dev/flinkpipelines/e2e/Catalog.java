@@ -88,7 +88,7 @@ final class Catalog implements AutoCloseable {
   }
 
   String adminToken() throws IOException {
-    return Files.readString(folder.resolve("etc/conf/token.txt")).strip();
+    return Files.readString(folder.resolve("admin-token")).strip();
   }
 
   DeltaSink sink(String table) throws IOException {

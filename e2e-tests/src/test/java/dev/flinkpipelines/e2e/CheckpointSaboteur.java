@@ -45,10 +45,9 @@ final class CheckpointSaboteur extends AbstractStreamOperator<Long>
     OperatorSnapshotFutures snapshot = super.snapshotState(id, timestamp, options, streams);
     if (aborts.test(id)) {
       snapshot.setOperatorStateRawFuture(
-          new FutureTask<>(
-              () -> {
-                throw new IOException("Aborted on purpose");
-              }));
+          new FutureTask<>(() -> {
+            throw new IOException("Aborted on purpose");
+          }));
     }
     return snapshot;
   }

@@ -103,11 +103,10 @@ class ClusterITCase {
       produceUpTo(310);
       cluster.submit(List.of("-s", savepoint), arguments("second,path", "--compile"));
       table("path").awaitNumbers(310);
-      eventually(
-          () ->
-              assertThat(table("second").numbers())
-                  .containsExactlyInAnyOrderElementsOf(
-                      Stream.concat(numbers(300).stream(), numbers(310).stream()).toList()));
+      eventually(() ->
+          assertThat(table("second").numbers())
+              .containsExactlyInAnyOrderElementsOf(
+                  Stream.concat(numbers(300).stream(), numbers(310).stream()).toList()));
     }
   }
 
@@ -131,26 +130,20 @@ class ClusterITCase {
         assertThat(output).contains("has finished");
         assertThat(table("path").numbers()).hasSize(10 * run);
       }
-      eventually(
-          () -> {
-            assertThat(FlinkCluster.jcmd(worker, "Thread.print"))
-                .doesNotContain(
-                    "\"commit-",
-                    "\"record-",
-                    "\"parquet-",
-                    "\"delta-",
-                    "\"spill-",
-                    "\"batch-",
-                    "\"kafka-",
-                    "hadoop");
-            // JDK 17 keeps the last record class whose equals() it linked, and so one loader, in
-            // ObjectMethods.OBJECT_EQ. The next job takes its place.
-            assertThat(
-                    FlinkCluster.jcmd(worker, "GC.class_histogram")
-                        .lines()
-                        .filter(line -> line.endsWith("ChildFirstClassLoader")))
-                .allMatch(line -> line.matches("\\s*\\d+:\\s+1\\s.*"));
-          });
+      eventually(() -> {
+        assertThat(FlinkCluster.jcmd(worker, "Thread.print"))
+            .doesNotContain(
+                "\"commit-",
+                "\"record-",
+                "\"parquet-",
+                "\"delta-",
+                "\"spill-",
+                "\"batch-",
+                "\"kafka-",
+                "hadoop");
+        assertThat(FlinkCluster.jcmd(worker, "GC.class_histogram"))
+            .doesNotContain("ChildFirstClassLoader");
+      });
     }
   }
 
@@ -179,9 +172,9 @@ class ClusterITCase {
 
   @Test
   @Tag("interop")
-  void theJarRunsInApplicationModeOnARealDistribution() throws Exception {
+  void theJarRunsInApplicationMode() throws Exception {
     produceUpTo(100);
-    try (FlinkCluster cluster = cluster(FlinkCluster.distribution() + "/lib/*")) {
+    try (FlinkCluster cluster = cluster(FlinkCluster.mavenJars())) {
       Files.copy(
           Path.of(FlinkCluster.JOB_JAR),
           Files.createDirectory(cluster.folder.resolve("usrlib")).resolve("job.jar"));

@@ -61,11 +61,10 @@ class CommitRecoveryITCase {
 
   /** Holds the next commit back until its task is cancelled. */
   private void stallNextCommit() {
-    hooks.add(
-        commit -> {
-          new CountDownLatch(1).await();
-          return commit.call();
-        });
+    hooks.add(commit -> {
+      new CountDownLatch(1).await();
+      return commit.call();
+    });
   }
 
   @ParameterizedTest
@@ -156,11 +155,10 @@ class CommitRecoveryITCase {
   @Test
   void aCommitWhoseReplyIsLostLandsOnceAfterAResubmit() throws Exception {
     rig.set("restart-strategy.type", "none");
-    hooks.add(
-        commit -> {
-          commit.call();
-          throw new IOException("The reply was lost");
-        });
+    hooks.add(commit -> {
+      commit.call();
+      throw new IOException("The reply was lost");
+    });
     start(table.sink());
     rig.checkpoint(feed.upTo(10));
     assertThatThrownBy(rig.run::awaitTermination).hasStackTraceContaining("The reply was lost");
@@ -173,17 +171,15 @@ class CommitRecoveryITCase {
   void anOldAttemptsCommitThatLandsAfterTheNewOneCheckedIsNotRepeated() throws Exception {
     Path first = Path.of(table.path(), "_delta_log", "%020d.json".formatted(1));
     Path inFlight = rig.folder.resolve("in-flight");
-    hooks.add(
-        commit -> {
-          commit.call();
-          Files.move(first, inFlight);
-          throw new IOException("Timed out");
-        });
-    hooks.add(
-        commit -> {
-          Files.move(inFlight, first);
-          return commit.call();
-        });
+    hooks.add(commit -> {
+      commit.call();
+      Files.move(first, inFlight);
+      throw new IOException("Timed out");
+    });
+    hooks.add(commit -> {
+      Files.move(inFlight, first);
+      return commit.call();
+    });
     start(table.sink());
     rig.checkpoint(feed.upTo(10));
     eventually(() -> assertThat(hooks).isEmpty());
@@ -222,10 +218,9 @@ class CommitRecoveryITCase {
 
   @Test
   void anAbortedCheckpointThenTheEndOfInputThenACrashIsExact() throws Exception {
-    hooks.add(
-        commit -> {
-          throw new IOException("Crashed on purpose");
-        });
+    hooks.add(commit -> {
+      throw new IOException("Crashed on purpose");
+    });
     rig.define(
         Interceptor.wrap(table.sink().build(), hooks),
         env -> CheckpointSaboteur.aborting(id -> id == 1, feed.in(env)));
@@ -267,10 +262,9 @@ class CommitRecoveryITCase {
     assertThat(Metrics.sum(rig.job(), "rows to out (commit)", "rowsCommitted")).isEqualTo(240);
     assertThat(Metrics.sum(rig.job(), "rows to out (write)", "numRecordsSend")).isEqualTo(260);
     assertThat(Metrics.sum(rig.job(), "rows to out (write)", "numBytesSend")).isPositive();
-    eventually(
-        () ->
-            assertThat(List.of("oldestPendingEpochMillis", "millisSinceLastCommit"))
-                .allMatch(name -> Metrics.sum(rig.job(), "rows to out (commit)", name) > 100));
+    eventually(() ->
+        assertThat(List.of("oldestPendingEpochMillis", "millisSinceLastCommit"))
+            .allMatch(name -> Metrics.sum(rig.job(), "rows to out (commit)", name) > 100));
   }
 
   @Test
@@ -357,11 +351,10 @@ class CommitRecoveryITCase {
 
   @Test
   void anUpdateRowFailsAnAppendFlow() {
-    assertRefused(
-            () ->
-                rig.write(
-                    table.sink().build(),
-                    env -> env.fromData(Types.ROW(Types.LONG), Row.ofKind(RowKind.DELETE, 1L))))
+    assertRefused(() ->
+            rig.write(
+                table.sink().build(),
+                env -> env.fromData(Types.ROW(Types.LONG), Row.ofKind(RowKind.DELETE, 1L))))
         .hasMessageContainingAll("Flow 'rows'", "only inserts", "DELETE");
   }
 }

@@ -79,15 +79,14 @@ public class DeltaITCase {
         table.sink().build(),
         env ->
             env.fromSequence(7, 7)
-                .map(
-                    id ->
-                        new Customer(
-                            id,
-                            LocalDate.of(2001, 2, 3),
-                            Instant.EPOCH,
-                            new BigDecimal("1.5"),
-                            Arrays.asList("a", null),
-                            Map.of("k", new Address(null, 1)))));
+                .map(id ->
+                    new Customer(
+                        id,
+                        LocalDate.of(2001, 2, 3),
+                        Instant.EPOCH,
+                        new BigDecimal("1.5"),
+                        Arrays.asList("a", null),
+                        Map.of("k", new Address(null, 1)))));
     assertThat(table.rows())
         .hasToString(
             "[{id=7, since=2001-02-03, seen=1970-01-01T00:00:00Z, balance=1.500000000000000000,"
@@ -146,10 +145,9 @@ public class DeltaITCase {
                                 new String[] {"value", "part"}))));
     assertThat(table.numbers()).isEqualTo(numbers(100));
     assertThat(table.rows())
-        .allSatisfy(
-            read ->
-                assertThat(read.get("part"))
-                    .isEqualTo(Character.toString('a' + (int) ((Long) read.get("value") % 3))));
+        .allSatisfy(read ->
+            assertThat(read.get("part"))
+                .isEqualTo(Character.toString('a' + (int) ((Long) read.get("value") % 3))));
   }
 
   @Test
@@ -192,12 +190,9 @@ public class DeltaITCase {
     assertRefused(() -> writeSmall(table.sink(), 40_000))
         .hasMessage(
             "Flow 'rows' cannot write to sink 'out': a value of column 'Id' overflows SMALLINT.");
-    assertRefused(
-            () ->
-                written(
-                    table.sink(),
-                    TypeInformation.of(Small.class),
-                    new Small(1, new Address(null, 1))))
+    assertRefused(() ->
+            written(
+                table.sink(), TypeInformation.of(Small.class), new Small(1, new Address(null, 1))))
         .hasMessageContaining("column 'ADDRESS.city' is NOT NULL");
     assertThat(table.rows()).hasSize(1);
   }
@@ -289,12 +284,11 @@ public class DeltaITCase {
     writeSmall(table.sink().partitionBy("ID"), 1);
     assertThat(writeSmall(table.sink(), 2)).contains("id=2");
     assertThat(new File(table.path()).list()).contains("id=1", "id=2");
-    assertRefused(
-            () ->
-                written(
-                    table.sink().partitionBy("city"),
-                    TypeInformation.of(Address.class),
-                    new Address("", 1)))
+    assertRefused(() ->
+            written(
+                table.sink().partitionBy("city"),
+                TypeInformation.of(Address.class),
+                new Address("", 1)))
         .hasMessageContaining("is partitioned by [id]");
   }
 
@@ -371,14 +365,13 @@ public class DeltaITCase {
       rig.define(sink.build(), feed::in);
       rig.start();
       String expired = "%020d".formatted(rows.get() + 15);
-      eventually(
-          () -> {
-            rig.checkpoint(feed.upTo(rows.incrementAndGet()));
-            assertThat(table.log())
-                .contains("_last_checkpoint")
-                .anyMatch(name -> name.endsWith(".crc"))
-                .noneMatch(name -> name.compareTo(expired) < 0);
-          });
+      eventually(() -> {
+        rig.checkpoint(feed.upTo(rows.incrementAndGet()));
+        assertThat(table.log())
+            .contains("_last_checkpoint")
+            .anyMatch(name -> name.endsWith(".crc"))
+            .noneMatch(name -> name.compareTo(expired) < 0);
+      });
       rig.run.stop();
     }
     assertThat(table.numbers()).isEqualTo(numbers(rows.get()));

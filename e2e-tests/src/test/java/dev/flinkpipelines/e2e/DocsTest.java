@@ -60,7 +60,7 @@ class DocsTest {
   void everySnippetCompiles(@TempDir Path folder) throws IOException {
     List<String> snippets = new ArrayList<>(snippets("README.md"));
     for (String page :
-        Rig.PROJECT.resolve("docs").toFile().list((unused, name) -> name.endsWith(".md"))) {
+        Rig.PROJECT.resolve("docs").toFile().list((_, name) -> name.endsWith(".md"))) {
       snippets.addAll(snippets("docs/" + page));
     }
     Path source =

@@ -4,17 +4,13 @@ import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.eventhubs.EventHubsSink;
 import dev.flinkpipelines.spi.SinkSpec;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.UUID;
+import javax.net.ServerSocketFactory;
 import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -45,7 +41,7 @@ class EventHubsITCase {
 
   @Test
   void aConnectionStringAloneGivesTheAddressAndTheHub() throws Exception {
-    try (var unused = new TcpProxy(9093, Broker.SECURE_PORT)) {
+    try (var _ = new TcpProxy(9093, Broker.SECURE_PORT)) {
       EventHubsSink sink = EventHubsSink.connectionString(Broker.CONNECTION_STRING);
       Broker.tls().entrySet().stream()
           .filter(option -> option.getKey().contains("truststore"))
@@ -114,46 +110,45 @@ class EventHubsITCase {
     }
   }
 
-  @Test
-  void aResetOfApiVersions4IsExplainedAndTheOlderClientGetsThrough() throws Exception {
-    try (var proxy = new TcpProxy(Broker.PROXY_PORT, Broker.PROXIED_PORT)) {
+  /** The service speaks TLS, and its emulator does not. */
+  @ParameterizedTest
+  @CsvSource({
+    "SASL_SSL, at-least-once",
+    "SASL_SSL, exactly-once",
+    "SASL_PLAINTEXT, at-least-once",
+    "SASL_PLAINTEXT, exactly-once"
+  })
+  void aServiceThatResetsNewerHandshakesTakesEveryRow(String protocol, String guarantee)
+      throws Exception {
+    ServerSocketFactory sockets =
+        protocol.equals("SASL_SSL") ? Broker.tlsSockets() : ServerSocketFactory.getDefault();
+    try (var proxy = new TcpProxy(sockets, Broker.PROXY_PORT, Broker.PROXIED_PORT)) {
       proxy.resetsApiVersions4 = true;
-      assertRefused(
-              () ->
-                  rig.write(
-                      throughProxy(Broker.PROXY_PORT).option("connectTimeout", "2 s").build(),
-                      env -> env.fromData(marker)))
-          .hasMessageContainingAll("ApiVersions v4", "kafka-clients:3.8.1");
-      assertThat(proxy.misdeeds).hasPositiveValue();
+      EventHubsSink sink =
+          overTls()
+              .producer("bootstrap.servers", "127.0.0.1:" + Broker.PROXY_PORT)
+              .producer("security.protocol", protocol)
+              .option("deliveryGuarantee", guarantee);
+      String prefix = marker;
 
-      String classPath =
-          System.getProperty("java.class.path")
-              .replaceAll(
-                  "[^:]*kafka-clients-4[^:]*",
-                  Path.of("target/jars/kafka-clients.jar").toAbsolutePath().toString());
-      Programs.run(
-          Programs.java(
-              List.of("-cp", classPath),
-              OlderClient.class,
-              Integer.toString(Broker.PROXY_PORT),
-              marker));
-      assertThat(received()).isEqualTo(2);
+      rig.checkpointEvery(100)
+          .write(
+              sink.build(),
+              env -> env.fromSequence(0, 99).map(n -> prefix + "x".repeat(1000 * n.intValue())));
+
+      eventually(() -> assertThat(received()).isEqualTo(100));
+      assertThat(proxy.misdeeds).hasValue(0);
     }
   }
 
-  /** Sends one record with each guarantee. */
-  public static final class OlderClient {
-    public static void main(String[] arguments) throws Exception {
-      StreamExecutionEnvironment env = Programs.localEnvironment(1);
-      Pipeline pipeline =
-          Pipeline.create("older", env).storage(Files.createTempDirectory("older").toString());
-      int port = Integer.parseInt(arguments[0]);
-      pipeline.createSink("once", throughProxy(port).build());
-      pipeline.createSink("exactly", throughProxy(port).exactlyOnce().build());
-      pipeline.appendFlow("once", "once", env.fromData(arguments[1]));
-      pipeline.appendFlow("exactly", "exactly", env.fromData(arguments[1]));
-      pipeline.run();
-    }
+  @Test
+  void aCertificateThatIsNotTrustedIsStillRefused() {
+    EventHubsSink sink =
+        EventHubsSink.connectionString(Broker.CONNECTION_STRING)
+            .producer("bootstrap.servers", "127.0.0.1:" + Broker.SECURE_PORT);
+
+    assertRefused(() -> rig.write(sink.build(), env -> env.fromData(marker)))
+        .hasMessageContaining("TLS handshake");
   }
 
   @ParameterizedTest

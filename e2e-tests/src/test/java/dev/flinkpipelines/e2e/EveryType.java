@@ -52,13 +52,12 @@ final class EveryType {
                 .toList());
     List<Row> rows =
         IntStream.range(0, ROWS)
-            .mapToObj(
-                row ->
-                    Row.of(
-                        Stream.concat(
-                                Stream.of((Object) (long) row),
-                                columns.stream().map(column -> column.in(row).java()))
-                            .toArray()))
+            .mapToObj(row ->
+                Row.of(
+                    Stream.concat(
+                            Stream.of((Object) (long) row),
+                            columns.stream().map(column -> column.in(row).java()))
+                        .toArray()))
             .toList();
     Shared<List<Row>> shared = Shared.of(rows);
     return env.fromSequence(0, ROWS - 1)
@@ -70,14 +69,13 @@ final class EveryType {
   /** Returns the same rows as a query for Spark. */
   static String literals(List<Column> columns) {
     return IntStream.range(0, ROWS)
-        .mapToObj(
-            row ->
-                "SELECT "
-                    + row
-                    + "L AS id, "
-                    + columns.stream()
-                        .map(column -> column.in(row).sql() + " AS " + column.name())
-                        .collect(joining(", ")))
+        .mapToObj(row ->
+            "SELECT "
+                + row
+                + "L AS id, "
+                + columns.stream()
+                    .map(column -> column.in(row).sql() + " AS " + column.name())
+                    .collect(joining(", ")))
         .collect(joining(" UNION ALL "));
   }
 
@@ -157,10 +155,8 @@ final class EveryType {
                             " ",
                             "..",
                             "\t#?")
-                        .map(
-                            text ->
-                                new Value(
-                                    text, "CAST(" + hex(text.getBytes(UTF_8)) + " AS STRING)"))
+                        .map(text ->
+                            new Value(text, "CAST(" + hex(text.getBytes(UTF_8)) + " AS STRING)"))
                         .toList()),
                 new Column(
                     "bytes",

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.examples.flights.FlightsExample;
+import dev.flinkpipelines.examples.local.ChildJvm;
 import java.io.ByteArrayOutputStream;
+import java.io.File;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
@@ -48,6 +50,43 @@ class ExampleITCase {
     assertThat(run()).contains("2 flights, by month {2001-01=1, 2001-02=1}", "late: 1 flights");
     assertThat(run()).contains("2 flights, by month", "late: 1 flights");
     assertThat(run("--full-refresh")).contains("4 flights, by month", "late: 2 flights");
+  }
+
+  /** Runs the example as its script does, and returns what it has printed to either stream. */
+  private String runToStatus(int status) throws Exception {
+    Path printed = folder.resolve("printed");
+    Path module = Rig.PROJECT.resolve("examples/target");
+    Process example =
+        new ProcessBuilder(
+                ChildJvm.java(),
+                Programs.FLINK_OPTIONS,
+                "-cp",
+                module.resolve("classes")
+                    + File.pathSeparator
+                    + Files.readString(module.resolve("classpath")),
+                FlightsExample.class.getName(),
+                "--input",
+                folder + "/input",
+                "--output",
+                folder + "/output")
+            .redirectErrorStream(true)
+            .redirectOutput(printed.toFile())
+            .start();
+    try {
+      assertThat(example.waitFor()).as(Files.readString(printed)).isEqualTo(status);
+      return Files.readString(printed);
+    } finally {
+      example.destroyForcibly();
+    }
+  }
+
+  @Test
+  void theProgramPrintsNoWarningAndEndsAlsoWhenItFails() throws Exception {
+    input("flights.jsonl", FLIGHT);
+    assertThat(runToStatus(0)).contains("late: 1 flights").doesNotContain("WARN", "SLF4J", "\tat ");
+
+    Files.writeString(folder.resolve("output/flights/_delta_log/00000000000000000001.json"), "{");
+    assertThat(runToStatus(1)).contains("Error: ").doesNotContain("\tat ");
   }
 
   @Test

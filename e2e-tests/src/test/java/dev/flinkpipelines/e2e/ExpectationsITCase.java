@@ -36,19 +36,17 @@ class ExpectationsITCase {
         .expect("small", row -> row < 10);
     rig.start();
     rig.checkpoint(feed);
-    eventually(
-        () ->
-            assertThat(table.numbers())
-                .isEqualTo(numbers(100).stream().filter(row -> row % 2 == 0).toList()));
+    eventually(() ->
+        assertThat(table.numbers())
+            .isEqualTo(numbers(100).stream().filter(row -> row % 2 == 0).toList()));
     Map<String, Long> counts = new HashMap<>();
     Metrics.REPORTER
         .findMetrics(rig.job(), "expectation")
-        .forEach(
-            (name, metric) ->
-                counts.merge(
-                    name.replaceFirst(".*expectation\\.", ""),
-                    ((Counter) metric).getCount(),
-                    Long::sum));
+        .forEach((name, metric) ->
+            counts.merge(
+                name.replaceFirst(".*expectation\\.", ""),
+                ((Counter) metric).getCount(),
+                Long::sum));
     assertThat(counts)
         .isEqualTo(
             Map.of(
@@ -88,9 +86,8 @@ class ExpectationsITCase {
     assertThat(quarantined())
         .isEqualTo(numbers(rows).stream().filter(row -> row % 3 == 0).toList());
     assertThat(quarantine.rows())
-        .allSatisfy(
-            row ->
-                assertThat(row).containsEntry("flow", "rows").containsEntry("reason", "no_threes"));
+        .allSatisfy(row ->
+            assertThat(row).containsEntry("flow", "rows").containsEntry("reason", "no_threes"));
   }
 
   @Test

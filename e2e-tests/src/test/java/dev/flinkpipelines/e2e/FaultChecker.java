@@ -39,11 +39,10 @@ final class FaultChecker {
     await()
         .atMost(Duration.ofMinutes(2))
         .pollInSameThread()
-        .until(
-            () -> {
-              world.recover("(?!)");
-              return new HashSet<>(checker.read("custom")).size() == checker.rows;
-            });
+        .until(() -> {
+          world.recover("(?!)");
+          return new HashSet<>(checker.read("custom")).size() == checker.rows;
+        });
     world.recover("(?!)");
     assertThat(world.cluster.savepoint(world.job, "stop").toString()).contains("\"location\"");
     for (String flow : world.flows) {

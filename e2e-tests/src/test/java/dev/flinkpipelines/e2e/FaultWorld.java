@@ -159,13 +159,12 @@ final class FaultWorld implements AutoCloseable {
   long endInput() throws Exception {
     ticks.cancel(false);
     return input
-        .submit(
-            () -> {
-              for (Future<?> send : sends) {
-                send.get();
-              }
-              return produced;
-            })
+        .submit(() -> {
+          for (Future<?> send : sends) {
+            send.get();
+          }
+          return produced;
+        })
         .get();
   }
 
@@ -189,38 +188,37 @@ final class FaultWorld implements AutoCloseable {
         .pollInterval(Duration.ofMillis(200))
         .pollInSameThread()
         .ignoreExceptionsInstanceOf(IOException.class)
-        .until(
-            () -> {
-              if (!cluster.jobManager.isAlive()) {
-                cluster.startJobManager();
-                job = highlyAvailable ? job : "";
-              }
-              cluster.taskManagers.removeIf(worker -> !worker.isAlive());
-              if (cluster.taskManagers.isEmpty()) {
-                cluster.startTaskManager();
-              }
-              // This throws until the JobManager answers.
-              cluster.get("/overview");
-              String state = job.isEmpty() ? "GONE" : state(job);
-              if (state.equals("FAILED")) {
-                String failure =
-                    cluster
-                        .get("/jobs/" + job + "/exceptions")
-                        .at("/exceptionHistory/entries/0/stacktrace")
-                        .asText();
-                assertThat(failure).as("why the job failed for good").containsPattern(excusable);
-              }
-              if (state.matches("GONE|FAILED|FINISHED|CANCELED")) {
-                job = "";
-                submitOrFail();
-                return false;
-              }
-              return cluster
-                      .get("/jobs/" + job + "/checkpoints")
-                      .at("/latest/completed/trigger_timestamp")
-                      .asLong()
-                  > since.toEpochMilli();
-            });
+        .until(() -> {
+          if (!cluster.jobManager.isAlive()) {
+            cluster.startJobManager();
+            job = highlyAvailable ? job : "";
+          }
+          cluster.taskManagers.removeIf(worker -> !worker.isAlive());
+          if (cluster.taskManagers.isEmpty()) {
+            cluster.startTaskManager();
+          }
+          // This throws until the JobManager answers.
+          cluster.get("/overview");
+          String state = job.isEmpty() ? "GONE" : state(job);
+          if (state.equals("FAILED")) {
+            String failure =
+                cluster
+                    .get("/jobs/" + job + "/exceptions")
+                    .at("/exceptionHistory/entries/0/stacktrace")
+                    .asText();
+            assertThat(failure).as("why the job failed for good").containsPattern(excusable);
+          }
+          if (state.matches("GONE|FAILED|FINISHED|CANCELED")) {
+            job = "";
+            submitOrFail();
+            return false;
+          }
+          return cluster
+                  .get("/jobs/" + job + "/checkpoints")
+                  .at("/latest/completed/trigger_timestamp")
+                  .asLong()
+              > since.toEpochMilli();
+        });
   }
 
   private void submitOrFail() throws Exception {

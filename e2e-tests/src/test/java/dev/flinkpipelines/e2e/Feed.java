@@ -64,7 +64,7 @@ final class Feed implements Source<Long, Feed.Lane, List<Feed.Lane>> {
   }
 
   private Control control() {
-    return CONTROLS.computeIfAbsent(id, unused -> new Control());
+    return CONTROLS.computeIfAbsent(id, _ -> new Control());
   }
 
   /** Lets the numbers below a limit be read. */
@@ -90,10 +90,9 @@ final class Feed implements Source<Long, Feed.Lane, List<Feed.Lane>> {
 
   boolean hasBeenRead() {
     return IntStream.range(0, LANES)
-        .allMatch(
-            lane ->
-                control().endedLanes.contains(lane)
-                    || control().positions.getOrDefault(lane, -1L) >= control().limit);
+        .allMatch(lane ->
+            control().endedLanes.contains(lane)
+                || control().positions.getOrDefault(lane, -1L) >= control().limit);
   }
 
   /** Fails a reader once, and waits until that has happened. */
@@ -128,7 +127,7 @@ final class Feed implements Source<Long, Feed.Lane, List<Feed.Lane>> {
         }
         boolean ended =
             assigned && lanes.stream().allMatch(lane -> control.endedLanes.contains(lane.index()));
-        Lane first = lanes.stream().min(Comparator.comparing(Lane::next)).orElse(null);
+        Lane first = lanes.stream().min(Comparator.comparingLong(Lane::next)).orElse(null);
         if (first != null && first.next() < control.limit) {
           output.collect(first.next());
           lanes.set(lanes.indexOf(first), new Lane(first.next() + LANES));

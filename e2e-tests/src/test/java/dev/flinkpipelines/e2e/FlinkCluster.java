@@ -1,7 +1,6 @@
 package dev.flinkpipelines.e2e;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -38,14 +37,7 @@ final class FlinkCluster implements AutoCloseable {
 
   /** Returns Flink's JARs as Maven resolved them. */
   static String mavenJars() throws IOException {
-    return Files.readString(Rig.PROJECT.resolve("test-job/target/flink-classpath"));
-  }
-
-  /** Returns the home of a real distribution, which the profile {@code interop} needs. */
-  static Path distribution() {
-    return Path.of(
-        requireNonNull(
-            System.getenv("FLINK_HOME"), "Set FLINK_HOME to a folder with Flink's lib/ and opt/"));
+    return Files.readString(Rig.PROJECT.resolve("test-flink/target/classpath"));
   }
 
   FlinkCluster(Path folder, String classPath, Map<String, String> more) throws IOException {
@@ -154,7 +146,7 @@ final class FlinkCluster implements AutoCloseable {
             "org.apache.flink.runtime.taskexecutor.TaskManagerRunner",
             "--configDir",
             folder.toString()));
-    return taskManagers.get(taskManagers.size() - 1);
+    return taskManagers.getLast();
   }
 
   /** Runs {@code flink <arguments>}, and returns its output. */
@@ -249,7 +241,7 @@ final class FlinkCluster implements AutoCloseable {
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:SoftRefLRUPolicyMSPerMB=0",
-                "--add-opens=java.base/java.util=ALL-UNNAMED",
+                Programs.FLINK_OPTIONS,
                 "-Djava.io.tmpdir=" + folder,
                 "-Dlog4j.configurationFile=" + folder.resolve("log4j2.properties"),
                 "-cp",

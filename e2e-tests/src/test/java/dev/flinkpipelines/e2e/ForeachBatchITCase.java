@@ -68,11 +68,10 @@ class ForeachBatchITCase {
 
   private void checkpointUntil(int rows) {
     feed.upTo(rows);
-    eventually(
-        () -> {
-          rig.checkpoint(feed);
-          assertThat(rows()).isEqualTo(numbers(rows));
-        });
+    eventually(() -> {
+      rig.checkpoint(feed);
+      assertThat(rows()).isEqualTo(numbers(rows));
+    });
   }
 
   private List<Path> spills() throws IOException {
@@ -126,13 +125,12 @@ class ForeachBatchITCase {
     String path = table.path();
     Shared<List<Call>> seen = calls;
     feed.upTo(100).end();
-    define(
-        batch -> {
-          batch.filter(row -> row < 50).writeTo("good", "delta", Map.of("path", path));
-          if (seen.get().size() == 1) {
-            throw new IOException("The second output is down");
-          }
-        });
+    define(batch -> {
+      batch.filter(row -> row < 50).writeTo("good", "delta", Map.of("path", path));
+      if (seen.get().size() == 1) {
+        throw new IOException("The second output is down");
+      }
+    });
     rig.pipeline.run();
     assertThat(calls.get().get(1)).isEqualTo(calls.get().get(0));
     assertThat(table.numbers()).isEqualTo(numbers(50));
@@ -143,11 +141,10 @@ class ForeachBatchITCase {
     define(batch -> new CountDownLatch(1).await()).maxRows(20_000);
     rig.start();
     feed.upTo(50_000);
-    eventually(
-        () -> {
-          rig.checkpoint(feed);
-          assertThat(calls.get()).isNotEmpty();
-        });
+    eventually(() -> {
+      rig.checkpoint(feed);
+      assertThat(calls.get()).isNotEmpty();
+    });
     feed.upTo(90_000).awaitRead();
     rig.run.close();
 
@@ -245,11 +242,10 @@ class ForeachBatchITCase {
   void aWritesNameMayBeUsedOnceInABatch() {
     String path = rig.path("table");
     feed.upTo(1).end();
-    define(
-        batch -> {
-          batch.writeTo("copy", DeltaSink.path(path).build());
-          batch.writeTo("copy", DeltaSink.path(path).build());
-        });
+    define(batch -> {
+      batch.writeTo("copy", DeltaSink.path(path).build());
+      batch.writeTo("copy", DeltaSink.path(path).build());
+    });
     assertRefused(rig.pipeline::run).hasMessageContaining("two writes named 'copy'");
   }
 
@@ -275,11 +271,8 @@ class ForeachBatchITCase {
     rig.crash(feed);
     feed.upTo(1);
     // A name holds the last checkpoint before its file, and the sweep goes by that.
-    eventually(
-        () ->
-            assertThat(spills())
-                .isNotEmpty()
-                .allMatch(file -> file.toString().matches(".*_0+2_.*")));
+    eventually(() ->
+        assertThat(spills()).isNotEmpty().allMatch(file -> file.toString().matches(".*_0+2_.*")));
   }
 
   @Test
@@ -344,10 +337,8 @@ class ForeachBatchITCase {
         healthy.awaitRows(rows, Rig.PATIENCE);
       }
       stall.get().countDown();
-      eventually(
-          () ->
-              assertThat(rig.run.progress().get("rows"))
-                  .isEqualTo(new PipelineRun.Progress(10, true)));
+      eventually(() ->
+          assertThat(rig.run.progress().get("rows")).isEqualTo(new PipelineRun.Progress(10, true)));
     }
   }
 

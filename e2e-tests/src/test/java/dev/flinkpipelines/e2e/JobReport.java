@@ -22,15 +22,14 @@ final class JobReport {
                   task.getCurrentExecutionAttempt().getAttemptNumber()));
     }
     Thread.getAllStackTraces()
-        .forEach(
-            (thread, frames) -> {
-              if (thread.getName().matches(".*\\(\\d+/\\d+\\)#\\d+")) {
-                report.append(thread.getName()).append('\n');
-                Arrays.stream(frames)
-                    .limit(25)
-                    .forEach(frame -> report.append("\tat ").append(frame).append('\n'));
-              }
-            });
+        .forEach((thread, frames) -> {
+          if (thread.getName().matches(".*\\(\\d+/\\d+\\)#\\d+")) {
+            report.append(thread.getName()).append('\n');
+            Arrays.stream(frames)
+                .limit(25)
+                .forEach(frame -> report.append("\tat ").append(frame).append('\n'));
+          }
+        });
     return report.toString();
   }
 }

@@ -119,12 +119,11 @@ class KafkaExactlyOnceITCase {
     start("kafka.transaction.timeout.ms", "2000");
     String savepoint = rig.savepoint(feed.upTo(100));
     rig.run.close();
-    eventually(
-        () ->
-            assertThat(transactions())
-                .extracting(TransactionListing::state)
-                .contains(TransactionState.COMPLETE_ABORT)
-                .doesNotContain(TransactionState.ONGOING));
+    eventually(() ->
+        assertThat(transactions())
+            .extracting(TransactionListing::state)
+            .contains(TransactionState.COMPLETE_ABORT)
+            .doesNotContain(TransactionState.ONGOING));
 
     rig.restoring(savepoint);
     start();
@@ -158,13 +157,11 @@ class KafkaExactlyOnceITCase {
       assertRefused(rig.run::awaitTermination).hasMessageContaining("allowTransactionLoss");
       start("allowTransactionLoss", "true");
       finishWith(20);
-      eventually(
-          () -> {
-            List<Long> received = new ArrayList<>();
-            forgetful.read(
-                topic, record -> received.add(Long.valueOf(Broker.text(record.value()))));
-            assertThat(received).containsExactlyInAnyOrderElementsOf(numbers(20));
-          });
+      eventually(() -> {
+        List<Long> received = new ArrayList<>();
+        forgetful.read(topic, record -> received.add(Long.valueOf(Broker.text(record.value()))));
+        assertThat(received).containsExactlyInAnyOrderElementsOf(numbers(20));
+      });
     }
   }
 
@@ -184,11 +181,10 @@ class KafkaExactlyOnceITCase {
     start();
     finishWith(300);
     assertExactly(300);
-    eventually(
-        () ->
-            assertThat(transactions())
-                .extracting(TransactionListing::state)
-                .doesNotContain(TransactionState.ONGOING));
+    eventually(() ->
+        assertThat(transactions())
+            .extracting(TransactionListing::state)
+            .doesNotContain(TransactionState.ONGOING));
   }
 
   @Test
@@ -204,11 +200,10 @@ class KafkaExactlyOnceITCase {
     rig.restoring(savepoint);
     start("allowRewind", "true");
     finishWith(30);
-    eventually(
-        () ->
-            assertThat(Broker.numbers(topic))
-                .containsExactlyInAnyOrderElementsOf(
-                    Stream.concat(numbers(30).stream(), numbers(20).stream().skip(10)).toList()));
+    eventually(() ->
+        assertThat(Broker.numbers(topic))
+            .containsExactlyInAnyOrderElementsOf(
+                Stream.concat(numbers(30).stream(), numbers(20).stream().skip(10)).toList()));
   }
 
   /** This is the cost that {@code docs/kafka.md} states. */

@@ -159,45 +159,37 @@ public class KafkaITCase {
   @Test
   void anUnreachableBrokerIsOneClearError() {
     String servers = "127.0.0.1:" + Broker.port();
-    assertRefused(
-            () ->
-                rig.write(
-                    KafkaSink.servers(servers).topic(topic).option("connectTimeout", "1 s").build(),
-                    env -> env.fromData("x")))
+    assertRefused(() ->
+            rig.write(
+                KafkaSink.servers(servers).topic(topic).option("connectTimeout", "1 s").build(),
+                env -> env.fromData("x")))
         .hasMessageContainingAll(
             "Flow 'rows' cannot write to sink 'out'", "no broker at " + servers);
   }
 
   @Test
   void aMissingTopicIsOneClearError() {
-    assertRefused(
-            () ->
-                rig.write(
-                    Broker.sink("absent").option("connectTimeout", "2 s").build(),
-                    env -> env.fromData("x")))
+    assertRefused(() ->
+            rig.write(
+                Broker.sink("absent").option("connectTimeout", "2 s").build(),
+                env -> env.fromData("x")))
         .hasMessageContaining("topic 'absent' does not exist");
-    assertRefused(
-            () ->
-                rig.write(
-                    KafkaSink.servers(Broker.KAFKA.servers())
-                        .option("connectTimeout", "2 s")
-                        .build(),
-                    env -> env.fromData(messages(topic, "absent"))))
+    assertRefused(() ->
+            rig.write(
+                KafkaSink.servers(Broker.KAFKA.servers()).option("connectTimeout", "2 s").build(),
+                env -> env.fromData(messages(topic, "absent"))))
         .hasMessageContaining("topic 'absent' does not exist");
   }
 
   @Test
   void aPartitionOrTopicThatCannotBeIsNamed() {
-    assertRefused(
-            () ->
-                rig.write(
-                    Broker.sink(Broker.topic(1)).build(), env -> env.fromData(messages("", ""))))
+    assertRefused(() ->
+            rig.write(Broker.sink(Broker.topic(1)).build(), env -> env.fromData(messages("", ""))))
         .hasMessageContaining("names partition 2");
-    assertRefused(
-            () ->
-                rig.write(
-                    KafkaSink.servers(Broker.KAFKA.servers()).build(),
-                    env -> env.fromData(messages(topic, null))))
+    assertRefused(() ->
+            rig.write(
+                KafkaSink.servers(Broker.KAFKA.servers()).build(),
+                env -> env.fromData(messages(topic, null))))
         .hasMessageContaining("column 'topic' is null");
   }
 
@@ -208,10 +200,8 @@ public class KafkaITCase {
             () -> rig.write(Broker.sink(topic).build(), env -> env.fromData(new byte[2 << 20])))
         .hasMessageContainingAll("Flow 'rows'", "too large");
     var feed = new Feed().upTo(1);
-    assertRefused(
-            () ->
-                rig.write(
-                    Broker.sink(small).build(), env -> feed.in(env).map(n -> "x".repeat(10_000))))
+    assertRefused(() ->
+            rig.write(Broker.sink(small).build(), env -> feed.in(env).map(n -> "x".repeat(10_000))))
         .hasMessageContainingAll("Flow 'rows'", "too large");
   }
 

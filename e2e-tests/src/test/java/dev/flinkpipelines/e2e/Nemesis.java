@@ -177,10 +177,8 @@ final class Nemesis {
                 failure -> assertThat(failure).hasMessageContaining("FileNotFoundException"));
         world.recover(TWO_COPIES);
         // The older copy lives on only if its checkpoint was gone before the newer could start.
-        Rig.eventually(
-            () ->
-                assertThat(world.job.equals(older) || world.state(older).equals("FAILED"))
-                    .isTrue());
+        Rig.eventually(() ->
+            assertThat(world.job.equals(older) || world.state(older).equals("FAILED")).isTrue());
       }
       case OTHER_WRITER ->
           new Table(world.folder + "/path").commit("{\"commitInfo\":{\"operation\":\"OPTIMIZE\"}}");
@@ -207,10 +205,8 @@ final class Nemesis {
     release.run();
     if (!process.waitFor(1500, TimeUnit.MILLISECONDS)) {
       assertThat(
-              catchThrowable(
-                          () ->
-                              Programs.run(
-                                  "prlimit", "--pid", "" + process.pid(), "--fsize=unlimited:"))
+              catchThrowable(() ->
+                  Programs.run("prlimit", "--pid", "" + process.pid(), "--fsize=unlimited:"))
                       == null
                   || !process.isAlive())
           .isTrue();

@@ -96,16 +96,15 @@ class ObjectStoreITCase {
     String options = Table.JSON.writeValueAsString(minio.options());
     List<Callable<String>> racers =
         IntStream.range(0, 2)
-            .<Callable<String>>mapToObj(
-                racer ->
-                    () ->
-                        Programs.run(
-                            Programs.java(
-                                List.of("-XX:TieredStopAtLevel=1"),
-                                Racer.class,
-                                path,
-                                options,
-                                "" + racer)))
+            .<Callable<String>>mapToObj(racer ->
+                () ->
+                    Programs.run(
+                        Programs.java(
+                            List.of("-XX:TieredStopAtLevel=1"),
+                            Racer.class,
+                            path,
+                            options,
+                            "" + racer)))
             .toList();
     ExecutorService threads = Executors.newCachedThreadPool();
     int lostRaces = 0;
@@ -169,11 +168,10 @@ class ObjectStoreITCase {
     minio.options().forEach((key, value) -> rig.set("flink.hadoop." + key, value));
     rig.write(sink("s3://lake/from cluster", Map.of()), env -> env.fromSequence(0, 99));
     assertThat(read("s3a://lake/from cluster", minio.options())).isEqualTo(numbers(100));
-    assertRefused(
-            () ->
-                rig.write(
-                    sink("s3a://lake/denied", Map.of("fs.s3a.secret.key", "SECRET-wrong")),
-                    env -> env.fromData(1L)))
+    assertRefused(() ->
+            rig.write(
+                sink("s3a://lake/denied", Map.of("fs.s3a.secret.key", "SECRET-wrong")),
+                env -> env.fromData(1L)))
         .hasMessageContaining("credentials")
         .hasMessageNotContaining("SECRET");
     assertRefused(() -> rig.write(sink("s3a://absent/table", Map.of()), env -> env.fromData(1L)))
@@ -247,11 +245,10 @@ class ObjectStoreITCase {
       // A renewal shows when it brings credentials that the store does not know.
       Files.write(folder.resolve("credentials"), List.of("unknown", "unknown", "unknown"));
       var rows = new AtomicLong(10);
-      eventually(
-          () -> {
-            var unused = catchThrowable(() -> rig.checkpoint(feed.upTo(rows.incrementAndGet())));
-            assertThat(rig.run.isDone() || rig.attempts() > 0).isTrue();
-          });
+      eventually(() -> {
+        var _ = catchThrowable(() -> rig.checkpoint(feed.upTo(rows.incrementAndGet())));
+        assertThat(rig.run.isDone() || rig.attempts() > 0).isTrue();
+      });
       rig.run.close();
 
       Files.write(folder.resolve("credentials"), minio.temporaryCredentials());
@@ -296,6 +293,9 @@ class ObjectStoreITCase {
               "false",
               "fs.azure.always.use.https",
               "false",
+              // The default client does not start without TLS.
+              "fs.azure.networking.library",
+              "JDK_HTTP_URL_CONNECTION",
               "fs.azure.abfs.endpoint",
               "127.0.0.1:" + port,
               "fs.azure.account.key",

@@ -56,11 +56,10 @@ class OtherReadersITCase {
     String row =
         "SELECT id, "
             + columns.stream()
-                .map(
-                    column ->
-                        column.name().matches("instant|wall")
-                            ? "CAST(%1$s AS STRING) AS %1$s".formatted(column.name())
-                            : column.name())
+                .map(column ->
+                    column.name().matches("instant|wall")
+                        ? "CAST(%1$s AS STRING) AS %1$s".formatted(column.name())
+                        : column.name())
                 .collect(joining(", "))
             + " FROM ";
     assertThat(Spark.sql(row + Spark.name(table)))
@@ -78,15 +77,14 @@ class OtherReadersITCase {
         Function<String, String> query =
             source ->
                 IntStream.range(0, tests.size())
-                    .mapToObj(
-                        i ->
-                            "SELECT id + "
-                                + 100 * i
-                                + " FROM "
-                                + source
-                                + " WHERE "
-                                + column.name()
-                                + tests.get(i))
+                    .mapToObj(i ->
+                        "SELECT id + "
+                            + 100 * i
+                            + " FROM "
+                            + source
+                            + " WHERE "
+                            + column.name()
+                            + tests.get(i))
                     .collect(joining(" UNION ALL "));
         assertThat(Spark.numbers(query.apply(Spark.name(table))))
             .as(column.name())
@@ -125,6 +123,34 @@ class OtherReadersITCase {
       TimeZone.setDefault(zone);
     }
     assertBothReadersAgree(columns);
+  }
+
+  /** A reader that knows nothing of NaN counts must not skip a NaN by its neighbours' bounds. */
+  @Test
+  void aFilterFindsNanWhateverIsBesideIt() throws Exception {
+    for (Double[] file :
+        List.of(
+            new Double[] {1.0, Double.NaN},
+            new Double[] {0.5, Double.NaN, 1.0},
+            new Double[] {Double.NaN})) {
+      rig.parallelism = 1;
+      rig.write(table.sink().build(), env -> env.fromData(file));
+    }
+
+    for (String test : List.of("value > 5", "value = double('NaN')")) {
+      assertThat(Spark.numbers("SELECT count(value) FROM " + Spark.name(table) + " WHERE " + test))
+          .as(test)
+          .containsExactly(3L);
+    }
+    assertThat(
+            Programs.python(
+                """
+                import sys, deltalake, pyarrow.dataset as ds
+                rows = deltalake.DeltaTable(sys.argv[1]).to_pyarrow_dataset()
+                print(*(rows.to_table(filter=test).num_rows for test in (ds.field("value").is_nan(), ds.field("value") < 0.7)))
+                """,
+                table.path()))
+        .isEqualTo("3 1\n");
   }
 
   @Test

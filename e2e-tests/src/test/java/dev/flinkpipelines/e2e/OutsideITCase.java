@@ -53,15 +53,16 @@ class OutsideITCase {
     Path project = Files.move(clone.resolve("starter"), folder.resolve("my-pipeline"));
     FileUtils.deleteDirectory(clone.toFile());
 
-    assertThat(maven(project, "package")).contains("Tests run: 1, Failures: 0");
+    assertThat(maven(project, "package"))
+        .contains("Tests run: 1, Failures: 0")
+        .doesNotContain("WARNING: ", "\tat ");
     String jar = project.resolve("target/job.jar").toString();
     try (var contents = new JarFile(jar)) {
       assertThat(contents.stream().map(JarEntry::getName))
           .noneMatch(name -> name.matches("org/apache/(flink|kafka|log4j|logging)/.*|ch/qos/.*"));
     }
     try (var cluster =
-        new FlinkCluster(
-            folder.resolve("cluster"), FlinkCluster.distribution() + "/lib/*", Map.of())) {
+        new FlinkCluster(folder.resolve("cluster"), FlinkCluster.mavenJars(), Map.of())) {
       cluster.startSession().flink(List.of("run", jar, folder.toString()));
     }
     assertThat(new Table(folder + "/squares").numbers())

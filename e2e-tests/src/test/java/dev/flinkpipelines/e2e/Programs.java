@@ -17,6 +17,8 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** Runs other programs. Those of the profile {@code interop} are looked up on the PATH. */
 final class Programs {
+  static final String FLINK_OPTIONS = "@" + Path.of("../.mvn/flink.options").toAbsolutePath();
+
   private Programs() {}
 
   /** Returns the output of a program that must succeed. */
@@ -45,7 +47,11 @@ final class Programs {
   static String[] java(List<String> options, Class<?> main, String... arguments) {
     return Stream.of(
             List.of(
-                ChildJvm.java(), "-XX:+UseSerialGC", "-cp", System.getProperty("java.class.path")),
+                ChildJvm.java(),
+                "-XX:+UseSerialGC",
+                FLINK_OPTIONS,
+                "-cp",
+                System.getProperty("java.class.path")),
             options,
             List.of(main.getName()),
             List.of(arguments))
@@ -55,8 +61,10 @@ final class Programs {
 
   static String python(String script, String... arguments)
       throws IOException, InterruptedException {
+    // Arrow's threads may still hold Python objects, and can then abort an orderly exit.
+    String exiting = script + "\nimport os; os._exit(0)";
     return run(
-        Stream.concat(Stream.of("python3", "-c", script), Stream.of(arguments))
+        Stream.concat(Stream.of("python3", "-u", "-c", exiting), Stream.of(arguments))
             .toArray(String[]::new));
   }
 
@@ -64,11 +72,10 @@ final class Programs {
     await()
         .atMost(Rig.PATIENCE)
         .ignoreExceptions()
-        .until(
-            () -> {
-              new Socket(InetAddress.getLoopbackAddress(), port).close();
-              return true;
-            });
+        .until(() -> {
+          new Socket(InetAddress.getLoopbackAddress(), port).close();
+          return true;
+        });
   }
 
   /** Returns an environment on a cluster in this JVM that listens on loopback only. */

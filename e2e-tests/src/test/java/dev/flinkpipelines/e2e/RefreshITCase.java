@@ -66,11 +66,10 @@ class RefreshITCase {
 
   @Test
   void aPendingCommitStillLandsAfterARefresh() throws Exception {
-    hooks.add(
-        commit -> {
-          new CountDownLatch(1).await();
-          return commit.call();
-        });
+    hooks.add(commit -> {
+      new CountDownLatch(1).await();
+      return commit.call();
+    });
     define();
     rig.start();
     rig.checkpoint(firstFeed, secondFeed);
@@ -89,9 +88,8 @@ class RefreshITCase {
     firstFeed.end();
     define();
     rig.start();
-    eventually(
-        () ->
-            assertThat(Metrics.sum(rig.job(), "a to first (commit)", "numRecordsIn")).isEqualTo(2));
+    eventually(() ->
+        assertThat(Metrics.sum(rig.job(), "a to first (commit)", "numRecordsIn")).isEqualTo(2));
     rig.checkpoint(secondFeed);
     rig.awaitFinishedTasks(3);
     rig.run.stop();

@@ -46,16 +46,11 @@ class ResumeITCase {
   private String commitUpTo(int rows) throws Exception {
     String checkpoint = rig.checkpoint(feed.upTo(rows));
     sink.awaitRows(rows, Rig.PATIENCE);
-    eventually(
-        () ->
-            assertThat(rig.files("storage"))
-                .anyMatch(
-                    file ->
-                        file.toString()
-                            .matches(
-                                ".*commit_.*_"
-                                    + checkpoint.replaceAll(".*chk-", "")
-                                    + "_[1-9]\\d*")));
+    eventually(() ->
+        assertThat(rig.files("storage"))
+            .anyMatch(file ->
+                file.toString()
+                    .matches(".*commit_.*_" + checkpoint.replaceAll(".*chk-", "") + "_[1-9]\\d*")));
     return checkpoint;
   }
 

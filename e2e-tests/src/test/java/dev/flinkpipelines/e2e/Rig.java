@@ -175,45 +175,42 @@ final class Rig implements AfterEachCallback {
 
   private String snapshot(Supplier<CompletableFuture<String>> trigger, Feed... feeds)
       throws Exception {
-    eventually(
-        () ->
-            assertThat(run.isDone() || Arrays.stream(feeds).allMatch(Feed::hasBeenRead)).isTrue());
+    eventually(() ->
+        assertThat(run.isDone() || Arrays.stream(feeds).allMatch(Feed::hasBeenRead)).isTrue());
     awaitRunning();
     return trigger.get().get();
   }
 
   /** Waits until every task is running or has finished. Throws the job's failure, if it has one. */
   void awaitRunning() throws Exception {
-    eventually(
-        () ->
-            assertThat(
-                    run.isDone()
-                        || StreamSupport.stream(
-                                CLUSTER
-                                    .getArchivedExecutionGraph(job())
-                                    .get()
-                                    .getAllExecutionVertices()
-                                    .spliterator(),
-                                false)
-                            .map(task -> task.getExecutionState().name())
-                            .collect(toSet())
-                            .stream()
-                            .sorted()
-                            .toList()
-                            .toString()
-                            .matches("\\[(FINISHED, )?RUNNING]"))
-                .isTrue());
+    eventually(() ->
+        assertThat(
+                run.isDone()
+                    || StreamSupport.stream(
+                            CLUSTER
+                                .getArchivedExecutionGraph(job())
+                                .get()
+                                .getAllExecutionVertices()
+                                .spliterator(),
+                            false)
+                        .map(task -> task.getExecutionState().name())
+                        .collect(toSet())
+                        .stream()
+                        .sorted()
+                        .toList()
+                        .toString()
+                        .matches("\\[(FINISHED, )?RUNNING]"))
+            .isTrue());
     if (run.isDone()) {
       run.awaitTermination();
     }
   }
 
   void awaitFinishedTasks(int count) {
-    eventually(
-        () ->
-            assertThat(CLUSTER.getArchivedExecutionGraph(job()).get().getAllExecutionVertices())
-                .filteredOn(task -> task.getExecutionState() == ExecutionState.FINISHED)
-                .hasSizeGreaterThanOrEqualTo(count));
+    eventually(() ->
+        assertThat(CLUSTER.getArchivedExecutionGraph(job()).get().getAllExecutionVertices())
+            .filteredOn(task -> task.getExecutionState() == ExecutionState.FINISHED)
+            .hasSizeGreaterThanOrEqualTo(count));
   }
 
   /** Fails the job once and waits until it runs again. */

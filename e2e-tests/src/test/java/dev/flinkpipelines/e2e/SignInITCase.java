@@ -185,12 +185,11 @@ class SignInITCase {
     EventHubsSink sink =
         EventHubsSink.namespace("ns.example")
             .topic(topic)
-            .tokens(
-                scope -> {
-                  Instant expiry = Instant.now().plusSeconds(3);
-                  expiries.get().add(expiry);
-                  return new TokenSupplier.Token(TokenEndpoint.issue(expiry), expiry);
-                });
+            .tokens(scope -> {
+              Instant expiry = Instant.now().plusSeconds(3);
+              expiries.get().add(expiry);
+              return new TokenSupplier.Token(TokenEndpoint.issue(expiry), expiry);
+            });
     options.forEach(sink::option);
     var feed = new Feed();
     rig.parallelism = 1;

@@ -110,12 +110,11 @@ class SmallHeapITCase {
                           GenericRowData.of(
                               new SplittableRandom(n)
                                   .longs(40)
-                                  .mapToObj(
-                                      bits ->
-                                          StringData.fromString(
-                                              Long.toHexString(bits)
-                                                  + Long.toString(bits)
-                                                  + Long.toString(bits, 32)))
+                                  .mapToObj(bits ->
+                                      StringData.fromString(
+                                          Long.toHexString(bits)
+                                              + Long.toString(bits)
+                                              + Long.toString(bits, 32)))
                                   .toArray()),
                       InternalTypeInfo.of(type)));
         }
@@ -125,15 +124,14 @@ class SmallHeapITCase {
               "rows",
               "out",
               env.fromSequence(1, 10_000_000)
-                  .map(
-                      n -> {
-                        var random = new SplittableRandom(n);
-                        return new Event(
-                            n,
-                            random.nextInt(5000),
-                            new UUID(random.nextLong(), random.nextLong()).toString(),
-                            random.nextDouble());
-                      }));
+                  .map(n -> {
+                    var random = new SplittableRandom(n);
+                    return new Event(
+                        n,
+                        random.nextInt(5000),
+                        new UUID(random.nextLong(), random.nextLong()).toString(),
+                        random.nextDouble());
+                  }));
         }
       }
       pipeline.run();

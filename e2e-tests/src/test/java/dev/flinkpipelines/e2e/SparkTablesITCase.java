@@ -93,7 +93,8 @@ class SparkTablesITCase {
 
     assertThat(old).isNotEmpty();
     assertThat(Spark.sql(query))
-        .containsExactlyInAnyOrderElementsOf(Stream.concat(old.stream(), old.stream()).toList());
+        .containsExactlyInAnyOrderElementsOf(
+            old.stream().flatMap(row -> Stream.of(row, row)).toList());
     assertThat(Spark.sql("SELECT * FROM " + name)).containsAll(whole);
   }
 
@@ -166,13 +167,12 @@ class SparkTablesITCase {
         definition.contains("STRUCT")
             ? Types.ROW_NAMED(new String[] {"zip"}, Types.STRING)
             : Types.LONG;
-    assertRefused(
-            () ->
-                rig.write(
-                    table.sink().build(),
-                    env ->
-                        env.fromData(
-                            Types.ROW_NAMED(new String[] {"value"}, value), Row.of((Object) null))))
+    assertRefused(() ->
+            rig.write(
+                table.sink().build(),
+                env ->
+                    env.fromData(
+                        Types.ROW_NAMED(new String[] {"value"}, value), Row.of((Object) null))))
         .hasMessageContaining(named);
     assertThat(table.version()).isZero();
   }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Flink's own SQL client and {@code lib/} folder, with only the bundle added. */
+/** Flink's own SQL client and cluster, with only the bundle added. */
 @Tag("interop")
 class SqlClientITCase {
   @TempDir(cleanup = CleanupMode.ON_SUCCESS)
@@ -47,11 +47,7 @@ class SqlClientITCase {
     try (var cluster =
         new FlinkCluster(
             folder.resolve("cluster"),
-            String.join(
-                File.pathSeparator,
-                bundle,
-                FlinkCluster.distribution() + "/lib/*",
-                FlinkCluster.distribution() + "/opt/*"),
+            String.join(File.pathSeparator, bundle, FlinkCluster.mavenJars()),
             Map.of("execution.checkpointing.dir", folder.toUri() + "checkpoints"))) {
       cluster.startSession();
       String restore = "";

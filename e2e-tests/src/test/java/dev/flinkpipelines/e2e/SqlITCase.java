@@ -94,6 +94,36 @@ class SqlITCase {
     assertThat(table.numbers()).containsExactly(33L, 33L, 34L);
   }
 
+  /** Flink asks for the clause where the query's rows are not identified by the table's key. */
+  @Test
+  void anInsertOnConflictKeepsTheNewestRowOfEachKey() throws Exception {
+    feed.upTo(100).end();
+    StreamTableEnvironment sql = define();
+    sql.executeSql(
+        "CREATE TABLE lake (k BIGINT, `value` BIGINT, PRIMARY KEY (k) NOT ENFORCED) WITH ('connector' = 'pipelines', 'format' = 'delta', 'path' = '%s')"
+            .formatted(table.path()));
+
+    sql.executeSql(
+            "INSERT INTO lake SELECT MAX(n), COUNT(*) FROM numbers GROUP BY MOD(n, 3) ON CONFLICT"
+                + " DO DEDUPLICATE")
+        .await();
+
+    assertThat(table.numbers()).containsExactly(33L, 33L, 34L);
+  }
+
+  @Test
+  void anAppendingInsertWithAPrimaryKeyNeedsNoClause() throws Exception {
+    feed.upTo(100).end();
+    StreamTableEnvironment sql = define();
+    sql.executeSql(
+        "CREATE TABLE lake (k BIGINT, `value` BIGINT, PRIMARY KEY (k) NOT ENFORCED) WITH ('connector' = 'pipelines', 'format' = 'delta', 'path' = '%s')"
+            .formatted(table.path()));
+
+    sql.executeSql("INSERT INTO lake SELECT MOD(n, 2), MOD(n, 2) FROM numbers").await();
+
+    assertThat(table.numbers()).containsExactly(0L, 1L);
+  }
+
   @Test
   void aMistypedOptionIsNamedAndNoSecretIsShown() {
     StreamTableEnvironment sql = define();
@@ -151,10 +181,8 @@ class SqlITCase {
     }
     Map<String, String> replayed = new HashMap<>();
     Broker.records(topic)
-        .forEach(
-            record ->
-                replayed.compute(
-                    Broker.text(record.key()), (key, old) -> Broker.text(record.value())));
+        .forEach(record ->
+            replayed.compute(Broker.text(record.key()), (key, old) -> Broker.text(record.value())));
     assertThat(replayed.values())
         .containsExactlyInAnyOrderElementsOf(
             flights.stream()
@@ -165,10 +193,8 @@ class SqlITCase {
                 .entrySet()
                 .stream()
                 .filter(total -> total.getValue() > 0)
-                .map(
-                    total ->
-                        "{\"origin\":\"%s\",\"total\":%d}"
-                            .formatted(total.getKey(), total.getValue()))
+                .map(total ->
+                    "{\"origin\":\"%s\",\"total\":%d}".formatted(total.getKey(), total.getValue()))
                 .toList());
     assertThat(Broker.values(topic)).containsNull();
   }

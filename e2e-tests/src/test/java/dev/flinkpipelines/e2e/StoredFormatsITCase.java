@@ -71,11 +71,10 @@ class StoredFormatsITCase {
   void writeAFixture() throws Exception {
     start();
     feed.upTo(50);
-    Rig.eventually(
-        () -> {
-          rig.checkpoint(feed);
-          assertThat(batched.numbers()).hasSize(50);
-        });
+    Rig.eventually(() -> {
+      rig.checkpoint(feed);
+      assertThat(batched.numbers()).hasSize(50);
+    });
     Files.move(Path.of(URI.create(rig.savepoint(feed.upTo(100)))), rig.folder.resolve("savepoint"));
     rig.run.job().orElseThrow().cancel().get();
     Rig.eventually(() -> assertThat(rig.run.isDone()).isTrue());

@@ -157,34 +157,29 @@ class StoredPipelineITCase {
       feed.upTo(ROWS).end();
       start(kafka);
       rig.run.awaitTermination();
-      eventually(
-          () -> {
-            List<Long> sent = new ArrayList<>();
-            kafka.read("sent", record -> sent.add(Long.valueOf(Broker.text(record.value()))));
-            assertThat(sent).containsExactlyInAnyOrderElementsOf(Rig.numbers(ROWS));
-          });
+      eventually(() -> {
+        List<Long> sent = new ArrayList<>();
+        kafka.read("sent", record -> sent.add(Long.valueOf(Broker.text(record.value()))));
+        assertThat(sent).containsExactlyInAnyOrderElementsOf(Rig.numbers(ROWS));
+      });
     }
     List<Long> newest = Rig.numbers(ROWS).subList(ROWS - KEYS, ROWS);
     assertThat(table("appended").numbers()).isEqualTo(Rig.numbers(ROWS));
     assertThat(table("upserted").numbers())
         .isEqualTo(newest.stream().filter(n -> n % 5 != 0).toList());
     assertThat(table("batched").rows())
-        .map(
-            row ->
-                new Event(
-                    (Long) row.get("value"),
-                    (LocalDate) row.get("day"),
-                    (String) row.get("padding")))
+        .map(row ->
+            new Event(
+                (Long) row.get("value"), (LocalDate) row.get("day"), (String) row.get("padding")))
         .containsExactlyInAnyOrderElementsOf(Rig.numbers(ROWS).stream().map(Event::of).toList());
     assertThat(table("totals").rows())
         .containsExactlyInAnyOrderElementsOf(
             Rig.numbers(ROWS).stream().collect(groupingBy(n -> n % 7)).entrySet().stream()
-                .map(
-                    group ->
-                        Map.<String, Object>of(
-                            "k", group.getKey().intValue(),
-                            "value", group.getValue().stream().mapToLong(n -> n).sum(),
-                            "pairs", (long) group.getValue().size()))
+                .map(group ->
+                    Map.<String, Object>of(
+                        "k", group.getKey().intValue(),
+                        "value", group.getValue().stream().mapToLong(n -> n).sum(),
+                        "pairs", (long) group.getValue().size()))
                 .toList());
     assertThat(table("joined").numbers())
         .containsExactlyInAnyOrderElementsOf(
@@ -210,11 +205,10 @@ class StoredPipelineITCase {
     try (LocalKafka kafka = broker()) {
       start(kafka);
       feed.upTo(50);
-      eventually(
-          () -> {
-            rig.checkpoint(feed);
-            assertThat(table("batched").numbers()).hasSize(50);
-          });
+      eventually(() -> {
+        rig.checkpoint(feed);
+        assertThat(table("batched").numbers()).hasSize(50);
+      });
       stalled.get().set(true);
       rig.checkpoint(feed.upTo(80));
       rig.checkpoint(feed.upTo(110));

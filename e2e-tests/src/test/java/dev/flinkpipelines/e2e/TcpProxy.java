@@ -12,6 +12,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.net.ServerSocketFactory;
 import org.apache.flink.util.IOUtils;
 
 /** Forwards a loopback port, misbehaving as the network in front of Event Hubs has been seen to. */
@@ -30,22 +31,25 @@ final class TcpProxy implements AutoCloseable {
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
 
   TcpProxy(int port, int target) throws IOException {
-    server = new ServerSocket(port, 50, InetAddress.getLoopbackAddress());
-    threads.execute(
-        () -> {
-          try {
-            while (true) {
-              Socket client = server.accept();
-              var upstream = new Socket(InetAddress.getLoopbackAddress(), target);
-              sockets.addAll(List.of(client, upstream));
-              var lastActive = new AtomicLong(System.nanoTime());
-              threads.execute(() -> pump(client, upstream, lastActive, true));
-              threads.execute(() -> pump(upstream, client, lastActive, false));
-            }
-          } catch (IOException closed) {
-            threads.shutdown();
-          }
-        });
+    this(ServerSocketFactory.getDefault(), port, target);
+  }
+
+  TcpProxy(ServerSocketFactory listener, int port, int target) throws IOException {
+    server = listener.createServerSocket(port, 50, InetAddress.getLoopbackAddress());
+    threads.execute(() -> {
+      try {
+        while (true) {
+          Socket client = server.accept();
+          var upstream = new Socket(InetAddress.getLoopbackAddress(), target);
+          sockets.addAll(List.of(client, upstream));
+          var lastActive = new AtomicLong(System.nanoTime());
+          threads.execute(() -> pump(client, upstream, lastActive, true));
+          threads.execute(() -> pump(upstream, client, lastActive, false));
+        }
+      } catch (IOException closed) {
+        threads.shutdown();
+      }
+    });
   }
 
   private void pump(Socket from, Socket to, AtomicLong lastActive, boolean isRequest) {

@@ -47,11 +47,9 @@ final class TokenEndpoint implements AutoCloseable {
               URLDecoder.decode(new String(exchange.getRequestBody().readAllBytes(), UTF_8), UTF_8);
           String basic =
               Optional.ofNullable(exchange.getRequestHeaders().getFirst("Authorization"))
-                  .map(
-                      header ->
-                          new String(
-                              Base64.getDecoder().decode(header.substring("Basic ".length())),
-                              UTF_8))
+                  .map(header ->
+                      new String(
+                          Base64.getDecoder().decode(header.substring("Basic ".length())), UTF_8))
                   .orElse("");
           boolean known = form.contains("client_secret=" + SECRET) || basic.endsWith(":" + SECRET);
           if (known) {
@@ -81,11 +79,8 @@ final class TokenEndpoint implements AutoCloseable {
             .formatted(Instant.now().getEpochSecond(), expiry.getEpochSecond(), UUID.randomUUID());
     String token =
         Stream.of("{\"alg\":\"none\"}", claims)
-                .map(
-                    part ->
-                        Base64.getUrlEncoder()
-                            .withoutPadding()
-                            .encodeToString(part.getBytes(UTF_8)))
+                .map(part ->
+                    Base64.getUrlEncoder().withoutPadding().encodeToString(part.getBytes(UTF_8)))
                 .collect(joining("."))
             + ".SECRET";
     ISSUED.put(token, expiry);

@@ -139,12 +139,11 @@ class UnityCatalogITCase {
                 .catalog(catalog.uri())
                 .oauth(endpoint.uri(), "app", TokenEndpoint.SECRET));
         assertThat(catalog.numbers("oauth")).containsExactly(0L);
-        assertRefused(
-                () ->
-                    run(
-                        DeltaSink.table("main.air.oauth")
-                            .catalog(catalog.uri())
-                            .oauth(endpoint.uri(), "app", "SECRET-wrong")))
+        assertRefused(() ->
+                run(
+                    DeltaSink.table("main.air.oauth")
+                        .catalog(catalog.uri())
+                        .oauth(endpoint.uri(), "app", "SECRET-wrong")))
             .hasMessageContaining("catalog.oauth.*");
         assertRefused(() -> run(catalog.sink("main.air.oauth").token("SECRET-wrong")))
             .hasMessageContaining("did not accept the credentials");

@@ -105,16 +105,15 @@ class UpsertITCase {
             + " TBLPROPERTIES (delta.enableDeletionVectors = true)");
     var done = new AtomicBoolean();
     CompletableFuture<Void> optimizer =
-        CompletableFuture.runAsync(
-            () -> {
-              while (!done.get()) {
-                // Spark gives up when one of our commits comes first.
-                assertThat(catchThrowable(() -> Spark.sql("OPTIMIZE " + Spark.name(table))))
-                    .satisfiesAnyOf(
-                        none -> assertThat(none).isNull(),
-                        conflict -> assertThat(conflict).hasMessageContaining("Concurrent"));
-              }
-            });
+        CompletableFuture.runAsync(() -> {
+          while (!done.get()) {
+            // Spark gives up when one of our commits comes first.
+            assertThat(catchThrowable(() -> Spark.sql("OPTIMIZE " + Spark.name(table))))
+                .satisfiesAnyOf(
+                    none -> assertThat(none).isNull(),
+                    conflict -> assertThat(conflict).hasMessageContaining("Concurrent"));
+          }
+        });
     long changes;
     try {
       // Spark might lose every race, so the job pauses until it has won one.
@@ -129,10 +128,9 @@ class UpsertITCase {
 
   private void assertSparkHasOptimized() throws IOException {
     assertThat(table.actions("commitInfo"))
-        .anyMatch(
-            commit ->
-                commit.get("operation").asText().equals("OPTIMIZE")
-                    && commit.path("engineInfo").asText().contains("Spark"));
+        .anyMatch(commit ->
+            commit.get("operation").asText().equals("OPTIMIZE")
+                && commit.path("engineInfo").asText().contains("Spark"));
   }
 
   @Test

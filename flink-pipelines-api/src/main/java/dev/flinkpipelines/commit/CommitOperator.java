@@ -139,22 +139,20 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
     // A stop with --drain ends the input too, but the sources have not run dry.
     if (finalCheckpoint != null && checkpointId >= finalCheckpoint && !stopping && !draining) {
       draining = true;
-      commits.submit(
-          () -> {
-            target.finish();
-            progress.ended(checkpointId, getRuntimeContext().getTaskInfo());
-          });
+      commits.submit(() -> {
+        target.finish();
+        progress.ended(checkpointId, getRuntimeContext().getTaskInfo());
+      });
       commits.awaitServingCheckpoints();
     }
   }
 
   private void commitUpTo(long checkpoint) throws Exception {
     if (committer.release(checkpoint)) {
-      commits.submit(
-          () -> {
-            flow.identity().requireNewestCopy();
-            committer.commitDue();
-          });
+      commits.submit(() -> {
+        flow.identity().requireNewestCopy();
+        committer.commitDue();
+      });
     }
   }
 

@@ -115,15 +115,15 @@ final class EpochCommitter<M> {
   private Optional<String> reconcile() throws Exception {
     Ledger.State state = ledger.state();
     TargetState found = target.inspect(state.writerId(), state.committed());
-    if (found instanceof TargetState.RolledBack rolledBack) {
-      return Optional.of("the target is behind this job: " + rolledBack.how() + ".");
-    } else if (found instanceof TargetState.Recorded recorded && !ledger.advanceTo(recorded)) {
-      return Optional.of(describe(state, recorded.last()));
-    } else if (found instanceof TargetState.Begun begun
-        && !ledger.advanceToJustBefore(begun.epoch())) {
-      return Optional.of(describe(state, begun.epoch()));
-    }
-    return Optional.empty();
+    return switch (found) {
+      case TargetState.RolledBack rolledBack ->
+          Optional.of("the target is behind this job: " + rolledBack.how() + ".");
+      case TargetState.Recorded recorded when !ledger.advanceTo(recorded) ->
+          Optional.of(describe(state, recorded.last()));
+      case TargetState.Begun begun when !ledger.advanceToJustBefore(begun.epoch()) ->
+          Optional.of(describe(state, begun.epoch()));
+      default -> Optional.empty();
+    };
   }
 
   private static String describe(Ledger.State state, @Nullable EpochId held) {

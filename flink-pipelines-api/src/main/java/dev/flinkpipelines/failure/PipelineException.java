@@ -29,7 +29,7 @@ public final class PipelineException extends RuntimeException {
   private PipelineException(List<String> problems) {
     super(
         problems.size() == 1
-            ? problems.get(0)
+            ? problems.getFirst()
             : problems.size() + " problems:\n  - " + String.join("\n  - ", problems));
     this.problems = List.copyOf(problems);
   }

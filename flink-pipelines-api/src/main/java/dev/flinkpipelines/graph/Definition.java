@@ -103,10 +103,9 @@ public final class Definition {
   /** Returns the storage folder, given or derived. A path with no scheme is on the default one. */
   public Optional<String> storage() {
     return Optional.ofNullable(storage)
-        .or(
-            () ->
-                env.getConfiguration()
-                    .getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY)
-                    .map(folder -> folder + "/" + name));
+        .or(() ->
+            env.getConfiguration()
+                .getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY)
+                .map(folder -> folder + "/" + name));
   }
 }

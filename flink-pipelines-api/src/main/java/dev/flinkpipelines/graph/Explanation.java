@@ -26,9 +26,8 @@ public final class Explanation {
       Graph.Target sink = requireNonNull(graph.sinks().get(flow.target()));
       addInputs(graph.topology(), flow.scope(), "flow " + flow.name());
       flow.quarantines()
-          .forEach(
-              quarantine ->
-                  edges.add(new Edge("flow " + flow.name(), "flow " + quarantine.name())));
+          .forEach(quarantine ->
+              edges.add(new Edge("flow " + flow.name(), "flow " + quarantine.name())));
       edges.add(
           new Edge(
               "flow " + flow.name(),
@@ -39,9 +38,8 @@ public final class Explanation {
   private void addInputs(Topology topology, Scope scope, String label) {
     topology.operators(scope).stream()
         .filter(operator -> operator.getInputs().isEmpty())
-        .forEach(
-            source ->
-                edges.add(new Edge("source " + source.getName() + " of " + scope.id(), label)));
+        .forEach(source ->
+            edges.add(new Edge("source " + source.getName() + " of " + scope.id(), label)));
     topology
         .viewsReadDirectly(scope)
         .forEach(view -> edges.add(new Edge("view " + view.id(), label)));

@@ -103,18 +103,17 @@ public final class FlowDefinition<T> {
     return Stream.concat(expectations.stream().map(Expectation::quarantine), Stream.of(rejectsSink))
         .filter(Objects::nonNull)
         .distinct()
-        .map(
-            sink -> {
-              var quarantine =
-                  new FlowDefinition<>(
-                      name + "." + sink,
-                      sink,
-                      () -> TypeInformation.of(QuarantinedRow.class),
-                      null,
-                      false);
-              quarantine.setId(id + "." + sink);
-              return quarantine;
-            })
+        .map(sink -> {
+          var quarantine =
+              new FlowDefinition<>(
+                  name + "." + sink,
+                  sink,
+                  () -> TypeInformation.of(QuarantinedRow.class),
+                  null,
+                  false);
+          quarantine.setId(id + "." + sink);
+          return quarantine;
+        })
         .toList();
   }
 

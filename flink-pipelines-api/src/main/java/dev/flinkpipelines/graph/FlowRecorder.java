@@ -83,7 +83,7 @@ final class FlowRecorder implements AutoCloseable {
       covered.add(barriers.remove());
     }
     long rows = covered.stream().mapToLong(Barrier::rows).sum();
-    boolean ended = !endRecorded && !covered.isEmpty() && covered.get(covered.size() - 1).ended();
+    boolean ended = !endRecorded && !covered.isEmpty() && covered.getLast().ended();
     boolean first = !checkpointed;
     endRecorded |= ended;
     checkpointed = true;

@@ -50,9 +50,8 @@ public final class GraphCompiler {
         .forEach(
             scope -> Uid.assign(scope, plan.generation(scope), topology.operatorsBySource(scope)));
     env.getTransformations()
-        .removeIf(
-            transformation ->
-                topology.owner(transformation).filter(plan.finished()::contains).isPresent());
+        .removeIf(transformation ->
+            topology.owner(transformation).filter(plan.finished()::contains).isPresent());
     boolean first = true;
     for (FlowDefinition<?> flow : graph.flows()) {
       if (!plan.finished().contains(flow.scope()) && !flow.isQuarantine()) {
@@ -88,14 +87,13 @@ public final class GraphCompiler {
     if (!flow.expectations().isEmpty() || flow.rejectsSink().isPresent()) {
       SingleOutputStreamOperator<T> screened = FlowAttachment.screen(context, flow, uidPrefix);
       flow.quarantines()
-          .forEach(
-              quarantine ->
-                  attach(
-                      graph,
-                      plan,
-                      quarantine,
-                      screened.getSideOutput(Screen.outputTo(quarantine.target())),
-                      false));
+          .forEach(quarantine ->
+              attach(
+                  graph,
+                  plan,
+                  quarantine,
+                  screened.getSideOutput(Screen.outputTo(quarantine.target())),
+                  false));
       rows = screened;
     }
     FlowAttachment.attach(

@@ -89,11 +89,10 @@ public record RefreshRequest(Set<Scope> fromCode, Set<Scope> fromSettings, Optio
     Set<Scope> affected = topology.connected(named);
     List<String> bystanders =
         definition.flows().stream()
-            .filter(
-                flow ->
-                    !flow.isQuarantine()
-                        && affected.contains(flow.scope())
-                        && !consented.contains(flow.scope()))
+            .filter(flow ->
+                !flow.isQuarantine()
+                    && affected.contains(flow.scope())
+                    && !consented.contains(flow.scope()))
             .map(FlowDefinition::name)
             .toList();
     if (!bystanders.isEmpty()) {

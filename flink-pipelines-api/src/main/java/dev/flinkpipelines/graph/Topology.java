@@ -51,23 +51,18 @@ public final class Topology {
         adopt(other, upstreamOwner(other).orElse(Scope.JOB));
       }
     }
-    operators.forEach(
-        (scope, owned) -> {
-          Set<String> sources = new HashSet<>();
-          owned.stream()
-              .filter(
-                  operator -> operator.getInputs().isEmpty() && !sources.add(identityOf(operator)))
-              // Two flows of one name share a scope, and are reported as that.
-              .filter(
-                  unused ->
-                      definition.flows().stream().filter(flow -> flow.scope().equals(scope)).count()
-                          < 2)
-              .forEach(
-                  source ->
-                      problems.add(
-                          "Two sources of %s are named '%s', so their positions could be swapped on a restore. Give each a name(...) or uid(...) of its own."
-                              .formatted(scope, source.getName())));
-        });
+    operators.forEach((scope, owned) -> {
+      Set<String> sources = new HashSet<>();
+      owned.stream()
+          .filter(operator -> operator.getInputs().isEmpty() && !sources.add(identityOf(operator)))
+          // Two flows of one name share a scope, and are reported as that.
+          .filter(_ ->
+              definition.flows().stream().filter(flow -> flow.scope().equals(scope)).count() < 2)
+          .forEach(source ->
+              problems.add(
+                  "Two sources of %s are named '%s', so their positions could be swapped on a restore. Give each a name(...) or uid(...) of its own."
+                      .formatted(scope, source.getName())));
+    });
   }
 
   static Scope scope(Definition.View view) {
@@ -145,10 +140,10 @@ public final class Topology {
   }
 
   private void claim(Transformation<?> transformation, Scope scope) {
-    operators.computeIfAbsent(scope, unused -> new ArrayList<>());
+    operators.computeIfAbsent(scope, _ -> new ArrayList<>());
     Scope view = viewEnds.get(transformation.getId());
     if (view != null && !view.equals(scope)) {
-      viewsRead.computeIfAbsent(scope, unused -> new LinkedHashSet<>()).add(view);
+      viewsRead.computeIfAbsent(scope, _ -> new LinkedHashSet<>()).add(view);
       link(scope, view);
       return;
     }
@@ -176,24 +171,23 @@ public final class Topology {
   private Optional<Scope> upstreamOwner(Transformation<?> transformation) {
     return owner(transformation)
         .filter(scope -> !scope.equals(Scope.JOB))
-        .or(
-            () ->
-                owners.containsKey(transformation.getId())
-                    ? Optional.empty()
-                    : transformation.getInputs().stream()
-                        .map(this::upstreamOwner)
-                        .flatMap(Optional::stream)
-                        .findFirst());
+        .or(() ->
+            owners.containsKey(transformation.getId())
+                ? Optional.empty()
+                : transformation.getInputs().stream()
+                    .map(this::upstreamOwner)
+                    .flatMap(Optional::stream)
+                    .findFirst());
   }
 
   private void add(Transformation<?> transformation, Scope scope) {
     if (transformation instanceof PhysicalTransformation) {
-      operators.computeIfAbsent(scope, unused -> new ArrayList<>()).add(transformation);
+      operators.computeIfAbsent(scope, _ -> new ArrayList<>()).add(transformation);
     }
   }
 
   private void link(Scope one, Scope other) {
-    neighbours.computeIfAbsent(one, unused -> new LinkedHashSet<>()).add(other);
-    neighbours.computeIfAbsent(other, unused -> new LinkedHashSet<>()).add(one);
+    neighbours.computeIfAbsent(one, _ -> new LinkedHashSet<>()).add(other);
+    neighbours.computeIfAbsent(other, _ -> new LinkedHashSet<>()).add(one);
   }
 }

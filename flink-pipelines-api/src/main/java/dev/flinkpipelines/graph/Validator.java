@@ -83,25 +83,23 @@ public final class Validator {
     checkNames("flow or view", streams.stream());
     streams.stream()
         .filter(definition.removed()::contains)
-        .forEach(
-            name ->
-                problems.add("'" + name + "' is declared removed, but is still in the pipeline."));
+        .forEach(name ->
+            problems.add("'" + name + "' is declared removed, but is still in the pipeline."));
   }
 
   private void checkNames(String what, Stream<String> names) {
     Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    names.forEach(
-        name -> {
-          if (!NAME.matcher(name).matches()) {
-            problems.add(
-                "'%s' is not a valid name for a %s. Use up to 100 letters, digits, '_', '.' and '-', and start with none of the last two."
-                    .formatted(name, what));
-          } else if (!seen.add(name)) {
-            problems.add(
-                "More than one %s is named '%s'. Names must differ in more than letter case."
-                    .formatted(what, name));
-          }
-        });
+    names.forEach(name -> {
+      if (!NAME.matcher(name).matches()) {
+        problems.add(
+            "'%s' is not a valid name for a %s. Use up to 100 letters, digits, '_', '.' and '-', and start with none of the last two."
+                .formatted(name, what));
+      } else if (!seen.add(name)) {
+        problems.add(
+            "More than one %s is named '%s'. Names must differ in more than letter case."
+                .formatted(what, name));
+      }
+    });
   }
 
   private void checkTargets() {
@@ -120,9 +118,8 @@ public final class Validator {
                 .formatted(flow.name(), flow.target(), Names.suggest(flow.target(), sinks)));
       }
     }
-    unfed.forEach(
-        sink ->
-            problems.add("Sink '" + sink + "' has no flow. Point one at it with appendFlow(...)."));
+    unfed.forEach(sink ->
+        problems.add("Sink '" + sink + "' has no flow. Point one at it with appendFlow(...)."));
   }
 
   private void checkStorage() {
@@ -201,14 +198,13 @@ public final class Validator {
         "expectation of flow '" + flow.name() + "'",
         flow.expectations().stream().map(Expectation::name));
     flow.expectations()
-        .forEach(
-            expectation ->
-                collect(
-                    report,
-                    () ->
-                        checkSerializable(
-                            "the expectation '" + expectation.name() + "'", expectation.test())));
-    if (!flow.isQuarantine() && flow.stream().getExecutionEnvironment() != definition.env()) {
+        .forEach(expectation ->
+            collect(
+                report,
+                () ->
+                    checkSerializable(
+                        "the expectation '" + expectation.name() + "'", expectation.test())));
+    if (!flow.isQuarantine() && !flow.stream().getExecutionEnvironment().equals(definition.env())) {
       report.accept("its stream belongs to another StreamExecutionEnvironment than the pipeline.");
     }
     if (flow.parallelism().orElse(1) < 1) {

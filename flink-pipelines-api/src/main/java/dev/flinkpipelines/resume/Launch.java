@@ -158,9 +158,8 @@ public final class Launch {
       return;
     }
     List<String> refreshed =
-        names(
-            flow ->
-                graph.refresh().fromCode().contains(flow) || plan.refreshedById().contains(flow));
+        names(flow ->
+            graph.refresh().fromCode().contains(flow) || plan.refreshedById().contains(flow));
     LOG.info(
         "Pipeline '{}' starts from {}, because {}.{}{}",
         name,
@@ -216,9 +215,8 @@ public final class Launch {
     return graph.flows().stream()
         .filter(flow -> flow.name().equals(name))
         .findAny()
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "There is no flow '" + name + "'." + Names.suggest(name, flowNames())));
+        .orElseThrow(() ->
+            new IllegalArgumentException(
+                "There is no flow '" + name + "'." + Names.suggest(name, flowNames())));
   }
 }

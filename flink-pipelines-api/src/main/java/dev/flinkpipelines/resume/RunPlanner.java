@@ -63,9 +63,8 @@ final class RunPlanner {
         graph
             .topology()
             .viewsRead(flow.scope())
-            .forEach(
-                view ->
-                    generations.merge(view, generations.getOrDefault(flow.scope(), 0), Math::max));
+            .forEach(view ->
+                generations.merge(view, generations.getOrDefault(flow.scope(), 0), Math::max));
       } else if (start.holds(flow.scope())) {
         planRestored(flow, start.snapshot().orElseThrow(), refreshed.contains(flow.scope()));
       } else if (!refreshed.contains(flow.scope())) {
@@ -125,11 +124,10 @@ final class RunPlanner {
   private boolean wasApplied(PipelineStorage storage, String id) throws IOException {
     Map<String, Integer> movedTo = storage.refreshedBy(id);
     return graph.flows().stream()
-        .anyMatch(
-            flow -> {
-              Integer generation = movedTo.get(flow.id());
-              return generation != null && start.generation(flow.scope()).orElse(-1) >= generation;
-            });
+        .anyMatch(flow -> {
+          Integer generation = movedTo.get(flow.id());
+          return generation != null && start.generation(flow.scope()).orElse(-1) >= generation;
+        });
   }
 
   private void planRestored(FlowDefinition<?> flow, Snapshot snapshot, boolean refreshed) {
@@ -152,23 +150,20 @@ final class RunPlanner {
     if (!refreshed
         && start
             .history(scope)
-            .filter(
-                history ->
-                    history.reached().checkpoint() > snapshot.checkpointId()
-                        || history.generation() > snapshot.generation(scope).orElse(0))
+            .filter(history ->
+                history.reached().checkpoint() > snapshot.checkpointId()
+                    || history.generation() > snapshot.generation(scope).orElse(0))
             .isPresent()) {
       rewoundTo.put(scope, snapshot.checkpointId());
     }
     snapshot
         .sink(scope)
-        .filter(
-            sink ->
-                !sink.equals(flow.target()) && !flow.movedFrom(sink) && !finished.contains(scope))
-        .ifPresent(
-            sink ->
-                problems.add(
-                    "Flow '%s' wrote to sink '%s' and now names '%s'. Stop the pipeline cleanly as it was, so that no rows are pending, then declare the change with movedFrom(\"%s\")."
-                        .formatted(flow.name(), sink, flow.target(), sink)));
+        .filter(sink ->
+            !sink.equals(flow.target()) && !flow.movedFrom(sink) && !finished.contains(scope))
+        .ifPresent(sink ->
+            problems.add(
+                "Flow '%s' wrote to sink '%s' and now names '%s'. Stop the pipeline cleanly as it was, so that no rows are pending, then declare the change with movedFrom(\"%s\")."
+                    .formatted(flow.name(), sink, flow.target(), sink)));
   }
 
   private void planAbsent(FlowDefinition<?> flow) {
@@ -217,13 +212,12 @@ final class RunPlanner {
           .addAll(graph.topology().viewsRead(flow.scope()));
     }
     read.stream()
-        .filter(
-            view ->
-                !needed.contains(view)
-                    && start
-                        .snapshot()
-                        .filter(snapshot -> snapshot.holds(view) && !snapshot.hasFinished(view))
-                        .isEmpty())
+        .filter(view ->
+            !needed.contains(view)
+                && start
+                    .snapshot()
+                    .filter(snapshot -> snapshot.holds(view) && !snapshot.hasFinished(view))
+                    .isEmpty())
         .forEach(finished::add);
   }
 }

@@ -56,15 +56,11 @@ final class Snapshot {
     this.path = path;
     this.checkpointId = metadata.getCheckpointId();
     this.operators = metadata.getOperatorStates().stream().map(Snapshot::describe).toList();
-    operators.forEach(
-        operator ->
-            operator
-                .uid()
-                .ifPresent(
-                    uid ->
-                        byScope
-                            .computeIfAbsent(uid.scope(), unused -> new ArrayList<>())
-                            .add(operator)));
+    operators.forEach(operator ->
+        operator
+            .uid()
+            .ifPresent(
+                uid -> byScope.computeIfAbsent(uid.scope(), _ -> new ArrayList<>()).add(operator)));
   }
 
   /**
@@ -150,9 +146,8 @@ final class Snapshot {
    */
   boolean isSpent(Predicate<Scope> hasEnded) {
     return scopes().stream()
-            .allMatch(
-                scope ->
-                    scope.kind() != Scope.Kind.FLOW || hasFinished(scope) || hasEnded.test(scope))
+            .allMatch(scope ->
+                scope.kind() != Scope.Kind.FLOW || hasFinished(scope) || hasEnded.test(scope))
         && !holds(Scope.JOB)
         && operators.stream()
             .noneMatch(

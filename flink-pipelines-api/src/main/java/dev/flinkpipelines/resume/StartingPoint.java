@@ -52,10 +52,9 @@ record StartingPoint(
     try {
       Snapshot snapshot =
           Snapshot.read(path.get())
-              .orElseThrow(
-                  () ->
-                      new PipelineException(
-                          "The metadata of the snapshot at " + path.get() + " is damaged."));
+              .orElseThrow(() ->
+                  new PipelineException(
+                      "The metadata of the snapshot at " + path.get() + " is damaged."));
       return new StartingPoint(Optional.of(snapshot), histories, "it was given to Flink");
     } catch (IOException e) {
       if (highlyAvailable && e instanceof FileNotFoundException) {
@@ -92,15 +91,10 @@ record StartingPoint(
         if (snapshot.isPresent()
             && snapshot
                 .get()
-                .isSpent(
-                    flow ->
-                        histories.containsKey(flow)
-                            && histories.get(flow).ended()
-                            && histories
-                                .get(flow)
-                                .reached()
-                                .run()
-                                .equals(location.position().run()))) {
+                .isSpent(flow ->
+                    histories.containsKey(flow)
+                        && histories.get(flow).ended()
+                        && histories.get(flow).reached().run().equals(location.position().run()))) {
           break;
         } else if (snapshot.isPresent()) {
           return new StartingPoint(
@@ -120,15 +114,14 @@ record StartingPoint(
     }
     // The last commit of a flow that ended may be pending in the damaged snapshot.
     Map<Scope, FlowJournal.History> unproven = new HashMap<>();
-    histories.forEach(
-        (flow, history) ->
-            unproven.put(
-                flow,
-                new FlowJournal.History(
-                    history.reached(),
-                    history.generation(),
-                    history.ended()
-                        && history.reached().run().compareTo(reached.orElseThrow().run()) < 0)));
+    histories.forEach((flow, history) ->
+        unproven.put(
+            flow,
+            new FlowJournal.History(
+                history.reached(),
+                history.generation(),
+                history.ended()
+                    && history.reached().run().compareTo(reached.orElseThrow().run()) < 0)));
     return new StartingPoint(
         Optional.empty(),
         unproven,

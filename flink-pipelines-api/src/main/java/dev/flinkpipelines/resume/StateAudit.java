@@ -72,14 +72,10 @@ final class StateAudit {
     Map<String, Set<String>> storedGroups = new HashMap<>();
     snapshot.operators().stream()
         .flatMap(operator -> operator.uid().stream())
-        .forEach(
-            uid ->
-                uid.group()
-                    .ifPresent(
-                        group ->
-                            storedGroups
-                                .computeIfAbsent(group, unused -> new HashSet<>())
-                                .add(uid.text())));
+        .forEach(uid ->
+            uid.group()
+                .ifPresent(group ->
+                    storedGroups.computeIfAbsent(group, _ -> new HashSet<>()).add(uid.text())));
     for (Snapshot.Operator operator : snapshot.operators()) {
       if (operator.hasState() && !claimed.contains(operator.id())) {
         operator

@@ -114,26 +114,24 @@ final class ColumnTypes {
   }
 
   private LogicalType fromInformation(TypeInformation<?> information, String path) {
-    if (information instanceof DataTypeQueryable table) {
-      return normalize(table.getDataType().getLogicalType(), path);
-    } else if (information instanceof PojoTypeInfo<?> pojo) {
-      return fromFields(pojo.getTypeClass(), pojo, path);
-    } else if (information instanceof CompositeType<?> composite) {
-      List<String> names = List.of(composite.getFieldNames());
-      return struct(
-          names, i -> fromInformation(composite.getTypeAt(i), child(path, names.get(i))), path);
-    } else if (information instanceof ListTypeInfo<?> list) {
-      return new ArrayType(fromInformation(list.getElementTypeInfo(), path));
-    } else if (information instanceof SetTypeInfo<?> set) {
-      return new ArrayType(fromInformation(set.getElementTypeInfo(), path));
-    } else if (information instanceof ObjectArrayTypeInfo<?, ?> array) {
-      return new ArrayType(fromInformation(array.getComponentInfo(), path));
-    } else if (information instanceof MapTypeInfo<?, ?> map) {
-      return new MapType(
-          fromInformation(map.getKeyTypeInfo(), path),
-          fromInformation(map.getValueTypeInfo(), path));
-    }
-    return fromClass(information.getTypeClass(), path);
+    return switch (information) {
+      case DataTypeQueryable table -> normalize(table.getDataType().getLogicalType(), path);
+      case PojoTypeInfo<?> pojo -> fromFields(pojo.getTypeClass(), pojo, path);
+      case CompositeType<?> composite -> {
+        List<String> names = List.of(composite.getFieldNames());
+        yield struct(
+            names, i -> fromInformation(composite.getTypeAt(i), child(path, names.get(i))), path);
+      }
+      case ListTypeInfo<?> list -> new ArrayType(fromInformation(list.getElementTypeInfo(), path));
+      case SetTypeInfo<?> set -> new ArrayType(fromInformation(set.getElementTypeInfo(), path));
+      case ObjectArrayTypeInfo<?, ?> array ->
+          new ArrayType(fromInformation(array.getComponentInfo(), path));
+      case MapTypeInfo<?, ?> map ->
+          new MapType(
+              fromInformation(map.getKeyTypeInfo(), path),
+              fromInformation(map.getValueTypeInfo(), path));
+      default -> fromClass(information.getTypeClass(), path);
+    };
   }
 
   private LogicalType fromDeclaration(Type type, String path) {
@@ -227,12 +225,12 @@ final class ColumnTypes {
         yield struct(
             names, i -> normalize(type.getChildren().get(i), child(path, names.get(i))), path);
       }
-      case ARRAY -> new ArrayType(normalize(type.getChildren().get(0), path));
+      case ARRAY -> new ArrayType(normalize(type.getChildren().getFirst(), path));
       case MAP ->
           new MapType(
-              normalize(type.getChildren().get(0), path),
+              normalize(type.getChildren().getFirst(), path),
               normalize(type.getChildren().get(1), path));
-      case MULTISET -> new MapType(normalize(type.getChildren().get(0), path), new IntType());
+      case MULTISET -> new MapType(normalize(type.getChildren().getFirst(), path), new IntType());
       case CHAR, VARCHAR -> STRING;
       case BINARY, VARBINARY -> new VarBinaryType(VarBinaryType.MAX_LENGTH);
       case BOOLEAN,

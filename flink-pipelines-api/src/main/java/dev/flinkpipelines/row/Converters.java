@@ -87,65 +87,53 @@ final class Converters {
   }
 
   private static Object decimal(Object value, DecimalType type, String path) {
-    BigDecimal number;
-    if (value instanceof BigDecimal decimal) {
-      number = decimal;
-    } else if (value instanceof BigInteger integer) {
-      number = new BigDecimal(integer);
-    } else if (value instanceof DecimalData decimal) {
-      number = decimal.toBigDecimal();
-    } else {
-      throw mismatch(value, type, path);
-    }
+    BigDecimal number =
+        switch (value) {
+          case BigDecimal decimal -> decimal;
+          case BigInteger integer -> new BigDecimal(integer);
+          case DecimalData decimal -> decimal.toBigDecimal();
+          default -> throw mismatch(value, type, path);
+        };
     return Decimals.fit(number, type.getPrecision(), type.getScale(), path);
   }
 
   private static Object date(Object value, LogicalType type, String path) {
-    if (value instanceof LocalDate date) {
-      long day = date.toEpochDay();
-      if (day != (int) day) {
-        throw outOfRange(type, path);
+    return switch (value) {
+      case LocalDate date -> {
+        long day = date.toEpochDay();
+        if (day != (int) day) {
+          throw outOfRange(type, path);
+        }
+        yield (int) day;
       }
-      return (int) day;
-    } else if (value instanceof java.sql.Date date) {
-      return date(date.toLocalDate(), type, path);
-    } else if (value instanceof Integer) {
-      return value;
-    }
-    throw mismatch(value, type, path);
+      case java.sql.Date date -> date(date.toLocalDate(), type, path);
+      case Integer _ -> value;
+      default -> throw mismatch(value, type, path);
+    };
   }
 
   private static Object wallClock(Object value, LogicalType type, String path) {
-    if (value instanceof LocalDateTime time) {
-      return timestamp(
-          time.toEpochSecond(ZoneOffset.UTC), time.get(ChronoField.NANO_OF_SECOND), type, path);
-    } else if (value instanceof java.sql.Timestamp time) {
-      return wallClock(time.toLocalDateTime(), type, path);
-    } else if (value instanceof TimestampData) {
-      return value;
-    }
-    throw mismatch(value, type, path);
+    return switch (value) {
+      case LocalDateTime time ->
+          timestamp(
+              time.toEpochSecond(ZoneOffset.UTC), time.get(ChronoField.NANO_OF_SECOND), type, path);
+      case java.sql.Timestamp time -> wallClock(time.toLocalDateTime(), type, path);
+      case TimestampData _ -> value;
+      default -> throw mismatch(value, type, path);
+    };
   }
 
   @SuppressWarnings({"JavaUtilDate", "JavaInstantGetSecondsGetNano"})
   private static Object instant(Object value, LogicalType type, String path) {
-    Instant instant;
-    if (value instanceof Instant given) {
-      instant = given;
-    } else if (value instanceof OffsetDateTime time) {
-      instant = time.toInstant();
-    } else if (value instanceof ZonedDateTime time) {
-      instant = time.toInstant();
-    } else if (value instanceof java.sql.Timestamp time) {
-      instant = time.toInstant();
-    } else if (value instanceof java.util.Date date) {
-      instant = Instant.ofEpochMilli(date.getTime());
-    } else if (value instanceof TimestampData) {
-      return value;
-    } else {
-      throw mismatch(value, type, path);
-    }
-    return timestamp(instant.getEpochSecond(), instant.getNano(), type, path);
+    return switch (value) {
+      case Instant instant -> timestamp(instant.getEpochSecond(), instant.getNano(), type, path);
+      case OffsetDateTime time -> instant(time.toInstant(), type, path);
+      case ZonedDateTime time -> instant(time.toInstant(), type, path);
+      case java.sql.Timestamp time -> instant(time.toInstant(), type, path);
+      case java.util.Date date -> instant(Instant.ofEpochMilli(date.getTime()), type, path);
+      case TimestampData _ -> value;
+      default -> throw mismatch(value, type, path);
+    };
   }
 
   private static TimestampData timestamp(long seconds, int nanos, LogicalType type, String path) {

@@ -47,12 +47,11 @@ public final class JsonWriter {
   public static void check(LogicalType type, String path, Consumer<String> problems) {
     if (type instanceof RowType row) {
       row.getFields()
-          .forEach(
-              field ->
-                  check(
-                      field.getType(),
-                      path.isEmpty() ? field.getName() : path + "." + field.getName(),
-                      problems));
+          .forEach(field ->
+              check(
+                  field.getType(),
+                  path.isEmpty() ? field.getName() : path + "." + field.getName(),
+                  problems));
     } else if (type instanceof MapType map
         && (!map.getKeyType().getChildren().isEmpty()
             || map.getKeyType().is(LogicalTypeRoot.VARBINARY))) {

@@ -41,20 +41,19 @@ public final class BackgroundWork implements AutoCloseable {
   }
 
   public void submit(RunnableWithException work) {
-    thread.execute(
-        () -> {
-          try {
-            if (failure == null && !abandoned) {
-              Thread.currentThread().setContextClassLoader(task.getUserCodeClassLoader());
-              work.run();
-            }
-          } catch (Throwable t) {
-            failure = blame.apply(t);
-            if (!abandoned) {
-              task.getEnvironment().failExternally(failure);
-            }
-          }
-        });
+    thread.execute(() -> {
+      try {
+        if (failure == null && !abandoned) {
+          Thread.currentThread().setContextClassLoader(task.getUserCodeClassLoader());
+          work.run();
+        }
+      } catch (Throwable t) {
+        failure = blame.apply(t);
+        if (!abandoned) {
+          task.getEnvironment().failExternally(failure);
+        }
+      }
+    });
   }
 
   /**

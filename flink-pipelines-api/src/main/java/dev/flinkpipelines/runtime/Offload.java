@@ -35,12 +35,11 @@ public final class Offload implements AutoCloseable {
   public void start(ThrowingRunnable<IOException> work) throws IOException {
     Future<?> previous = running;
     running =
-        helper.submit(
-            () -> {
-              await(previous);
-              work.run();
-              return true;
-            });
+        helper.submit(() -> {
+          await(previous);
+          work.run();
+          return true;
+        });
     await(previous);
   }
 

@@ -36,8 +36,7 @@ public final class Formats implements Serializable {
 
   public void addDefaults(String format, Map<String, String> options) {
     Map<String, String> known =
-        defaults.computeIfAbsent(
-            format.strip(), unused -> new TreeMap<>(String.CASE_INSENSITIVE_ORDER));
+        defaults.computeIfAbsent(format.strip(), _ -> new TreeMap<>(String.CASE_INSENSITIVE_ORDER));
     options.forEach((key, value) -> known.put(key.strip(), value));
   }
 

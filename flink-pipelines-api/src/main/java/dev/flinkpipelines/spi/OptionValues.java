@@ -41,16 +41,14 @@ final class OptionValues {
         parse(option, "1")
             .map(Object.class::cast)
             .orElseGet(() -> parse(option, "true").orElse(null));
-    if (sample instanceof Boolean) {
-      return "true or false";
-    } else if (sample instanceof Duration) {
-      return "a duration such as '30 s'";
-    } else if (sample instanceof MemorySize) {
-      return "a size such as '128 mb'";
-    } else if (sample instanceof Integer || sample instanceof Long) {
-      return "a whole number";
-    }
-    return sample instanceof Number ? "a number" : "one of the values that its description names";
+    return switch (sample) {
+      case Boolean _ -> "true or false";
+      case Duration _ -> "a duration such as '30 s'";
+      case MemorySize _ -> "a size such as '128 mb'";
+      case Integer _, Long _ -> "a whole number";
+      case Number _ -> "a number";
+      case null, default -> "one of the values that its description names";
+    };
   }
 
   private static List<String> constants(ConfigOption<?> option) {

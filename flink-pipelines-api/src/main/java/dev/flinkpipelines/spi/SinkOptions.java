@@ -94,14 +94,13 @@ public final class SinkOptions implements Serializable {
    */
   public <V> V get(ConfigOption<V> option) {
     return find(option)
-        .orElseThrow(
-            () ->
-                new PipelineException(
-                    has(option)
-                        ? "option '"
-                            + option.key()
-                            + "' shapes the job, so it needs a valid plain value, not a reference."
-                        : "option '" + option.key() + "' is required."));
+        .orElseThrow(() ->
+            new PipelineException(
+                has(option)
+                    ? "option '"
+                        + option.key()
+                        + "' shapes the job, so it needs a valid plain value, not a reference."
+                    : "option '" + option.key() + "' is required."));
   }
 
   /** Returns a list of names, typed as {@code a, b} or as {@code ["a", "b"]}. */
@@ -115,12 +114,11 @@ public final class SinkOptions implements Serializable {
   /** Returns the known values under a prefix option, by their whole keys as they were typed. */
   public Map<String, String> under(ConfigOption<?> prefix) {
     Map<String, String> found = new TreeMap<>();
-    values.forEach(
-        (key, value) -> {
-          if (matches(prefix, key) && !isDeferred(value)) {
-            found.put(key, value);
-          }
-        });
+    values.forEach((key, value) -> {
+      if (matches(prefix, key) && !isDeferred(value)) {
+        found.put(key, value);
+      }
+    });
     return found;
   }
 
@@ -128,10 +126,9 @@ public final class SinkOptions implements Serializable {
   public void requirePositive(List<ConfigOption<?>> options, Consumer<String> problems) {
     for (ConfigOption<?> option : options) {
       if (find(option)
-          .filter(
-              value ->
-                  (value instanceof Number number && number.longValue() <= 0)
-                      || (value instanceof Duration duration && duration.toMillis() <= 0))
+          .filter(value ->
+              (value instanceof Number number && number.longValue() <= 0)
+                  || (value instanceof Duration duration && duration.toMillis() <= 0))
           .isPresent()) {
         problems.accept("option '" + option.key() + "' must be above zero.");
       }

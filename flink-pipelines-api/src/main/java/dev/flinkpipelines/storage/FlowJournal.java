@@ -82,10 +82,8 @@ public final class FlowJournal {
     return entries.stream()
         .filter(entry -> entry.position().checkpoint() != RESTORED)
         .max(Comparator.comparing(Entry::position))
-        .map(
-            last ->
-                new History(
-                    last.position(), last.generation(), ended(entries, last.position().run())));
+        .map(last ->
+            new History(last.position(), last.generation(), ended(entries, last.position().run())));
   }
 
   /** Returns the rows reported as committed in a run. */
@@ -104,7 +102,7 @@ public final class FlowJournal {
     for (Entry entry : entries) {
       if (entry.end() && entry.position().run().equals(run)) {
         endedByParallelism
-            .computeIfAbsent(entry.count(), unused -> new HashSet<>())
+            .computeIfAbsent(entry.count(), _ -> new HashSet<>())
             .add(entry.recorder());
       }
     }

@@ -68,13 +68,12 @@ public record Folder(Path path) implements Serializable {
 
   /** Writes a file that is complete once this returns. */
   public void write(String name, byte[] content, int length) throws IOException {
-    call(
-        files -> {
-          try (OutputStream out = files.create(file(name), FileSystem.WriteMode.OVERWRITE)) {
-            out.write(content, 0, length);
-            return true;
-          }
-        });
+    call(files -> {
+      try (OutputStream out = files.create(file(name), FileSystem.WriteMode.OVERWRITE)) {
+        out.write(content, 0, length);
+        return true;
+      }
+    });
   }
 
   public InputStream open(String name) throws IOException {
@@ -91,7 +90,7 @@ public record Folder(Path path) implements Serializable {
    * job's class loader, which Flink closes.
    */
   private <R> R call(FunctionWithException<FileSystem, R, IOException> work) throws IOException {
-    try (var unused = TemporaryClassLoaderContext.of(FileSystem.class.getClassLoader())) {
+    try (var _ = TemporaryClassLoaderContext.of(FileSystem.class.getClassLoader())) {
       return work.apply(path.getFileSystem());
     }
   }

@@ -26,10 +26,9 @@ class OffloadTest {
   void nothingRunsAfterAFailureAndEveryCallThrowsIt() throws IOException {
     var failure = new IOException("The disk is full");
     try (var offload = new Offload("test")) {
-      offload.start(
-          () -> {
-            throw failure;
-          });
+      offload.start(() -> {
+        throw failure;
+      });
 
       assertThatThrownBy(() -> offload.start(done::incrementAndGet)).isSameAs(failure);
       assertThatThrownBy(() -> offload.start(done::incrementAndGet)).isSameAs(failure);

@@ -61,7 +61,7 @@ record TableDefinition(
                       .orElseThrow(() -> new PipelineException("option 'format' is required.")));
     } catch (PipelineException e) {
       e.problems().forEach(report);
-      throw new PipelineException(problems.get(0));
+      throw new PipelineException(problems.getFirst());
     }
     if (parallelism.filter(text -> !text.matches("[1-9]\\d{0,4}")).isPresent()) {
       report.accept("option 'sink.parallelism' must be a whole number above zero.");

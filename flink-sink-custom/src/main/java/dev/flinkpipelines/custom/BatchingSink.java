@@ -133,27 +133,26 @@ final class BatchingSink<T> extends AsyncSinkBase<T, BatchingSink.Entry<T>> {
         sent = CompletableFuture.failedFuture(e);
       }
       sent.orTimeout(options.get(AsyncSink.TIMEOUT).toMillis(), TimeUnit.MILLISECONDS)
-          .whenComplete(
-              (unused, wrapped) -> {
-                Throwable failure =
-                    wrapped == null ? null : ExceptionUtils.stripCompletionException(wrapped);
-                if (failure == null) {
-                  result.complete();
-                } else if (failure instanceof PipelineException) {
-                  result.completeExceptionally(flow.blame(failure));
-                } else if (attempt >= options.get(AsyncSink.ATTEMPTS)) {
-                  result.completeExceptionally(
-                      flow.fail(
-                          "a request of %d rows failed %d times: %s"
-                              .formatted(rows.size(), attempt, failure),
-                          failure));
-                } else {
-                  CompletableFuture.delayedExecutor(
-                          Backoff.after(attempt).toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
-                      .execute(
-                          () -> mailbox.execute(() -> attempt(rows, attempt + 1, result), "Retry"));
-                }
-              });
+          .whenComplete((_, wrapped) -> {
+            Throwable failure =
+                wrapped == null ? null : ExceptionUtils.stripCompletionException(wrapped);
+            if (failure == null) {
+              result.complete();
+            } else if (failure instanceof PipelineException) {
+              result.completeExceptionally(flow.blame(failure));
+            } else if (attempt >= options.get(AsyncSink.ATTEMPTS)) {
+              result.completeExceptionally(
+                  flow.fail(
+                      "a request of %d rows failed %d times: %s"
+                          .formatted(rows.size(), attempt, failure),
+                      failure));
+            } else {
+              CompletableFuture.delayedExecutor(
+                      Backoff.after(attempt).toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
+                  .execute(
+                      () -> mailbox.execute(() -> attempt(rows, attempt + 1, result), "Retry"));
+            }
+          });
     }
 
     /** Sending all at each checkpoint means that the user's rows never need a stored form. */

@@ -110,9 +110,8 @@ public abstract class CustomFormat<T, M> implements EpochFormat, TypedFormat<T> 
   @Override
   public void checkOptions(SinkOptions options, Consumer<String> problems) {
     ownOptions().stream()
-        .filter(
-            option ->
-                !option.hasDefaultValue() && !option.key().endsWith(".*") && !options.has(option))
+        .filter(option ->
+            !option.hasDefaultValue() && !option.key().endsWith(".*") && !options.has(option))
         .forEach(option -> problems.accept("option '" + option.key() + "' is required."));
   }
 

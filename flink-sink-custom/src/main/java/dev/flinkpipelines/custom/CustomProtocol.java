@@ -124,12 +124,11 @@ record CustomProtocol<T, M>(CustomFormat<T, M> format, Class<M> messageType)
 
       @Override
       public Optional<String> commit(Epoch<Counted<M>> epoch) throws Exception {
-        UserCode.run(
-            () ->
-                committer.commit(
-                    messages(epoch.messages()),
-                    new CustomFormat.CommitId(
-                        epoch.writerId(), epoch.id().number(), epoch.id().token())));
+        UserCode.run(() ->
+            committer.commit(
+                messages(epoch.messages()),
+                new CustomFormat.CommitId(
+                    epoch.writerId(), epoch.id().number(), epoch.id().token())));
         return Optional.of("");
       }
 

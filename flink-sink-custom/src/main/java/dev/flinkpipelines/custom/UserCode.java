@@ -26,10 +26,9 @@ final class UserCode {
   }
 
   static void run(RunnableWithException code) throws Exception {
-    call(
-        () -> {
-          code.run();
-          return code;
-        });
+    call(() -> {
+      code.run();
+      return code;
+    });
   }
 }

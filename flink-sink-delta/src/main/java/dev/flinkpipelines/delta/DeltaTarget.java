@@ -148,16 +148,15 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
       }
       files.addAll(staged.files());
     }
-    Keys keys = epoch.messages().get(0).keys();
+    Keys keys = epoch.messages().getFirst().keys();
     Optional<Snapshot> committed =
-        Failures.explained(
-            () ->
-                log.write(
-                    table,
-                    appId(epoch.writerId()),
-                    epoch.id().token(),
-                    keys == null ? append(files) : upsert(epoch, keys, files, table, layout),
-                    keys == null));
+        Failures.explained(() ->
+            log.write(
+                table,
+                appId(epoch.writerId()),
+                epoch.id().token(),
+                keys == null ? append(files) : upsert(epoch, keys, files, table, layout),
+                keys == null));
     if (committed.isPresent()) {
       unfinished.clear();
       if (compacts.orElse(
@@ -183,7 +182,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
       Epoch<StagedFiles> epoch, Keys keys, List<DataFile> files, Snapshot table, TableLayout layout)
       throws IOException {
     Keys.requireSupport(layout, "delta.`" + table.getPath() + "`");
-    if (!unfinished.containsKey(epoch) || !layout.equals(epoch.messages().get(0).layout())) {
+    if (!unfinished.containsKey(epoch) || !layout.equals(epoch.messages().getFirst().layout())) {
       unfinished.clear();
       unfinished.put(epoch, new Upsert(keys, files));
     }

@@ -94,10 +94,9 @@ public final class EventHubsFormat extends KafkaFormat {
                 + " Dedicated, or at-least-once.");
       }
       if (options.under(KafkaOptions.PRODUCER).entrySet().stream()
-          .anyMatch(
-              entry ->
-                  entry.getKey().equalsIgnoreCase("kafka.compression.type")
-                      && entry.getValue().equalsIgnoreCase("gzip"))) {
+          .anyMatch(entry ->
+              entry.getKey().equalsIgnoreCase("kafka.compression.type")
+                  && entry.getValue().equalsIgnoreCase("gzip"))) {
         problems.accept(
             "the Standard tier takes no compression. Use Premium or Dedicated, or remove"
                 + " 'kafka.compression.type'.");

@@ -37,10 +37,9 @@ class ConnectionStringTest {
 
   @Test
   void aSignatureIsRefused() {
-    assertThatThrownBy(
-            () ->
-                ConnectionString.parse(
-                    "Endpoint=sb://ns/;SharedAccessSignature=SharedAccessSignature sr=x&sig=y"))
+    assertThatThrownBy(() ->
+            ConnectionString.parse(
+                "Endpoint=sb://ns/;SharedAccessSignature=SharedAccessSignature sr=x&sig=y"))
         .hasMessageContaining("does not take over Kafka");
   }
 

@@ -27,8 +27,6 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.common.utils.AppInfoParser;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -139,24 +137,14 @@ final class ClusterProbe {
     Properties properties = settings.toProperties();
     properties.put("max.block.ms", Long.toString(timeout.toMillis()));
     Producer<byte[], byte[]> producer =
-        connect(
-            () ->
-                new KafkaProducer<>(
-                    properties, new ByteArraySerializer(), new ByteArraySerializer()));
+        connect(() ->
+            new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer()));
     try {
       int count = producer.partitionsFor(topic).size();
       firstContact = false;
       return count;
     } catch (TimeoutException e) {
-      // A client that has had any answer has counted a response.
-      boolean answered =
-          producer.metrics().entrySet().stream()
-              .anyMatch(
-                  metric ->
-                      metric.getKey().name().equals("response-total")
-                          && ((Number) metric.getValue().metricValue()).doubleValue() > 0);
-      if (e.getCause() instanceof UnknownTopicOrPartitionException
-          || (e.getCause() == null && answered && firstContact && !reportsCauses())) {
+      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
         throw new PipelineException(
             "%s '%s' does not exist on %s. Create it first."
                 .formatted(
@@ -187,22 +175,12 @@ final class ClusterProbe {
               .formatted(settings.servers(), timeout.toSeconds()),
           cause);
     }
-    String problem =
+    return unreachable(
         settings.servers()
             + " accepts connections but does not complete Kafka's handshake. Check"
             + " 'kafka.security.protocol', and that the brokers' advertised addresses are"
-            + " reachable.";
-    if (settings.isEventHubs() && !AppInfoParser.getVersion().matches("(2\\.|3\\.[0-8]\\.).*")) {
-      problem +=
-          " Event Hubs has been seen to reset connections from clients that open with ApiVersions v4, as this one (%s) does. If the settings are right, build the job with org.apache.kafka:kafka-clients:3.8.1."
-              .formatted(AppInfoParser.getVersion());
-    }
-    return unreachable(problem, cause);
-  }
-
-  /** Clients before 4.0 give a metadata timeout no cause. */
-  private static boolean reportsCauses() {
-    return !AppInfoParser.getVersion().matches("[23]\\..*");
+            + " reachable.",
+        cause);
   }
 
   private IOException unreachable(String problem, Exception cause) {
@@ -213,9 +191,12 @@ final class ClusterProbe {
   }
 
   private static boolean acceptsConnections(String server) {
+    String address = server.strip().replaceFirst("^\\w+://", "");
+    int colon = address.lastIndexOf(':');
     try (var socket = new Socket()) {
       socket.connect(
-          new InetSocketAddress(Utils.getHost(server.strip()), Utils.getPort(server.strip())),
+          new InetSocketAddress(
+              address.substring(0, colon), Integer.parseInt(address.substring(colon + 1))),
           SOCKET_TIMEOUT_MILLIS);
       return true;
     } catch (IOException e) {

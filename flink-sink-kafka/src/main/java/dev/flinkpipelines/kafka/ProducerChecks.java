@@ -13,11 +13,8 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.config.types.Password;
-import org.apache.kafka.common.security.JaasContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,10 +37,9 @@ final class ProducerChecks {
     // Only a plug-in can make use of a key that the client does not know.
     boolean hasPlugIn =
         given.entrySet().stream()
-            .anyMatch(
-                entry ->
-                    entry.getKey().matches(".*\\.(class|classes|reporters|providers)")
-                        && !entry.getValue().startsWith("org.apache.kafka."));
+            .anyMatch(entry ->
+                entry.getKey().matches(".*\\.(class|classes|reporters|providers)")
+                    && !entry.getValue().startsWith("org.apache.kafka."));
     for (String option : options.keys()) {
       if (option.toLowerCase(Locale.ROOT).startsWith("kafka.")) {
         String key = ProducerSettings.producerKey(option);
@@ -121,21 +117,14 @@ final class ProducerChecks {
     }
   }
 
-  /** Kafka's own message for a broken line can quote a part of the password. */
   private static @Nullable String checkJaas(String line) {
-    String module;
-    try {
-      module =
-          JaasContext.loadClientContext(Map.of("sasl.jaas.config", new Password(line)))
-              .configurationEntries()
-              .get(0)
-              .getLoginModuleName();
-    } catch (IllegalArgumentException | KafkaException e) {
+    Optional<String> module = JaasLine.loginModule(line);
+    if (module.isEmpty()) {
       return "is not a JAAS line. It must read: <login module> required key=\"value\" ...; with a"
           + " semicolon at the end, and \\\\ and \\\" for a backslash and a quote.";
     }
     try {
-      Class.forName(module, false, Thread.currentThread().getContextClassLoader());
+      Class.forName(module.get(), false, Thread.currentThread().getContextClassLoader());
       return null;
     } catch (ClassNotFoundException e) {
       return "names a login module that is not on the class path.";

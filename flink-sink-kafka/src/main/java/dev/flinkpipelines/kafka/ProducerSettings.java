@@ -1,6 +1,7 @@
 package dev.flinkpipelines.kafka;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.kafka.handshake.OlderHandshake;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.time.Duration;
 import java.util.HashMap;
@@ -36,10 +37,9 @@ record ProducerSettings(
     given.putAll(given(options));
     given
         .keySet()
-        .removeIf(
-            key ->
-                ConsumerConfig.configNames().contains(key)
-                    && !ProducerConfig.configNames().contains(key));
+        .removeIf(key ->
+            ConsumerConfig.configNames().contains(key)
+                && !ProducerConfig.configNames().contains(key));
     boolean isEventHubs = endpoint.isEventHubs() || EventHubsLimits.applyTo(given);
     Map<String, Object> values = new HashMap<>(DEFAULTS);
     if (isEventHubs) {
@@ -64,26 +64,25 @@ record ProducerSettings(
     Map<String, String> given = new TreeMap<>();
     options
         .under(KafkaOptions.PRODUCER)
-        .forEach(
-            (option, value) -> {
-              String key = producerKey(option);
-              if (key.endsWith(".class")
-                  || key.endsWith(".classes")
-                  || key.equals("sasl.jaas.config")) {
-                // Only at the start: further on, a JAAS line is the user's own text.
-                value =
-                    value
-                        .replaceFirst("^kafkashaded\\.", "")
-                        .replaceFirst(
-                            "^(org\\.apache\\.kafka\\.common\\.security\\.oauthbearer)\\.secured(\\.OAuthBearerLoginCallbackHandler)$",
-                            "$1$2");
-              } else if (key.equals("security.protocol") || key.equals("sasl.mechanism")) {
-                value = value.toUpperCase(Locale.ROOT);
-              } else if (key.equals("compression.type") || key.equals("acks")) {
-                value = value.toLowerCase(Locale.ROOT);
-              }
-              given.put(key, value);
-            });
+        .forEach((option, value) -> {
+          String key = producerKey(option);
+          if (key.endsWith(".class")
+              || key.endsWith(".classes")
+              || key.equals("sasl.jaas.config")) {
+            // Only at the start: further on, a JAAS line is the user's own text.
+            value =
+                value
+                    .replaceFirst("^kafkashaded\\.", "")
+                    .replaceFirst(
+                        "^(org\\.apache\\.kafka\\.common\\.security\\.oauthbearer)\\.secured(\\.OAuthBearerLoginCallbackHandler)$",
+                        "$1$2");
+          } else if (key.equals("security.protocol") || key.equals("sasl.mechanism")) {
+            value = value.toUpperCase(Locale.ROOT);
+          } else if (key.equals("compression.type") || key.equals("acks")) {
+            value = value.toLowerCase(Locale.ROOT);
+          }
+          given.put(key, value);
+        });
     return given;
   }
 
@@ -127,6 +126,9 @@ record ProducerSettings(
     }
     var properties = new Properties();
     properties.putAll(values);
+    if (isEventHubs) {
+      OlderHandshake.install(properties);
+    }
     return properties;
   }
 

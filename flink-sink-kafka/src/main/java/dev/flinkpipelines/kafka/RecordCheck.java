@@ -6,10 +6,6 @@ import dev.flinkpipelines.spi.RowCheck;
 import java.io.IOException;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.record.AbstractRecords;
-import org.apache.kafka.common.record.CompressionType;
-import org.apache.kafka.common.record.RecordBatch;
 
 /** Makes a row's record and measures it as the producer would. */
 final class RecordCheck<T> implements RowCheck<T> {
@@ -37,14 +33,7 @@ final class RecordCheck<T> implements RowCheck<T> {
 
   @Override
   public void check(T row) throws IOException {
-    ProducerRecord<byte[], byte[]> record = records.map(row);
-    int size =
-        AbstractRecords.estimateSizeInBytesUpperBound(
-            RecordBatch.CURRENT_MAGIC_VALUE,
-            CompressionType.NONE,
-            record.key(),
-            record.value(),
-            record.headers().toArray());
+    long size = RecordSize.of(records.map(row));
     if (size > limit) {
       throw new PipelineException(
           "a record of %d bytes is too large; the limit is %d.".formatted(size, limit));

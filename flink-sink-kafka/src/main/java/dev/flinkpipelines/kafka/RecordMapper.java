@@ -24,7 +24,6 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.header.internals.RecordHeader;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a flow's elements into Kafka records. One thread uses it. */
@@ -33,6 +32,9 @@ final class RecordMapper<T> {
   private interface Part<T> {
     byte @Nullable [] bytes(T element, RowData row) throws IOException;
   }
+
+  @SuppressWarnings("ArrayRecordComponent")
+  private record RowHeader(String key, byte @Nullable [] value) implements Header {}
 
   private static final RowData NO_ROW = new GenericRowData(0);
 
@@ -118,7 +120,7 @@ final class RecordMapper<T> {
   }
 
   private static Function<RowData, @Nullable List<Header>> headers(RowType type, int position) {
-    var header = (RowType) type.getTypeAt(position).getChildren().get(0);
+    var header = (RowType) type.getTypeAt(position).getChildren().getFirst();
     int name = RecordColumns.find(header, "key");
     int content = RecordColumns.find(header, "value");
     return row -> {
@@ -132,7 +134,7 @@ final class RecordMapper<T> {
           throw new PipelineException("column 'headers' holds a header without a key.");
         }
         headers.add(
-            new RecordHeader(
+            new RowHeader(
                 given.getRow(i, 2).getString(name).toString(),
                 bytes(header, given.getRow(i, 2), content)));
       }

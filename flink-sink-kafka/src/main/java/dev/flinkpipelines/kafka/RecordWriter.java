@@ -79,11 +79,10 @@ final class RecordWriter<T>
 
   @Override
   public void flush(boolean endOfInput) {
-    explained(
-        () -> {
-          writer.flush(endOfInput);
-          return this;
-        });
+    explained(() -> {
+      writer.flush(endOfInput);
+      return this;
+    });
   }
 
   @Override
@@ -98,11 +97,10 @@ final class RecordWriter<T>
 
   @Override
   public void close() {
-    explained(
-        () -> {
-          writer.close();
-          return this;
-        });
+    explained(() -> {
+      writer.close();
+      return this;
+    });
   }
 
   private <R> R explained(Callable<R> call) {

@@ -40,17 +40,16 @@ record WriterContext(
         task.getTaskInfo(),
         task.getRestoredCheckpointId(),
         task.getUserCodeClassLoader(),
-        new Mailbox(
-            mail ->
-                mailbox.execute(
-                    () -> {
-                      try {
-                        mail.run();
-                      } catch (Exception e) {
-                        throw errors.explain(e);
-                      }
-                    },
-                    "Kafka send result")),
+        new Mailbox(mail ->
+            mailbox.execute(
+                () -> {
+                  try {
+                    mail.run();
+                  } catch (Exception e) {
+                    throw errors.explain(e);
+                  }
+                },
+                "Kafka send result")),
         task.getProcessingTimeService(),
         task.metricGroup());
   }

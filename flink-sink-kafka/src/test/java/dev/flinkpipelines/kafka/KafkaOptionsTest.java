@@ -94,6 +94,7 @@ class KafkaOptionsTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
+      quoteCharacter = '`',
       textBlock =
           """
           topci | x | Did you mean 'topic'?

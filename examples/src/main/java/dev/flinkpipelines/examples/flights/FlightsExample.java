@@ -23,6 +23,7 @@ import org.apache.commons.cli.CommandLine;
 import org.apache.commons.cli.DefaultParser;
 import org.apache.commons.cli.Options;
 import org.apache.commons.cli.ParseException;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -43,14 +44,15 @@ public final class FlightsExample {
 
   private FlightsExample() {}
 
-  public static void main(String[] arguments) throws Exception {
+  public static void main(String[] arguments) {
     try {
       run(arguments, System.out);
     } catch (ParseException e) {
       System.err.println(e.getMessage() + "\n" + USAGE);
       System.exit(2);
-    } catch (PipelineException e) {
-      System.err.println("Error: " + e.getMessage());
+    } catch (Exception | Error e) {
+      Throwable root = ExceptionUtils.getRootCause(e);
+      System.err.println("Error: " + (e instanceof PipelineException ? e.getMessage() : root));
       System.exit(1);
     }
   }
@@ -70,7 +72,7 @@ public final class FlightsExample {
       out.println(USAGE);
       return;
     } else if (!line.getArgList().isEmpty()) {
-      throw new ParseException("Unexpected argument: " + line.getArgList().get(0));
+      throw new ParseException("Unexpected argument: " + line.getArgList().getFirst());
     }
     Source<Flight, ?, ?> source = source(line.getOptionValue("input"));
     Path output =
@@ -125,10 +127,9 @@ public final class FlightsExample {
       done = run.isDone();
       String progress =
           run.progress().entrySet().stream()
-              .map(
-                  flow ->
-                      String.format(
-                          Locale.ROOT, "%s %,d", flow.getKey(), flow.getValue().rowsCommitted()))
+              .map(flow ->
+                  String.format(
+                      Locale.ROOT, "%s %,d", flow.getKey(), flow.getValue().rowsCommitted()))
               .collect(joining(", "));
       if (!progress.equals(shown)) {
         out.println("Rows committed: " + progress);

@@ -62,16 +62,15 @@ public final class DeltaReader {
               .map(FileReadResult::getData);
       try (CloseableIterator<FilteredColumnarBatch> batches =
           Scan.transformPhysicalData(engine, state, file, stored)) {
-        batches.forEachRemaining(
-            batch -> {
-              for (int row = 0; row < batch.getData().getSize(); row++) {
-                if (batch.getSelectionVector().isEmpty()
-                    || batch.getSelectionVector().get().getBoolean(row)) {
-                  rows.accept(
-                      struct(batch.getData().getSchema(), batch.getData()::getColumnVector, row));
-                }
-              }
-            });
+        batches.forEachRemaining(batch -> {
+          for (int row = 0; row < batch.getData().getSize(); row++) {
+            if (batch.getSelectionVector().isEmpty()
+                || batch.getSelectionVector().get().getBoolean(row)) {
+              rows.accept(
+                  struct(batch.getData().getSchema(), batch.getData()::getColumnVector, row));
+            }
+          }
+        });
       }
     }
   }

@@ -62,7 +62,7 @@ public final class LocalKafka implements AutoCloseable {
             "PLAINTEXT://" + servers,
             "listener.security.protocol.map",
             "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT")
-        .forEach((key, own) -> settings.merge(key, own, (given, unused) -> own + "," + given));
+        .forEach((key, own) -> settings.merge(key, own, (given, _) -> own + "," + given));
     String data = folder.toAbsolutePath().toString();
     new Formatter()
         .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
@@ -94,7 +94,13 @@ public final class LocalKafka implements AutoCloseable {
   /** Starts the broker again after {@link #close}. */
   public void start() {
     server = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
-    server.startup();
+    try {
+      server.startup();
+    } catch (RuntimeException | Error e) {
+      // The controller may be up already, and its threads would keep the JVM alive.
+      close();
+      throw e;
+    }
   }
 
   public Admin admin() {

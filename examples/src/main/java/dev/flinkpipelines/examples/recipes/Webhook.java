@@ -28,11 +28,10 @@ public final class Webhook {
             .POST(HttpRequest.BodyPublishers.ofString(String.join("\n", lines)))
             .build();
     return HTTP.sendAsync(request, HttpResponse.BodyHandlers.discarding())
-        .thenAccept(
-            response -> {
-              if (response.statusCode() / 100 != 2) {
-                throw new IllegalStateException("HTTP " + response.statusCode());
-              }
-            });
+        .thenAccept(response -> {
+          if (response.statusCode() / 100 != 2) {
+            throw new IllegalStateException("HTTP " + response.statusCode());
+          }
+        });
   }
 }

@@ -68,11 +68,10 @@ record ChunkHeader<T>(TypeSerializer<T> serializer, List<String> fields, boolean
   private static Stream<String> paths(LogicalType type, String prefix) {
     return type instanceof RowType row
         ? row.getFields().stream()
-            .flatMap(
-                field ->
-                    Stream.concat(
-                        Stream.of(prefix + field.getName()),
-                        paths(field.getType(), prefix + field.getName() + ".")))
+            .flatMap(field ->
+                Stream.concat(
+                    Stream.of(prefix + field.getName()),
+                    paths(field.getType(), prefix + field.getName() + ".")))
         : type.getChildren().stream().flatMap(child -> paths(child, prefix));
   }
 }

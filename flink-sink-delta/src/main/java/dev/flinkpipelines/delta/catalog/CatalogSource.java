@@ -33,6 +33,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -96,14 +98,13 @@ public final class CatalogSource implements TableSource {
           : Optional.of(
               new PathSource(table.location(), table.store())
                   .load()
-                  .orElseThrow(
-                      () ->
-                          new PipelineException(
-                              "table "
-                                  + name
-                                  + " is in the catalog, but there is no Delta table at "
-                                  + table.location()
-                                  + ".")));
+                  .orElseThrow(() ->
+                      new PipelineException(
+                          "table "
+                              + name
+                              + " is in the catalog, but there is no Delta table at "
+                              + table.location()
+                              + ".")));
     } catch (IOException | RuntimeException e) {
       if (ExceptionUtils.findThrowable(e, NoSuchTableException.class).isPresent()) {
         return Optional.empty();
@@ -141,8 +142,11 @@ public final class CatalogSource implements TableSource {
   }
 
   @Override
-  public IOException explainCommitFailure(IOException failure) {
-    return isDecidedByLog() ? failure : explain(failure, "commit to");
+  public void explainCommitFailure(Exception failure) throws IOException {
+    if (!isDecidedByLog()) {
+      throwIfRefused(failure, "commit to");
+      throw explain(failure, "commit to");
+    }
   }
 
   private Found find() throws IOException {
@@ -216,13 +220,12 @@ public final class CatalogSource implements TableSource {
     Map<String, String> properties = new HashMap<>(table.properties());
     staging
         .getRequiredProperties()
-        .forEach(
-            (key, value) -> {
-              // A null stands for a property that the engine must compute.
-              if (value != null) {
-                properties.put(key, value);
-              }
-            });
+        .forEach((key, value) -> {
+          // A null stands for a property that the engine must compute.
+          if (value != null) {
+            properties.put(key, value);
+          }
+        });
     staging
         .getRequiredProtocol()
         .getWriterFeatures()
@@ -262,11 +265,19 @@ public final class CatalogSource implements TableSource {
         || failure instanceof InvalidTableException) {
       throw (RuntimeException) failure;
     }
-    String subject = "Unity Catalog at %s would not %s table %s: ".formatted(uri, action, name);
+    throwIfRefused(failure, action);
+    return new IOException(subject(action) + failure, failure);
+  }
+
+  private String subject(String action) {
+    return "Unity Catalog at %s would not %s table %s: ".formatted(uri, action, name);
+  }
+
+  private void throwIfRefused(Exception failure, String action) {
     Optional<ApiException> reply = ExceptionUtils.findThrowable(failure, ApiException.class);
     String said = reply.map(ApiException::getResponseBody).orElse("");
     String problem =
-        switch (reply.map(ApiException::getCode).orElse(0)) {
+        switch (reply.map(ApiException::getCode).orElseGet(() -> quotedStatus(failure))) {
           case 400 -> "it rejected the request. " + said;
           case 401 ->
               "it did not accept the credentials. Check the 'catalog.token' or 'catalog.oauth.*'"
@@ -291,9 +302,15 @@ public final class CatalogSource implements TableSource {
                   : null;
         };
     if (problem != null) {
-      throw new PipelineException(subject + problem);
+      throw new PipelineException(subject(action) + problem);
     }
-    return new IOException(subject + failure, failure);
+  }
+
+  /** For a commit that is not authorized, the client keeps the status only in its message. */
+  private static int quotedStatus(Exception failure) {
+    Matcher status =
+        Pattern.compile("\\(HTTP (40[13])\\)").matcher(String.valueOf(failure.getMessage()));
+    return status.find() ? Integer.parseInt(status.group(1)) : 0;
   }
 
   private TableIdentifier clientName() {

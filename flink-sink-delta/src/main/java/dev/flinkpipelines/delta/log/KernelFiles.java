@@ -98,7 +98,7 @@ final class KernelFiles implements FileIO {
         return path;
       }
 
-      /**
+      /*
        * Only checkpoints come this way, and {@link Engines} stages those under a name of their own.
        */
       @Override

@@ -34,8 +34,12 @@ import java.util.Optional;
 public final class KernelInternals {
   private KernelInternals() {}
 
+  private static SnapshotImpl internal(Snapshot snapshot) {
+    return (SnapshotImpl) snapshot;
+  }
+
   public static String tableId(Snapshot snapshot) {
-    return snapshot.getMetadata().getId();
+    return internal(snapshot).getMetadata().getId();
   }
 
   public static TableLayout layout(Snapshot snapshot) {
@@ -43,7 +47,7 @@ public final class KernelInternals {
         snapshot.getSchema(),
         snapshot.getPartitionColumnNames(),
         snapshot.getTableProperties(),
-        snapshot.getProtocol().getImplicitlyAndExplicitlySupportedFeatures().stream()
+        internal(snapshot).getProtocol().getImplicitlyAndExplicitlySupportedFeatures().stream()
             .map(TableFeature::featureName)
             .collect(toSet()));
   }
@@ -54,11 +58,11 @@ public final class KernelInternals {
 
   /** Returns what Unity Catalog's client needs to register a table. */
   public static AbstractMetadata catalogMetadata(Snapshot snapshot) {
-    return new MetadataAdapter(snapshot.getMetadata());
+    return new MetadataAdapter(internal(snapshot).getMetadata());
   }
 
   public static AbstractProtocol catalogProtocol(Snapshot snapshot) {
-    return new ProtocolAdapter(snapshot.getProtocol());
+    return new ProtocolAdapter(internal(snapshot).getProtocol());
   }
 
   static void validateProperties(Map<String, String> properties) {
@@ -67,22 +71,22 @@ public final class KernelInternals {
 
   static void requireWritable(Snapshot snapshot) {
     TableFeatures.validateKernelCanWriteToTable(
-        snapshot.getProtocol(), snapshot.getMetadata(), snapshot.getPath());
+        internal(snapshot).getProtocol(), internal(snapshot).getMetadata(), snapshot.getPath());
   }
 
   static Optional<Long> transactionVersion(Snapshot snapshot, Engine engine, String appId) {
-    return snapshot.getLatestTransactionVersion(engine, appId);
+    return internal(snapshot).getLatestTransactionVersion(engine, appId);
   }
 
   static long checkpointVersion(Snapshot snapshot) {
-    return snapshot.getLogSegment().getCheckpointVersionOpt().orElse(0L);
+    return internal(snapshot).getLogSegment().getCheckpointVersionOpt().orElse(0L);
   }
 
   /**
    * Returns the commits since the last checkpoint. A catalog may hold some that are unpublished.
    */
   static List<FileStatus> recentCommits(Snapshot snapshot) {
-    return snapshot.getLogSegment().getDeltas();
+    return internal(snapshot).getLogSegment().getDeltas();
   }
 
   /** Returns some of a table's columns as its files name them. */
@@ -97,13 +101,13 @@ public final class KernelInternals {
   static Transaction schemaChange(Snapshot snapshot, StructType schema, String engineInfo) {
     return new TransactionImpl(
         false,
-        snapshot.getDataPath(),
-        Optional.of((SnapshotImpl) snapshot),
+        internal(snapshot).getDataPath(),
+        Optional.of(internal(snapshot)),
         engineInfo,
         Operation.MANUAL_UPDATE,
         Optional.empty(),
-        Optional.of(snapshot.getMetadata().withNewSchema(schema)),
-        snapshot.getCommitter(),
+        Optional.of(internal(snapshot).getMetadata().withNewSchema(schema)),
+        internal(snapshot).getCommitter(),
         Optional.empty(),
         Optional.empty(),
         Optional.of(0),

@@ -94,7 +94,7 @@ final class LogUpkeep implements AutoCloseable {
     reloaded.set(source.load().orElseThrow());
   }
 
-  /** Kernel 4.4 fails to list a small table's files in a checksum if some have deletion vectors. */
+  /** Kernel can fail to list a small table's files in a checksum if some have deletion vectors. */
   private static void writeChecksum(Snapshot table, Engine engine, Snapshot.ChecksumWriteMode mode)
       throws IOException {
     try {

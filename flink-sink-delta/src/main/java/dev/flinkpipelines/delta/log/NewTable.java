@@ -27,14 +27,13 @@ public record NewTable(
 
   /** Reports the properties that a table cannot be created with. */
   public static void check(Map<String, String> properties, Consumer<String> problems) {
-    properties.forEach(
-        (key, value) -> {
-          try {
-            KernelInternals.validateProperties(select(Map.of(key, value), false));
-          } catch (KernelException | IllegalArgumentException e) {
-            problems.accept("option '" + key + "' cannot be set on a new table. " + e.getMessage());
-          }
-        });
+    properties.forEach((key, value) -> {
+      try {
+        KernelInternals.validateProperties(select(Map.of(key, value), false));
+      } catch (KernelException | IllegalArgumentException e) {
+        problems.accept("option '" + key + "' cannot be set on a new table. " + e.getMessage());
+      }
+    });
   }
 
   /** Commits version 0, unless another writer has. */

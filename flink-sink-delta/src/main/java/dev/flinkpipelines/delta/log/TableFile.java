@@ -123,11 +123,10 @@ public final class TableFile {
   public RoaringBitmap deletedRows(Engine engine, String table) {
     var rows = new RoaringBitmap();
     add.getDeletionVector()
-        .ifPresent(
-            vector ->
-                Arrays.stream(
-                        DeletionVectorUtils.loadNewDvAndBitmap(engine, table, vector)._2.toArray())
-                    .forEach(row -> rows.add(Math.toIntExact(row))));
+        .ifPresent(vector ->
+            Arrays.stream(
+                    DeletionVectorUtils.loadNewDvAndBitmap(engine, table, vector)._2.toArray())
+                .forEach(row -> rows.add(Math.toIntExact(row))));
     return rows;
   }
 

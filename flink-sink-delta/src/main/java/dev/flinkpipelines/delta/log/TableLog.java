@@ -98,12 +98,11 @@ public final class TableLog implements Closeable {
       Optional<Snapshot> found = latest();
       if (found.isEmpty()) {
         // Unity Catalog's open-source server registers a table twice if two ask at once.
-        exclusively.accept(
-            () -> {
-              if (latest().isEmpty()) {
-                source.create(ifAbsent);
-              }
-            });
+        exclusively.accept(() -> {
+          if (latest().isEmpty()) {
+            source.create(ifAbsent);
+          }
+        });
         continue;
       }
       TableLayout layout = requireWritable(found.get());
@@ -195,32 +194,30 @@ public final class TableLog implements Closeable {
   private void addColumns(Snapshot base, TableLayout layout, SchemaMerge merge) throws IOException {
     merge
         .added()
-        .forEach(
-            (column, type) -> {
-              if (LogicalTypeChecks.hasNested(
-                      type, nested -> nested.is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE))
-                  && !layout.features().contains("timestampNtz")) {
-                throw new PipelineException(
-                    "the new column '"
-                        + column
-                        + "' holds timestamps without a zone, which would raise the table's"
-                        + " protocol. Use Instant, or run ALTER TABLE ... SET TBLPROPERTIES"
-                        + " ('delta.feature.timestampNtz' = 'supported').");
-              } else if (!layout.mapsColumns()
-                  && (needsMapping(column)
-                      || LogicalTypeChecks.hasNested(
-                          type,
-                          nested ->
-                              nested instanceof RowType row
-                                  && row.getFieldNames().stream()
-                                      .anyMatch(TableLog::needsMapping)))) {
-                throw new PipelineException(
-                    "the new column '"
-                        + column
-                        + "' has a name with a character that only tables with column mapping"
-                        + " allow.");
-              }
-            });
+        .forEach((column, type) -> {
+          if (LogicalTypeChecks.hasNested(
+                  type, nested -> nested.is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE))
+              && !layout.features().contains("timestampNtz")) {
+            throw new PipelineException(
+                "the new column '"
+                    + column
+                    + "' holds timestamps without a zone, which would raise the table's"
+                    + " protocol. Use Instant, or run ALTER TABLE ... SET TBLPROPERTIES"
+                    + " ('delta.feature.timestampNtz' = 'supported').");
+          } else if (!layout.mapsColumns()
+              && (needsMapping(column)
+                  || LogicalTypeChecks.hasNested(
+                      type,
+                      nested ->
+                          nested instanceof RowType row
+                              && row.getFieldNames().stream().anyMatch(TableLog::needsMapping)))) {
+            throw new PipelineException(
+                "the new column '"
+                    + column
+                    + "' has a name with a character that only tables with column mapping"
+                    + " allow.");
+          }
+        });
     Engine engine = engineWith(Map.of());
     commit(
         base,
@@ -255,8 +252,9 @@ public final class TableLog implements Closeable {
       committed =
           Transactions.commit(transaction, engine, actions)
               .map(result -> result.getPostCommitSnapshot().orElseThrow());
-    } catch (IOException e) {
-      throw source.explainCommitFailure(e);
+    } catch (IOException | PipelineException e) {
+      source.explainCommitFailure(e);
+      throw e;
     }
     if (committed.isPresent()) {
       // Readers that do not ask the catalog see a managed commit only once it is published.

@@ -23,10 +23,8 @@ public interface TableSource extends Closeable {
   /** Refuses a table that is no longer the one that was loaded, where the log cannot show that. */
   default void requireUnmoved() throws IOException {}
 
-  /** Throws if a failed commit means something that no restart can cure, and else returns it. */
-  default IOException explainCommitFailure(IOException failure) {
-    return failure;
-  }
+  /** Throws in place of a failed commit's own exception, if it can say more. */
+  default void explainCommitFailure(Exception failure) throws IOException {}
 
   /** Returns whether the log alone tells the latest version, with no catalog to ask. */
   boolean isDecidedByLog();

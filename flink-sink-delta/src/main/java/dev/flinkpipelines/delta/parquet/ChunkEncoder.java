@@ -74,7 +74,7 @@ abstract sealed class ChunkEncoder permits NumberEncoder, BytesEncoder {
     writeLevels(values.shortfalls, values.size(), defined, defined, ints, page);
 
     boolean usesDictionary = triesDictionary && values.present > 0 && encodeIds(values, ints, page);
-    Statistics<?> statistics = Statistics.createStats(type);
+    Statistics<?> statistics = ChunkStatistics.create(type);
     statistics.incrementNumNulls(values.nulls);
     if (values.present > 0) {
       addBounds(values, usesDictionary ? ints : null, statistics);

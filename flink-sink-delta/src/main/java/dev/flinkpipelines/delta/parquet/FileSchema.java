@@ -11,6 +11,7 @@ import static org.apache.parquet.schema.LogicalTypeAnnotation.timestampType;
 import java.math.BigInteger;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.parquet.schema.ColumnOrder;
 import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.parquet.schema.MessageType;
@@ -38,28 +39,30 @@ final class FileSchema {
   private static Type type(Shape.Field field) {
     Type.Repetition repetition =
         field.required() ? Type.Repetition.REQUIRED : Type.Repetition.OPTIONAL;
-    Type type;
-    if (field.shape() instanceof Shape.Struct struct) {
-      type =
-          new GroupType(
-              repetition, field.name(), struct.fields().stream().map(FileSchema::type).toList());
-    } else if (field.shape() instanceof Shape.ListOf list) {
-      type =
-          Types.buildGroup(repetition)
-              .as(listType())
-              .addField(new GroupType(Type.Repetition.REPEATED, "list", type(list.element())))
-              .named(field.name());
-    } else if (field.shape() instanceof Shape.MapOf map) {
-      type =
-          Types.buildGroup(repetition)
-              .as(mapType())
-              .addField(
-                  new GroupType(
-                      Type.Repetition.REPEATED, "key_value", type(map.key()), type(map.value())))
-              .named(field.name());
-    } else {
-      type = primitive(((Shape.Leaf) field.shape()).type(), repetition).named(field.name());
-    }
+    Type type =
+        switch (field.shape()) {
+          case Shape.Struct struct ->
+              new GroupType(
+                  repetition,
+                  field.name(),
+                  struct.fields().stream().map(FileSchema::type).toList());
+          case Shape.ListOf list ->
+              Types.buildGroup(repetition)
+                  .as(listType())
+                  .addField(new GroupType(Type.Repetition.REPEATED, "list", type(list.element())))
+                  .named(field.name());
+          case Shape.MapOf map ->
+              Types.buildGroup(repetition)
+                  .as(mapType())
+                  .addField(
+                      new GroupType(
+                          Type.Repetition.REPEATED,
+                          "key_value",
+                          type(map.key()),
+                          type(map.value())))
+                  .named(field.name());
+          case Shape.Leaf leaf -> primitive(leaf.type(), repetition).named(field.name());
+        };
     return field.id() == null ? type : type.withId(field.id());
   }
 
@@ -78,8 +81,13 @@ final class FileSchema {
       case TIMESTAMP_WITHOUT_TIME_ZONE ->
           Types.primitive(PrimitiveTypeName.INT64, repetition)
               .as(timestampType(false, TimeUnit.MICROS));
-      case FLOAT -> Types.primitive(PrimitiveTypeName.FLOAT, repetition);
-      case DOUBLE -> Types.primitive(PrimitiveTypeName.DOUBLE, repetition);
+      // Older readers do not know the default, IEEE 754's total order, and would ignore the bounds.
+      case FLOAT ->
+          Types.primitive(PrimitiveTypeName.FLOAT, repetition)
+              .columnOrder(ColumnOrder.typeDefined());
+      case DOUBLE ->
+          Types.primitive(PrimitiveTypeName.DOUBLE, repetition)
+              .columnOrder(ColumnOrder.typeDefined());
       case VARCHAR -> Types.primitive(PrimitiveTypeName.BINARY, repetition).as(stringType());
       case VARBINARY -> Types.primitive(PrimitiveTypeName.BINARY, repetition);
       case DECIMAL ->

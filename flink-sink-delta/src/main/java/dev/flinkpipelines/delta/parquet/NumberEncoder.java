@@ -117,7 +117,8 @@ final class NumberEncoder extends ChunkEncoder {
 
   @Override
   void addBounds(ColumnBuffer values, int @Nullable [] ids, Statistics<?> statistics) {
-    // Flipping a negative float's other bits makes integer order the total order, with NaN on top.
+    // Flipping a negative float's other bits makes integer order the total order, which has NaNs
+    // at both ends.
     long flip =
         kind == PrimitiveTypeName.DOUBLE
             ? Long.MAX_VALUE
@@ -130,15 +131,32 @@ final class NumberEncoder extends ChunkEncoder {
       min = Math.min(min, ordered);
       max = Math.max(max, ordered);
     }
-    for (long ordered : new long[] {min, max}) {
-      long bits = ordered ^ (ordered >> 63 & flip);
-      switch (kind) {
-        case BOOLEAN -> statistics.updateStats(bits != 0);
-        case INT32 -> statistics.updateStats((int) bits);
-        case FLOAT -> statistics.updateStats(Float.intBitsToFloat((int) bits));
-        case DOUBLE -> statistics.updateStats(Double.longBitsToDouble(bits));
-        default -> statistics.updateStats(bits);
-      }
+    long least = min ^ (min >> 63 & flip);
+    long greatest = max ^ (max >> 63 & flip);
+    if (isNaN(least) || isNaN(greatest)) {
+      // Parquet counts NaNs, and takes its bounds from the other values.
+      Arrays.stream(numbers, 0, values.present).forEach(bits -> add(bits, statistics));
+    } else {
+      add(least, statistics);
+      add(greatest, statistics);
+    }
+  }
+
+  private boolean isNaN(long bits) {
+    return switch (kind) {
+      case FLOAT -> Float.isNaN(Float.intBitsToFloat((int) bits));
+      case DOUBLE -> Double.isNaN(Double.longBitsToDouble(bits));
+      default -> false;
+    };
+  }
+
+  private void add(long bits, Statistics<?> statistics) {
+    switch (kind) {
+      case BOOLEAN -> statistics.updateStats(bits != 0);
+      case INT32 -> statistics.updateStats((int) bits);
+      case FLOAT -> statistics.updateStats(Float.intBitsToFloat((int) bits));
+      case DOUBLE -> statistics.updateStats(Double.longBitsToDouble(bits));
+      default -> statistics.updateStats(bits);
     }
   }
 }

@@ -62,7 +62,7 @@ final class Compaction {
     for (TableFile file :
         TableFile.list(table, Engines.on(log.store()), file -> isSmall(file) || isHollow(file))) {
       if (isSmall(file)) {
-        small.computeIfAbsent(file.partitionValues(), unused -> new ArrayList<>()).add(file);
+        small.computeIfAbsent(file.partitionValues(), _ -> new ArrayList<>()).add(file);
       } else {
         groups.add(List.of(file));
       }

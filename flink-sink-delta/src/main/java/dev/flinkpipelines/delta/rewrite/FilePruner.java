@@ -52,29 +52,28 @@ final class FilePruner implements Predicate<TableFile> {
   public boolean test(TableFile file) {
     JsonNode statistics = file.statistics();
     return IntStream.range(0, columns.size())
-        .allMatch(
-            column -> {
-              if (layout.isPartitionColumn(columns.get(column).getName())) {
-                Object value = reader.partitionValue(file, column);
-                return value != null && holdsAny(column, value, value);
-              }
-              Object min = bound(statistics, "minValues", column);
-              Object max = bound(statistics, "maxValues", column);
-              // Other writers cut a maximum to a prefix, or to the millisecond.
-              if (max instanceof StringData prefix) {
-                byte[] above = Arrays.copyOf(prefix.toBytes(), prefix.toBytes().length + 1);
-                above[above.length - 1] = (byte) 0xFF;
-                return min == null || holdsAnyOrdered(column, min, StringData.fromBytes(above));
-              }
-              return min == null
-                  || max == null
-                  || holdsAny(
-                      column,
-                      min,
-                      max instanceof TimestampData time
-                          ? TimestampData.fromEpochMillis(time.getMillisecond() + 1)
-                          : max);
-            });
+        .allMatch(column -> {
+          if (layout.isPartitionColumn(columns.get(column).getName())) {
+            Object value = reader.partitionValue(file, column);
+            return value != null && holdsAny(column, value, value);
+          }
+          Object min = bound(statistics, "minValues", column);
+          Object max = bound(statistics, "maxValues", column);
+          // Other writers cut a maximum to a prefix, or to the millisecond.
+          if (max instanceof StringData prefix) {
+            byte[] above = Arrays.copyOf(prefix.toBytes(), prefix.toBytes().length + 1);
+            above[above.length - 1] = (byte) 0xFF;
+            return min == null || holdsAnyOrdered(column, min, StringData.fromBytes(above));
+          }
+          return min == null
+              || max == null
+              || holdsAny(
+                  column,
+                  min,
+                  max instanceof TimestampData time
+                      ? TimestampData.fromEpochMillis(time.getMillisecond() + 1)
+                      : max);
+        });
   }
 
   private boolean holdsAny(int column, Object min, Object max) {

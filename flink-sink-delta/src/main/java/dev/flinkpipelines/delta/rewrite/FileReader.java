@@ -58,10 +58,9 @@ final class FileReader {
     this.type =
         (RowType)
             DeltaTypes.toFlink(this.columns)
-                .orElseThrow(
-                    () ->
-                        new PipelineException(
-                            "the table has a column of a type that this sink cannot rewrite."));
+                .orElseThrow(() ->
+                    new PipelineException(
+                        "the table has a column of a type that this sink cannot rewrite."));
     List<StructField> inFiles =
         columns.stream().filter(column -> !layout.isPartitionColumn(column.getName())).toList();
     // Rows are counted by reading a column, so there must be one.
@@ -144,7 +143,7 @@ final class FileReader {
               ((DecimalType) type).getPrecision(),
               ((DecimalType) type).getScale(),
               "");
-      case ARRAY -> elements(vector.getArray(i).getElements(), type.getChildren().get(0));
+      case ARRAY -> elements(vector.getArray(i).getElements(), type.getChildren().getFirst());
       case MAP -> entries(vector.getMap(i), (MapType) type);
       case ROW ->
           GenericRowData.of(

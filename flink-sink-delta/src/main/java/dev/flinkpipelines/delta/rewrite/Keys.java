@@ -68,14 +68,14 @@ public record Keys(List<String> columns, @Nullable String sequenceBy) {
    * ours.
    */
   static Object plain(@Nullable Object value) {
-    if (value instanceof StringData text) {
-      return text.toString();
-    } else if (value instanceof byte[] bytes) {
-      return ByteBuffer.wrap(bytes.clone());
-    } else if (value instanceof Float || value instanceof Double) {
-      return ((Number) value).doubleValue() + 0.0;
-    }
-    return value == null ? List.of() : value;
+    return switch (value) {
+      case StringData text -> text.toString();
+      case byte[] bytes -> ByteBuffer.wrap(bytes.clone());
+      case Float number -> number + 0.0;
+      case Double number -> number + 0.0;
+      case null -> List.of();
+      default -> value;
+    };
   }
 
   /**

@@ -71,23 +71,22 @@ public final class Casts {
       return Optional.of(new Shape.Leaf(from, null));
     }
     return Optional.ofNullable(conversion(from, to, path))
-        .map(
-            conversion -> {
-              Shape.Cast reader = reader(from);
-              return new Shape.Leaf(
-                  to,
-                  (row, position) -> {
-                    try {
-                      return conversion.apply(reader.read(row, position));
-                    } catch (ArithmeticException e) {
-                      throw new PipelineException(
-                          "a value of column '%s' overflows %s.".formatted(path, to));
-                    } catch (IllegalArgumentException | DateTimeException e) {
-                      throw new PipelineException(
-                          "a value of column '%s' is not a valid %s.".formatted(path, to));
-                    }
-                  });
-            });
+        .map(conversion -> {
+          Shape.Cast reader = reader(from);
+          return new Shape.Leaf(
+              to,
+              (row, position) -> {
+                try {
+                  return conversion.apply(reader.read(row, position));
+                } catch (ArithmeticException e) {
+                  throw new PipelineException(
+                      "a value of column '%s' overflows %s.".formatted(path, to));
+                } catch (IllegalArgumentException | DateTimeException e) {
+                  throw new PipelineException(
+                      "a value of column '%s' is not a valid %s.".formatted(path, to));
+                }
+              });
+        });
   }
 
   /** Reads a value of the log, such as a partition value, in Flink's internal form of a type. */

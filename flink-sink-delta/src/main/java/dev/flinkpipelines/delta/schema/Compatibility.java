@@ -40,10 +40,9 @@ public final class Compatibility {
 
   private static List<String> partitions(TableLayout table) {
     return table.partitionColumns().stream()
-        .flatMap(
-            name ->
-                table.schema().fields().stream()
-                    .filter(field -> field.getName().equalsIgnoreCase(name)))
+        .flatMap(name ->
+            table.schema().fields().stream()
+                .filter(field -> field.getName().equalsIgnoreCase(name)))
         .map(table::physicalName)
         .toList();
   }

@@ -82,9 +82,10 @@ public final class DeltaTypes {
       case DATE -> DateType.DATE;
       case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> TimestampType.TIMESTAMP;
       case TIMESTAMP_WITHOUT_TIME_ZONE -> TimestampNTZType.TIMESTAMP_NTZ;
-      case ARRAY -> new ArrayType(toDelta(type.getChildren().get(0)), true);
+      case ARRAY -> new ArrayType(toDelta(type.getChildren().getFirst()), true);
       case MAP ->
-          new MapType(toDelta(type.getChildren().get(0)), toDelta(type.getChildren().get(1)), true);
+          new MapType(
+              toDelta(type.getChildren().getFirst()), toDelta(type.getChildren().get(1)), true);
       case ROW -> schemaOf((RowType) type);
       default -> throw new IllegalArgumentException("Not a column type: " + type);
     };
@@ -92,27 +93,28 @@ public final class DeltaTypes {
 
   /** Returns Flink's type for a Delta type, if we can write all of it. */
   public static Optional<LogicalType> toFlink(DataType type) {
-    if (type instanceof ArrayType array) {
-      return toFlink(array.getElementType())
-          .map(org.apache.flink.table.types.logical.ArrayType::new);
-    } else if (type instanceof MapType map) {
-      return toFlink(map.getKeyType())
-          .flatMap(
-              key ->
+    return switch (type) {
+      case ArrayType array ->
+          toFlink(array.getElementType()).map(org.apache.flink.table.types.logical.ArrayType::new);
+      case MapType map ->
+          toFlink(map.getKeyType())
+              .flatMap(key ->
                   toFlink(map.getValueType())
                       .map(value -> new org.apache.flink.table.types.logical.MapType(key, value)));
-    } else if (type instanceof StructType struct) {
-      List<RowType.RowField> fields =
-          struct.fields().stream()
-              .flatMap(
-                  field ->
-                      toFlink(field.getDataType())
-                          .map(flink -> new RowType.RowField(field.getName(), flink))
-                          .stream())
-              .toList();
-      return fields.size() == struct.length() ? Optional.of(new RowType(fields)) : Optional.empty();
-    }
-    return leafToFlink(type);
+      case StructType struct -> {
+        List<RowType.RowField> fields =
+            struct.fields().stream()
+                .flatMap(field ->
+                    toFlink(field.getDataType())
+                        .map(flink -> new RowType.RowField(field.getName(), flink))
+                        .stream())
+                .toList();
+        yield fields.size() == struct.length()
+            ? Optional.of(new RowType(fields))
+            : Optional.empty();
+      }
+      default -> leafToFlink(type);
+    };
   }
 
   /** Returns Flink's type for single values of a Delta type, if we can write them. */

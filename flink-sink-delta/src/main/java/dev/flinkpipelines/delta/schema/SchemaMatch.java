@@ -104,10 +104,8 @@ public final class SchemaMatch {
       Integer id =
           table.mapsColumns() ? number(field.getMetadata(), "delta.columnMapping.id") : null;
       shape(field.getDataType(), source, column, field, name)
-          .ifPresent(
-              shape ->
-                  fields.add(
-                      new Shape.Field(name, id, !field.isNullable(), column, position, shape)));
+          .ifPresent(shape ->
+              fields.add(new Shape.Field(name, id, !field.isNullable(), column, position, shape)));
     }
     return new Shape.Struct(positions.size(), fields);
   }

@@ -27,36 +27,38 @@ public record SchemaMerge(StructType schema, Map<String, LogicalType> added) {
   private static DataType merge(
       DataType table, LogicalType flow, String path, Map<String, LogicalType> added) {
     List<LogicalType> children = flow.getChildren();
-    if (table instanceof ArrayType array && flow.is(LogicalTypeRoot.ARRAY)) {
-      return new ArrayType(
-          array
-              .getElementField()
-              .withDataType(merge(array.getElementType(), children.get(0), path, added)));
-    } else if (table instanceof MapType map && flow.is(LogicalTypeRoot.MAP)) {
-      return new MapType(
-          map.getKeyField().withDataType(merge(map.getKeyType(), children.get(0), path, added)),
-          map.getValueField()
-              .withDataType(merge(map.getValueType(), children.get(1), path, added)));
-    } else if (table instanceof StructType struct && flow instanceof RowType row) {
-      List<StructField> fields = new ArrayList<>(struct.fields());
-      Map<String, Integer> positions = SchemaMatch.positions(struct.fieldNames());
-      for (RowType.RowField field : row.getFields()) {
-        String column = DeltaTypes.child(path, field.getName());
-        Integer position = positions.get(field.getName());
-        if (position == null) {
-          added.put(column, field.getType());
-          fields.add(new StructField(field.getName(), DeltaTypes.toDelta(field.getType()), true));
-        } else {
-          fields.set(
-              position,
-              struct
-                  .at(position)
-                  .withDataType(
-                      merge(struct.at(position).getDataType(), field.getType(), column, added)));
+    return switch (table) {
+      case ArrayType array when flow.is(LogicalTypeRoot.ARRAY) ->
+          new ArrayType(
+              array
+                  .getElementField()
+                  .withDataType(merge(array.getElementType(), children.get(0), path, added)));
+      case MapType map when flow.is(LogicalTypeRoot.MAP) ->
+          new MapType(
+              map.getKeyField().withDataType(merge(map.getKeyType(), children.get(0), path, added)),
+              map.getValueField()
+                  .withDataType(merge(map.getValueType(), children.get(1), path, added)));
+      case StructType struct when flow instanceof RowType row -> {
+        List<StructField> fields = new ArrayList<>(struct.fields());
+        Map<String, Integer> positions = SchemaMatch.positions(struct.fieldNames());
+        for (RowType.RowField field : row.getFields()) {
+          String column = DeltaTypes.child(path, field.getName());
+          Integer position = positions.get(field.getName());
+          if (position == null) {
+            added.put(column, field.getType());
+            fields.add(new StructField(field.getName(), DeltaTypes.toDelta(field.getType()), true));
+          } else {
+            fields.set(
+                position,
+                struct
+                    .at(position)
+                    .withDataType(
+                        merge(struct.at(position).getDataType(), field.getType(), column, added)));
+          }
         }
+        yield new StructType(fields);
       }
-      return new StructType(fields);
-    }
-    return table;
+      default -> table;
+    };
   }
 }

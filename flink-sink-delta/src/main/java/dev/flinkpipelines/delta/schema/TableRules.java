@@ -39,12 +39,11 @@ public final class TableRules {
   private static void collect(StructType struct, String path, List<String> rules) {
     for (StructField field : struct.fields()) {
       String column = DeltaTypes.child(path, field.getName());
-      COLUMN_RULES.forEach(
-          (key, rule) -> {
-            if (field.getMetadata().contains(key)) {
-              rules.add(rule + " on '" + column + "'");
-            }
-          });
+      COLUMN_RULES.forEach((key, rule) -> {
+        if (field.getMetadata().contains(key)) {
+          rules.add(rule + " on '" + column + "'");
+        }
+      });
       if (field.getDataType() instanceof StructType nested) {
         collect(nested, column, rules);
       }

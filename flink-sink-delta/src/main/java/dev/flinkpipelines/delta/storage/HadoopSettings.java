@@ -22,17 +22,15 @@ public final class HadoopSettings {
             Optional.ofNullable(flinkSettings.get("env.hadoop.conf.dir")),
             Optional.ofNullable(System.getenv("HADOOP_CONF_DIR")))
         .flatMap(Optional::stream)
-        .flatMap(
-            folder ->
-                Stream.of(new File(folder, "core-site.xml"), new File(folder, "hdfs-site.xml")))
+        .flatMap(folder ->
+            Stream.of(new File(folder, "core-site.xml"), new File(folder, "hdfs-site.xml")))
         .filter(File::isFile)
         .forEach(file -> settings.addResource(new Path(file.toURI())));
-    flinkSettings.forEach(
-        (key, value) -> {
-          if (key.startsWith(FLINK_PREFIX)) {
-            settings.set(key.substring(FLINK_PREFIX.length()), value);
-          }
-        });
+    flinkSettings.forEach((key, value) -> {
+      if (key.startsWith(FLINK_PREFIX)) {
+        settings.set(key.substring(FLINK_PREFIX.length()), value);
+      }
+    });
     overrides.forEach(settings::set);
     return settings;
   }

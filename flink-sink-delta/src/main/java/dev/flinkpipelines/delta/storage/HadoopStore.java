@@ -4,7 +4,6 @@ import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.defaults.engine.fileio.InputFile;
 import io.delta.kernel.defaults.engine.hadoopio.HadoopInputFile;
 import io.delta.kernel.utils.FileStatus;
-import io.delta.storage.internal.S3LogStoreUtil;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -33,7 +32,7 @@ import org.apache.hadoop.fs.UnsupportedFileSystemException;
 final class HadoopStore implements TableStore {
   /** How a store creates a file only if it is absent, and the artifact that has its client. */
   private enum Kind {
-    S3("org.apache.hadoop:hadoop-aws (3.4.2 or later) and the AWS SDK", "s3", "s3a"),
+    S3("org.apache.hadoop:hadoop-aws:3.5.0 with its dependencies", "s3", "s3a"),
     GCS("com.google.cloud.bigdataoss:gcs-connector", "gs"),
     AZURE("org.apache.hadoop:hadoop-azure", "abfs", "abfss"),
     HDFS("org.apache.hadoop:hadoop-client-runtime", "hdfs", "viewfs");
@@ -60,11 +59,10 @@ final class HadoopStore implements TableStore {
         Arrays.stream(Kind.values())
             .filter(candidate -> uri.getScheme().matches(candidate.schemes))
             .findAny()
-            .orElseThrow(
-                () ->
-                    new PipelineException(
-                        "a '%s' location cannot be trusted to keep two writers' commits apart. Use file, hdfs, s3a, abfss or gs."
-                            .formatted(uri.getScheme())));
+            .orElseThrow(() ->
+                new PipelineException(
+                    "a '%s' location cannot be trusted to keep two writers' commits apart. Use file, hdfs, s3a, abfss or gs."
+                        .formatted(uri.getScheme())));
     settings.setIfUnset("fs.s3.impl", "org.apache.hadoop.fs.s3a.S3AFileSystem");
     try {
       files = FileSystem.newInstance(uri, settings);
@@ -99,11 +97,7 @@ final class HadoopStore implements TableStore {
   public List<FileStatus> listFrom(String path) throws IOException {
     var first = new Path(path);
     if (kind == Kind.S3 && files.exists(first.getParent())) {
-      // S3 can start a listing at a name, which keeps its cost flat as the log grows.
-      return Arrays.stream(S3LogStoreUtil.s3ListFromArray(files, first, first.getParent()))
-          .map(HadoopStore::convert)
-          .sorted(Comparator.comparing(FileStatus::getPath))
-          .toList();
+      return S3Listing.from(files, first);
     }
     List<FileStatus> found = new ArrayList<>();
     for (RemoteIterator<org.apache.hadoop.fs.FileStatus> all =
@@ -114,8 +108,7 @@ final class HadoopStore implements TableStore {
         found.add(convert(file));
       }
     }
-    found.sort(Comparator.comparing(FileStatus::getPath));
-    return found;
+    return found.stream().sorted(Comparator.comparing(FileStatus::getPath)).toList();
   }
 
   @Override

@@ -152,19 +152,18 @@ public final class DataFileWriter implements AutoCloseable {
   private void finish(OpenFile file) throws IOException {
     long place = filesClosed++;
     closing.add(file.file);
-    file.file.finish(
-        result -> {
-          finished.put(
-              place,
-              new DataFile(
-                  file.path,
-                  result.size(),
-                  System.currentTimeMillis(),
-                  result.rows(),
-                  file.partition.values(),
-                  statistics.toJson(result)));
-          closing.remove(file.file);
-        });
+    file.file.finish(result -> {
+      finished.put(
+          place,
+          new DataFile(
+              file.path,
+              result.size(),
+              System.currentTimeMillis(),
+              result.rows(),
+              file.partition.values(),
+              statistics.toJson(result)));
+      closing.remove(file.file);
+    });
     open.remove(file.key);
     current = null;
     memory -= file.countedMemory;

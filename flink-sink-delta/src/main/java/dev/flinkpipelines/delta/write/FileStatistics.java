@@ -99,8 +99,7 @@ final class FileStatistics {
     for (BlockMetaData group : file.footer().getBlocks()) {
       for (ColumnChunkMetaData chunk : group.getColumns()) {
         merged
-            .computeIfAbsent(
-                chunk.getPath(), unused -> Statistics.createStats(chunk.getPrimitiveType()))
+            .computeIfAbsent(chunk.getPath(), _ -> Statistics.createStats(chunk.getPrimitiveType()))
             .mergeStatistics(chunk.getStatistics());
       }
     }
@@ -113,7 +112,10 @@ final class FileStatistics {
       // delta-rs skips the nulls of a struct that has no object here, even an empty one.
       parent(root, "minValues", column.getKey());
       parent(root, "maxValues", column.getKey());
-      if (found.hasNonNullValue()
+      if (found.getNanCount() > 0) {
+        // Parquet's bounds leave NaN out, but Spark orders it above every number.
+        isBounded = false;
+      } else if (found.hasNonNullValue()
           && !column.getValue().isAnyOf(LogicalTypeRoot.BOOLEAN, LogicalTypeRoot.VARBINARY)) {
         Object min = bound(found.genericGetMin(), column.getValue(), false);
         Object max = bound(found.genericGetMax(), column.getValue(), true);

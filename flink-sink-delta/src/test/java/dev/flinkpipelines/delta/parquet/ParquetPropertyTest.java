@@ -101,20 +101,18 @@ class ParquetPropertyTest {
     RowType type = RowType.of(VarCharType.STRING_TYPE, new BigIntType());
     List<RowData> rows =
         IntStream.range(0, 250_000)
-            .<RowData>mapToObj(
-                i ->
-                    GenericRowData.of(
-                        StringData.fromString("value " + (i < 20_000 ? i % 5 : i)),
-                        i < 20_000 ? 1L : (long) i))
+            .<RowData>mapToObj(i ->
+                GenericRowData.of(
+                    StringData.fromString("value " + (i < 20_000 ? i % 5 : i)),
+                    i < 20_000 ? 1L : (long) i))
             .toList();
 
     ParquetFile.Result written = write(type, CompressionCodecName.SNAPPY, rows);
 
     assertThat(written.footer().getBlocks().get(0).getColumns())
-        .allSatisfy(
-            chunk ->
-                assertThat(chunk.getEncodingStats().getDataEncodings())
-                    .containsExactlyInAnyOrder(Encoding.RLE_DICTIONARY, Encoding.PLAIN));
+        .allSatisfy(chunk ->
+            assertThat(chunk.getEncodingStats().getDataEncodings())
+                .containsExactlyInAnyOrder(Encoding.RLE_DICTIONARY, Encoding.PLAIN));
     assertThat(read(type)).isEqualTo(rows.stream().map(row -> expected(row, type)).toList());
   }
 
@@ -247,38 +245,34 @@ class ParquetPropertyTest {
 
   private static Object expected(Object value, LogicalType type) {
     List<LogicalType> children = type.getChildren();
-    if (value instanceof RowData row) {
-      return IntStream.range(0, row.getArity())
-          .mapToObj(
-              i ->
+    return switch (value) {
+      case RowData row ->
+          IntStream.range(0, row.getArity())
+              .mapToObj(i ->
                   expected(
                       RowData.createFieldGetter(children.get(i), i).getFieldOrNull(row),
                       children.get(i)))
-          .toList();
-    } else if (value instanceof ArrayData array) {
-      return IntStream.range(0, array.size())
-          .mapToObj(i -> Arrays.asList(element(array, i, children.get(0))))
-          .toList();
-    } else if (value instanceof MapData map) {
-      return IntStream.range(0, map.size())
-          .mapToObj(
-              i ->
+              .toList();
+      case ArrayData array ->
+          IntStream.range(0, array.size())
+              .mapToObj(i -> Arrays.asList(element(array, i, children.get(0))))
+              .toList();
+      case MapData map ->
+          IntStream.range(0, map.size())
+              .mapToObj(i ->
                   Arrays.asList(
                       element(map.keyArray(), i, children.get(0)),
                       element(map.valueArray(), i, children.get(1))))
-          .toList();
-    } else if (value instanceof DecimalData decimal) {
-      return decimal.toBigDecimal().unscaledValue();
-    } else if (value instanceof TimestampData time) {
-      return BigInteger.valueOf(time.getMillisecond() * 1000 + time.getNanoOfMillisecond() / 1000);
-    } else if (value instanceof StringData text) {
-      return Binary.fromConstantByteArray(text.toBytes());
-    } else if (value instanceof byte[] bytes) {
-      return Binary.fromConstantByteArray(bytes);
-    }
-    return value instanceof Number number && !type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)
-        ? BigInteger.valueOf(number.longValue())
-        : value;
+              .toList();
+      case DecimalData decimal -> decimal.toBigDecimal().unscaledValue();
+      case TimestampData time ->
+          BigInteger.valueOf(time.getMillisecond() * 1000 + time.getNanoOfMillisecond() / 1000);
+      case StringData text -> Binary.fromConstantByteArray(text.toBytes());
+      case byte[] bytes -> Binary.fromConstantByteArray(bytes);
+      case Number number when !type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC) ->
+          BigInteger.valueOf(number.longValue());
+      case null, default -> value;
+    };
   }
 
   private static Object element(ArrayData array, int index, LogicalType type) {

@@ -53,7 +53,7 @@ final class RandomRows {
   RowType schema(int depth) {
     return RowType.of(
         IntStream.range(0, random.nextInt(1, 5))
-            .mapToObj(unused -> type(depth))
+            .mapToObj(_ -> type(depth))
             .toArray(LogicalType[]::new));
   }
 
@@ -118,7 +118,7 @@ final class RandomRows {
       case ARRAY ->
           new GenericArrayData(
               IntStream.range(0, random.nextInt(4))
-                  .mapToObj(unused -> nullable(type.getChildren().get(0)))
+                  .mapToObj(_ -> nullable(type.getChildren().get(0)))
                   .toArray());
       case MAP -> map((MapType) type);
       default -> row((RowType) type);
@@ -128,7 +128,7 @@ final class RandomRows {
   private MapData map(MapType type) {
     Map<Object, Object> entries = new LinkedHashMap<>();
     IntStream.range(0, random.nextInt(3))
-        .forEach(unused -> entries.put(value(type.getKeyType()), nullable(type.getValueType())));
+        .forEach(_ -> entries.put(value(type.getKeyType()), nullable(type.getValueType())));
     return new GenericMapData(entries);
   }
 

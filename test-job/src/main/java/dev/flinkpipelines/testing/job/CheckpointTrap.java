@@ -34,10 +34,9 @@ final class CheckpointTrap<T> extends AbstractStreamOperator<T>
       traps.pass("checkpoint");
     } catch (IOException e) {
       snapshot.setOperatorStateRawFuture(
-          new FutureTask<>(
-              () -> {
-                throw e;
-              }));
+          new FutureTask<>(() -> {
+            throw e;
+          }));
     }
     return snapshot;
   }

@@ -19,20 +19,13 @@ public final class SparkPeer {
   private SparkPeer() {}
 
   public static void main(String[] arguments) throws IOException {
-    SparkShell.serve(
-        (spark, line) -> {
-          String[] words = line.split("\t", -1);
-          return words[0].equals("stream")
-              ? stream(
-                  spark,
-                  words[1],
-                  Integer.parseInt(words[2]),
-                  words[3],
-                  words[4],
-                  words[5],
-                  words[6])
-              : spark.sql(words[1]).toJSON().collectAsList();
-        });
+    SparkShell.serve((spark, line) -> {
+      String[] words = line.split("\t", -1);
+      return words[0].equals("stream")
+          ? stream(
+              spark, words[1], Integer.parseInt(words[2]), words[3], words[4], words[5], words[6])
+          : spark.sql(words[1]).toJSON().collectAsList();
+    });
   }
 
   /** Streams a folder of Parquet files as one micro-batch, which is Spark's fastest way. */
