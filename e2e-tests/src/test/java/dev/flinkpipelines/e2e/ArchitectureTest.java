@@ -7,6 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.flinkpipelines.commit.EpochFormat;
+import dev.flinkpipelines.spi.SinkFormat;
+import dev.flinkpipelines.testing.job.ForwardingFormat;
+import java.lang.reflect.Method;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.junit.jupiter.api.Test;
 
@@ -82,6 +87,19 @@ class ArchitectureTest {
             "common.serialization");
   }
 
+  @Test
+  void theTestsWrappersLeaveAFormatsTopologyAlone() {
+    assertThat(
+            Stream.of(SinkFormat.class.getDeclaredMethods())
+                .filter(method -> !method.isSynthetic())
+                .map(Method::getName))
+        .isSubsetOf(
+            Stream.of(ForwardingFormat.class, EpochFormat.class)
+                .flatMap(type -> Stream.of(type.getDeclaredMethods()))
+                .map(Method::getName)
+                .toList());
+  }
+
   /** A Flink upgrade may break these classes, so their list is kept in the open. */
   @Test
   void flinksInternalsAreConfined() {
@@ -101,6 +119,7 @@ class ArchitectureTest {
             "CommitOperator",
             "FlowRecorder",
             "WriterOperator",
+            "TaskSettings",
             // They shape or read the job's graph.
             "BorrowedType",
             "Commits",
@@ -108,6 +127,10 @@ class ArchitectureTest {
             "FormatTableSink",
             "TableFlows",
             "Topology",
+            "Branches",
+            "QueryOrder",
+            "Step",
+            "Lineage",
             // They read binary rows in place.
             "ByteSink",
             "HeapRows",

@@ -118,6 +118,15 @@ final class Broker {
     return records(topic).stream().map(record -> text(record.value())).toList();
   }
 
+  /**
+   * Returns what compaction leaves of a topic: the last value of each key that has no tombstone.
+   */
+  static Map<String, String> compacted(String topic) {
+    Map<String, String> latest = new HashMap<>();
+    KAFKA.read(topic, record -> latest.compute(text(record.key()), (_, _) -> text(record.value())));
+    return latest;
+  }
+
   static List<Long> numbers(String topic) {
     return values(topic).stream().map(Long::valueOf).sorted().toList();
   }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListTransactionsOptions;
@@ -47,7 +48,9 @@ final class FaultChecker {
     assertThat(world.cluster.savepoint(world.job, "stop").toString()).contains("\"location\"");
     for (String flow : world.flows) {
       if (flow.equals("upsert") || flow.equals("changes")) {
-        checker.checkHighest(flow, checker.read(flow));
+        checker.checkHighest(flow, value -> value / 10);
+      } else if (flow.equals("latest")) {
+        checker.checkHighest(flow, value -> List.of(value / 300, value % 3));
       } else {
         checker.count(flow, checker.read(flow), flow.equals("kafka") || flow.equals("hub"));
       }
@@ -61,7 +64,7 @@ final class FaultChecker {
   private List<Long> read(String flow) throws Exception {
     List<Long> values = new ArrayList<>();
     switch (flow) {
-      case "path", "query", "upsert" ->
+      case "path", "query", "upsert", "latest" ->
           values.addAll(new Table(world.folder + "/" + flow).numbers());
       case "changes" -> values.addAll(replay(flow));
       case "catalog" -> values.addAll(world.catalog.numbers("numbers"));
@@ -135,14 +138,11 @@ final class FaultChecker {
         .toList();
   }
 
-  private void checkHighest(String target, List<Long> values) {
-    List<Long> highest =
-        LongStream.range(0, rows)
-            .filter(value -> value % 10 == 9 || value == rows - 1)
-            .boxed()
-            .toList();
-    if (!values.equals(highest)) {
-      violations.add(target + " does not hold exactly the highest number of each decade");
+  private void checkHighest(String target, Function<Long, Object> key) throws Exception {
+    Map<Object, Long> highest = new HashMap<>();
+    Rig.numbers(rows).forEach(value -> highest.put(key.apply(value), value));
+    if (!read(target).equals(highest.values().stream().sorted().toList())) {
+      violations.add(target + " does not hold exactly the highest number of each key");
     }
   }
 

@@ -28,7 +28,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 /** The numbers job on a real cluster, with its broker, its catalog and a steady input. */
 final class FaultWorld implements AutoCloseable {
   static final String ALL_FLOWS =
-      "path,catalog,kafka,exact,hub,custom,batch,upsert,screened,query,changes";
+      "path,catalog,kafka,exact,hub,custom,batch,upsert,latest,screened,query,changes";
   private static final Duration RECOVERY = Duration.ofMinutes(3);
   private static final int ROWS_A_TICK = 30;
 

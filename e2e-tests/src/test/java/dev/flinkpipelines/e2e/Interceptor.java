@@ -9,6 +9,7 @@ import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
+import dev.flinkpipelines.testing.job.ForwardingFormat;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
@@ -16,11 +17,10 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.Callable;
 import org.apache.flink.api.common.functions.RuntimeContext;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** A real format whose commits pass through the test, which can delay, drop or fail them. */
-record Interceptor(EpochFormat format, Hook hook) implements EpochFormat {
+record Interceptor(EpochFormat format, Hook hook) implements ForwardingFormat {
   /** Stands around one commit. */
   interface Hook extends Serializable {
     Optional<String> around(Callable<Optional<String>> commit) throws Exception;
@@ -37,31 +37,6 @@ record Interceptor(EpochFormat format, Hook hook) implements EpochFormat {
         sink,
         commit ->
             Objects.<Hook>requireNonNullElse(shared.get().poll(), Callable::call).around(commit));
-  }
-
-  @Override
-  public String name() {
-    return format.name();
-  }
-
-  @Override
-  public List<ConfigOption<?>> options() {
-    return format.options();
-  }
-
-  @Override
-  public boolean borrowsRows() {
-    return format.borrowsRows();
-  }
-
-  @Override
-  public Optional<String> refusesUpdates(FlowContext<?> flow) {
-    return format.refusesUpdates(flow);
-  }
-
-  @Override
-  public Routing routing(FlowContext<?> flow) {
-    return format.routing(flow);
   }
 
   @Override

@@ -91,7 +91,7 @@ final class Nemesis {
     }
     Fault fault = deck.remove();
     List<String> steps =
-        Stream.of("path", "catalog", "custom", "batch", "upsert")
+        Stream.of("path", "catalog", "custom", "batch", "upsert", "latest")
             .flatMap(
                 sink -> Stream.of("flushed", "checked", "committed").map(step -> sink + "-" + step))
             .filter(step -> !step.equals("batch-flushed"))

@@ -6,9 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
@@ -179,11 +177,7 @@ class SqlITCase {
       rig.checkpoint(feed);
       rig.run.stop();
     }
-    Map<String, String> replayed = new HashMap<>();
-    Broker.records(topic)
-        .forEach(record ->
-            replayed.compute(Broker.text(record.key()), (key, old) -> Broker.text(record.value())));
-    assertThat(replayed.values())
+    assertThat(Broker.compacted(topic).values())
         .containsExactlyInAnyOrderElementsOf(
             flights.stream()
                 .collect(

@@ -105,7 +105,6 @@ class StoredPipelineITCase {
   }
 
   private void start(LocalKafka kafka) throws Exception {
-    rig.parallelism = 1;
     Pipeline pipeline = rig.define();
     DataStream<Long> numbers = pipeline.view("numbers", feed.in(rig.env));
 
@@ -202,6 +201,7 @@ class StoredPipelineITCase {
   @Test
   @EnabledIfSystemProperty(named = "fixture", matches = ".+")
   void writeAFixture() throws Exception {
+    rig.parallelism = 1;
     try (LocalKafka kafka = broker()) {
       start(kafka);
       feed.upTo(50);

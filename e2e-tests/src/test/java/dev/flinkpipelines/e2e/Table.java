@@ -83,6 +83,11 @@ record Table(String path) {
 
   /** Creates the table or changes its metadata. Columns are made by {@link #column}. */
   Table define(Map<String, String> properties, String... columns) throws IOException {
+    return define("\"minReaderVersion\":1,\"minWriterVersion\":4", properties, columns);
+  }
+
+  private Table define(String protocol, Map<String, String> properties, String... columns)
+      throws IOException {
     ObjectNode metadata =
         JSON.createObjectNode()
             .put(
@@ -96,9 +101,19 @@ record Table(String path) {
         .putPOJO("partitionColumns", List.of())
         .putPOJO("format", Map.of("provider", "parquet", "options", Map.of()));
     commit(
-        "{\"protocol\":{\"minReaderVersion\":1,\"minWriterVersion\":4}}",
+        "{\"protocol\":{" + protocol + "}}",
         "{\"metaData\":" + JSON.writeValueAsString(metadata) + "}");
     return this;
+  }
+
+  /** Creates a table that can take upserts. */
+  Table defineKeyed(String... columns) throws IOException {
+    return define(
+        """
+        "minReaderVersion":3,"minWriterVersion":7,"readerFeatures":["deletionVectors"],"writerFeatures":["deletionVectors"]\
+        """,
+        Map.of("delta.enableDeletionVectors", "true"),
+        columns);
   }
 
   static String struct(String... columns) {

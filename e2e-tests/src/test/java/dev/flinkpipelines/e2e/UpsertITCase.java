@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -104,16 +104,20 @@ class UpsertITCase {
             + " (id BIGINT, part STRING, value BIGINT) USING delta PARTITIONED BY (part)"
             + " TBLPROPERTIES (delta.enableDeletionVectors = true)");
     var done = new AtomicBoolean();
-    CompletableFuture<Void> optimizer =
-        CompletableFuture.runAsync(() -> {
-          while (!done.get()) {
-            // Spark gives up when one of our commits comes first.
-            assertThat(catchThrowable(() -> Spark.sql("OPTIMIZE " + Spark.name(table))))
-                .satisfiesAnyOf(
-                    none -> assertThat(none).isNull(),
-                    conflict -> assertThat(conflict).hasMessageContaining("Concurrent"));
-          }
-        });
+    // Not on the common pool: on two cores it has one thread, which Flink needs to start a job.
+    var optimizer =
+        new FutureTask<Void>(
+            () -> {
+              while (!done.get()) {
+                // Spark gives up when one of our commits comes first.
+                assertThat(catchThrowable(() -> Spark.sql("OPTIMIZE " + Spark.name(table))))
+                    .satisfiesAnyOf(
+                        none -> assertThat(none).isNull(),
+                        conflict -> assertThat(conflict).hasMessageContaining("Concurrent"));
+              }
+            },
+            null);
+    Thread.ofPlatform().start(optimizer);
     long changes;
     try {
       // Spark might lose every race, so the job pauses until it has won one.
@@ -172,17 +176,13 @@ class UpsertITCase {
   }
 
   @Test
-  void theHighestSequenceWinsAndDeletesAreRefused() throws Exception {
+  void theHighestSequenceWins() throws Exception {
     SinkSpec sink = table.sink().keys("id").sequenceBy("value").build();
     rig.write(
         sink,
         env -> env.fromData(TYPE, Row.of(1L, "", 5L), Row.of(1L, "", 3L), Row.of(2L, "", 10L)));
     rig.write(sink, env -> env.fromData(TYPE, Row.of(1L, "", 4L), Row.of(2L, "", 11L)));
     assertThat(table.numbers()).containsExactly(5L, 11L);
-    rig.define().createSink("out", sink);
-    rig.pipeline.updateFlow(
-        "rows", "out", rig.env.fromData(TYPE, Row.ofKind(RowKind.DELETE, 1L, "", 9L)));
-    assertRefused(rig.pipeline::run).hasMessageContaining("sequenceBy");
   }
 
   @Test

@@ -1,101 +1,208 @@
 package dev.flinkpipelines.graph;
 
+import dev.flinkpipelines.change.NetChanges;
+import dev.flinkpipelines.change.Origin;
+import dev.flinkpipelines.change.Reconciler;
+import dev.flinkpipelines.change.RowKey;
+import dev.flinkpipelines.change.UpdatePairer;
+import dev.flinkpipelines.commit.Commits;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.query.Fingerprint;
+import dev.flinkpipelines.query.QueryOrder;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkFormat;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.streaming.api.transformations.PartitionTransformation;
-import org.apache.flink.streaming.api.transformations.UnionTransformation;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+import org.apache.flink.table.api.config.ExecutionConfigOptions;
+import org.jspecify.annotations.Nullable;
 
-/** Builds what lies between a flow's stream and its sink: {@code [screen] -> [shuffle] -> gate}. */
-public final class FlowAttachment {
-  private FlowAttachment() {}
+/**
+ * Builds what lies between a flow's stream and its sink.
+ *
+ * <pre>
+ * with a key:  [screen] -> [pair updates] -> [shuffle] -> gate, which may reconcile
+ * without one: [screen] -> [net changes] -> gate
+ * </pre>
+ *
+ * <p>An {@code INSERT INTO} finds its state by this shape, so no operator can be added to it.
+ */
+public final class FlowAttachment<T> {
+  private final FlowContext<T> flow;
+  private final Transformation<T> source;
+  private final ReadableConfig settings;
+  private final String uidPrefix;
+  private final @Nullable QueryKeys query;
+  private DataStream<T> rows;
+  private boolean screened;
 
-  /** Attaches a flow that belongs to no pipeline, and returns its last transformation. */
+  /**
+   * Begins with the flow's own stream.
+   *
+   * @param query null unless the stream is the changelog of a query
+   */
+  FlowAttachment(
+      FlowContext<T> flow, DataStream<T> stream, String uidPrefix, @Nullable QueryKeys query) {
+    this.flow = flow;
+    this.source = stream.getTransformation();
+    this.settings = stream.getExecutionEnvironment().getConfiguration();
+    this.uidPrefix = uidPrefix;
+    this.query = query;
+    this.rows = stream;
+    if (query != null) {
+      QueryOrder.keepAcrossUnions(source);
+    }
+  }
+
+  /** Attaches a query that belongs to no pipeline, and returns its last transformation. */
   public static <T> Transformation<?> attach(
-      FlowContext<T> flow, DataStream<T> rows, Optional<Integer> parallelism) {
-    return attach(
-        flow,
-        rows,
-        parallelism,
-        flow.identity().uidPrefix(),
-        new FlowRecorder.Duties(false, Set.of(), null));
+      FlowContext<T> flow, DataStream<T> rows, Optional<Integer> parallelism, QueryKeys keys) {
+    return new FlowAttachment<>(
+            flow, rows, flow.identity().uidPrefix(), flow.updates() ? keys : null)
+        .attach(parallelism, new FlowRecorder.Duties(false, Set.of(), null));
   }
 
-  static <T> SingleOutputStreamOperator<T> screen(
-      FlowContext<T> flow, FlowDefinition<T> definition, String uidPrefix) {
-    return chain(
-            definition.stream(),
-            flow,
-            "Expectations of " + flow.flow(),
-            new Screen<>(flow, definition.expectations(), definition.rejectsSink().orElse(null)))
-        .uid(uidPrefix + "screen");
-  }
-
-  static <T> Transformation<?> attach(
-      FlowContext<T> flow,
-      DataStream<T> stream,
-      Optional<Integer> parallelism,
-      String uidPrefix,
-      FlowRecorder.Duties duties) {
+  /** Adds the flow's expectations, and returns the operators that its quarantines come from. */
+  List<SingleOutputStreamOperator<T>> screen(FlowDefinition<T> definition) {
+    screened = true;
     try {
-      SinkFormat.Routing routing = flow.format().routing(flow);
-      DataStream<T> input = stream;
-      if (routing.isKeyed()
-          && (routing.alwaysShuffles() || flow.updates() || parallelism.isPresent())) {
-        var key = new RowKey<>(flow, routing.key().stream().mapToInt(Integer::intValue).toArray());
-        if (flow.updates()) {
-          input =
-              chain(
-                      input,
-                      flow,
-                      "Changes of " + flow.flow(),
-                      new RetractionFilter<>(key, flow.type()))
-                  .uid(uidPrefix + "changes");
-        }
-        // Only the shuffle is wanted, not the keyed state that a KeyedStream gives the next
-        // operator.
-        input =
-            new DataStream<>(
-                input.getExecutionEnvironment(), input.keyBy(key, Types.INT).getTransformation());
-      }
-      // The gate also heads the sink's chain after a shuffle. Unaligned checkpoints file in-flight
-      // rows under the head's uid, and this one has a generation, so a refresh drops them.
-      SingleOutputStreamOperator<T> rows =
-          chain(input, flow, "Flow " + flow.flow(), new FlowGate<>(flow, duties))
-              .uid(uidPrefix + "gate");
-      parallelism.ifPresent(rows::setParallelism);
-      return flow.format().attach(flow, rows);
+      return extendBranches(
+          "screen",
+          "Expectations of " + flow.flow(),
+          () ->
+              new Screen<>(flow, definition.expectations(), definition.rejectsSink().orElse(null)));
     } catch (PipelineException e) {
       throw flow.blame(e);
     }
   }
 
+  /** Adds the rest and the sink, and returns the last transformation. */
+  Transformation<?> attach(Optional<Integer> parallelism, FlowRecorder.Duties duties) {
+    try {
+      SinkFormat.Routing routing = flow.format().routing(flow);
+      SingleOutputStreamOperator<T> gate =
+          routing.isKeyed()
+              ? gateByKey(routing, parallelism.isPresent(), duties)
+              : gateWithoutKey(duties);
+      parallelism.ifPresent(gate::setParallelism);
+      return flow.format().attach(flow, gate);
+    } catch (PipelineException e) {
+      throw flow.blame(e);
+    }
+  }
+
+  private SingleOutputStreamOperator<T> gateByKey(
+      SinkFormat.Routing routing, boolean rescales, FlowRecorder.Duties duties) {
+    var key = new RowKey<>(flow, settings);
+    Origin origin = origin(routing.key());
+    if (flow.updates()) {
+      extendBranches(
+          "changes",
+          "Changes of " + flow.flow(),
+          () -> new UpdatePairer<>(key, flow.type(), origin));
+    }
+    if (routing.alwaysShuffles()
+        || flow.updates()
+        || rescales
+        || Branches.of(flow, rows).size() > 1) {
+      // After a rescale, rows that a barrier had overtaken could be overtaken by newer ones too.
+      rows =
+          Commits.keepAligned(
+              new DataStream<>(
+                  rows.getExecutionEnvironment(), rows.keyBy(key, Types.INT).getTransformation()));
+    }
+    if (origin != Origin.UNORDERED_QUERY) {
+      return gate(new FlowGate<>(flow, duties, null), List.of());
+    }
+    // Expectations let the retractions of the rows that they drop pass.
+    boolean retractionsMayDiffer =
+        !screened && (!QueryOrder.mayReorder(source) || QueryOrder.hasChangingValues(source));
+    var reconciling =
+        new Reconciler.Settings<>(
+            key,
+            flow.type(),
+            retractionsMayDiffer,
+            settings.get(ExecutionConfigOptions.IDLE_STATE_RETENTION));
+    SingleOutputStreamOperator<T> gate =
+        gate(new FlowGate<>(flow, duties, reconciling), routing.key());
+    @SuppressWarnings("unchecked") // The gate takes and gives the flow's type.
+    var keyed = (OneInputTransformation<T, T>) gate.getTransformation();
+    keyed.setStateKeySelector(key);
+    keyed.setStateKeyType(Types.INT);
+    return gate;
+  }
+
+  private Origin origin(List<Integer> key) {
+    if (query == null) {
+      return Origin.STREAM;
+    }
+    List<String> columns = flow.rowMapper().type().getFieldNames();
+    return query.identifyRows(key.stream().map(columns::get).toList())
+        ? Origin.ORDERED_QUERY
+        : Origin.UNORDERED_QUERY;
+  }
+
+  private SingleOutputStreamOperator<T> gateWithoutKey(FlowRecorder.Duties duties) {
+    List<DataStream<T>> branches = Branches.of(flow, rows);
+    rows = Branches.union(branches);
+    if (query != null && QueryOrder.mayReorder(source)) {
+      QueryOrder.alignCheckpoints(source);
+      rows =
+          chain(
+                  Commits.keepAligned(rows.global()),
+                  "Changes of " + flow.flow(),
+                  new NetChanges<>(flow.type()))
+              .uid(uidPrefix + "net")
+              .setParallelism(1);
+    }
+    SingleOutputStreamOperator<T> gate = gate(new FlowGate<>(flow, duties, null), List.of());
+    return branches.size() > 1 ? gate.setParallelism(1) : gate;
+  }
+
+  /**
+   * The gate also heads the sink's chain after a shuffle. Unaligned checkpoints file in-flight rows
+   * under the head's uid, and this one has a generation, so a refresh drops them.
+   */
+  private SingleOutputStreamOperator<T> gate(FlowGate<T> gate, List<Integer> keptBy) {
+    String name = "Flow " + flow.flow();
+    return chain(
+            rows, Fingerprint.of(source, keptBy).map(plan -> plan.mark(name)).orElse(name), gate)
+        .uid(uidPrefix + "gate");
+  }
+
+  private List<SingleOutputStreamOperator<T>> extendBranches(
+      String role, String name, Supplier<OneInputStreamOperator<T, T>> operator) {
+    List<SingleOutputStreamOperator<T>> added = new ArrayList<>();
+    for (DataStream<T> branch : Branches.of(flow, rows)) {
+      added.add(
+          chain(branch, name, operator.get())
+              .uid(uidPrefix + role + (added.isEmpty() ? "" : "-" + added.size())));
+    }
+    rows = Branches.union(added);
+    return added;
+  }
+
   /** Adds an operator that only reads its rows. Unless the stream was just shuffled, it chains. */
-  private static <T> SingleOutputStreamOperator<T> chain(
-      DataStream<T> input,
-      FlowContext<T> flow,
-      String name,
-      OneInputStreamOperator<T, T> operator) {
+  private SingleOutputStreamOperator<T> chain(
+      DataStream<T> input, String name, OneInputStreamOperator<T, T> operator) {
     TypeInformation<T> output =
         operator instanceof FlowGate && flow.format().borrowsRows()
             ? new BorrowedType<>(flow.type())
             : flow.type();
     SingleOutputStreamOperator<T> added =
         BorrowedType.lend(input).transform(name, output, operator);
-    Transformation<T> before = input.getTransformation();
-    // Rebalancing a union would let a key's changes overtake each other.
-    if (!(before instanceof PartitionTransformation
-        || (before instanceof UnionTransformation && !flow.updates()))) {
-      FlowContext.follow(added.getTransformation(), before);
-    }
+    Branches.leader(flow, input)
+        .ifPresent(leader -> FlowContext.follow(added.getTransformation(), leader));
     return added;
   }
 }

@@ -22,6 +22,7 @@ public final class FlowDefinition<T> {
   private final boolean updates;
   private final List<Expectation<T>> expectations = new ArrayList<>();
   private final List<String> problems = new ArrayList<>();
+  private @Nullable QueryKeys query;
   private @Nullable String rejectsSink;
   private String id;
   private @Nullable Integer parallelism;
@@ -69,6 +70,15 @@ public final class FlowDefinition<T> {
 
   public List<Expectation<T>> expectations() {
     return expectations;
+  }
+
+  /** Returns null unless the stream is the changelog of a query that the flow was given. */
+  @Nullable QueryKeys query() {
+    return query;
+  }
+
+  void setQuery(QueryKeys query) {
+    this.query = query;
   }
 
   Optional<String> rejectsSink() {

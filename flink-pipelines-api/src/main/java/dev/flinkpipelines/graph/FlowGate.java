@@ -1,5 +1,6 @@
 package dev.flinkpipelines.graph;
 
+import dev.flinkpipelines.change.Reconciler;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.runtime.CheckpointRules;
 import dev.flinkpipelines.runtime.Lifecycle;
@@ -7,13 +8,13 @@ import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
-import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Stands between a flow and its sink: admits the rows, and has the flow's progress recorded. */
 final class FlowGate<T> extends AbstractStreamOperator<T>
@@ -23,6 +24,8 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
   private final FlowContext<T> flow;
   private final FlowRecorder.Duties duties;
 
+  private final Reconciler.@Nullable Settings<T> reconciling;
+  private transient @Nullable Reconciler<T> reconciler;
   private transient FlowRecorder recorder;
   private transient long rowsSinceBarrier;
   private transient boolean inputEnded;
@@ -30,13 +33,18 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
   /** It stays set, since Flink may take one more checkpoint while the tasks finish. */
   private transient boolean stopping;
 
-  FlowGate(FlowContext<T> flow, FlowRecorder.Duties duties) {
+  FlowGate(
+      FlowContext<T> flow,
+      FlowRecorder.Duties duties,
+      Reconciler.@Nullable Settings<T> reconciling) {
     this.flow = flow;
+    this.reconciling = reconciling;
     this.duties = duties;
   }
 
   @Override
   public void open() {
+    reconciler = reconciling == null ? null : new Reconciler<>(reconciling, getRuntimeContext());
     try {
       CheckpointRules.enforce(getContainingTask());
       recorder = new FlowRecorder(flow, duties, getContainingTask(), getMetricGroup());
@@ -46,8 +54,19 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
   }
 
   @Override
-  public void processElement(StreamRecord<T> element) {
+  public void processElement(StreamRecord<T> element) throws Exception {
     flow.requireAdmissible(element.getValue());
+    if (reconciler == null) {
+      admit(element);
+      return;
+    }
+    T change = reconciler.apply(element.getValue());
+    if (change != null) {
+      admit(element.copy(change));
+    }
+  }
+
+  private void admit(StreamRecord<T> element) {
     rowsSinceBarrier++;
     output.collect(element);
   }
@@ -63,9 +82,7 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
       throws Exception {
     if (Lifecycle.isStop(options)) {
       stopping = true;
-      recorder.stopping(
-          checkpointId,
-          AbstractFsCheckpointStorageAccess.decodePathFromReference(options.getTargetLocation()));
+      recorder.stopping(checkpointId, options.getTargetLocation());
     }
     // A stop with --drain ends the input too, but the sources have not run dry.
     recorder.barrier(checkpointId, rowsSinceBarrier, inputEnded && !stopping);

@@ -15,6 +15,8 @@ import java.util.Set;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.state.CheckpointStorageLocationReference;
+import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
 import org.apache.flink.streaming.runtime.tasks.StreamTask;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -62,8 +64,10 @@ final class FlowRecorder implements AutoCloseable {
     }
   }
 
-  void stopping(long checkpoint, Path savepoint) throws IOException {
-    if (storage != null) {
+  /** A job that keeps its checkpoints on the JobManager tells its tasks no location. */
+  void stopping(long checkpoint, CheckpointStorageLocationReference location) throws IOException {
+    if (storage != null && !location.isDefaultReference()) {
+      Path savepoint = AbstractFsCheckpointStorageAccess.decodePathFromReference(location);
       storage
           .pipeline()
           .recordStop(

@@ -1,8 +1,10 @@
 package dev.flinkpipelines.graph;
 
+import dev.flinkpipelines.row.QuarantinedRow;
 import dev.flinkpipelines.runtime.CheckpointRules;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
+import java.util.List;
 import java.util.Set;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.ConfigOption;
@@ -82,25 +84,21 @@ public final class GraphCompiler {
                 plan.storage(),
                 plan.rewoundTo().get(scope)));
     String refreshId = plan.refreshedById().contains(scope) ? plan.refreshId() : null;
-    String uidPrefix = Uid.prefix(scope, generation);
-    DataStream<T> rows = stream;
+    var attachment =
+        new FlowAttachment<>(context, stream, Uid.prefix(scope, generation), flow.query());
     if (!flow.expectations().isEmpty() || flow.rejectsSink().isPresent()) {
-      SingleOutputStreamOperator<T> screened = FlowAttachment.screen(context, flow, uidPrefix);
-      flow.quarantines()
-          .forEach(quarantine ->
-              attach(
-                  graph,
-                  plan,
-                  quarantine,
-                  screened.getSideOutput(Screen.outputTo(quarantine.target())),
-                  false));
-      rows = screened;
+      List<SingleOutputStreamOperator<T>> screens = attachment.screen(flow);
+      for (FlowDefinition<QuarantinedRow> quarantine : flow.quarantines()) {
+        DataStream<QuarantinedRow> rows =
+            Branches.union(
+                screens.stream()
+                    .map(screen -> screen.getSideOutput(Screen.outputTo(quarantine.target())))
+                    .toList());
+        attach(graph, plan, quarantine, rows, false);
+      }
     }
-    FlowAttachment.attach(
-        context,
-        rows,
+    attachment.attach(
         flow.parallelism(),
-        uidPrefix,
         new FlowRecorder.Duties(prunes, Set.copyOf(graph.definition().removed()), refreshId));
   }
 }

@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Applies a flow's expectations, and diverts the rows that its sink could not take. Every
- * expectation sees every row, so that the counts do not depend on their order. Retractions pass
- * unchecked: dropping one would keep a deleted row alive.
+ * expectation sees every row, so that the counts do not depend on their order. Retractions meet no
+ * expectations: dropping one would keep a deleted row alive.
  */
 final class Screen<T> extends AbstractStreamOperator<T> implements OneInputStreamOperator<T, T> {
   private static final long serialVersionUID = 1L;
@@ -72,7 +72,8 @@ final class Screen<T> extends AbstractStreamOperator<T> implements OneInputStrea
   @Override
   public void processElement(StreamRecord<T> element) {
     T row = element.getValue();
-    if (row == null || RowMapper.isRetraction(row) || (meetsExpectations(row) && suitsSink(row))) {
+    if (row == null
+        || ((RowMapper.isRetraction(row) || meetsExpectations(row)) && suitsSink(row))) {
       output.collect(element);
     }
   }

@@ -1,12 +1,19 @@
 package dev.flinkpipelines.graph;
 
 import dev.flinkpipelines.failure.PipelineException;
+import java.util.List;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.InsertConflictStrategy;
+import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.api.Table;
+import org.apache.flink.table.api.TableDescriptor;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.api.internal.TableImpl;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.Row;
 
 /** Turns queries into streams. Only a pipeline that has a query loads this class, or a planner. */
@@ -43,7 +50,37 @@ public final class TableFlows {
   }
 
   public static FlowDefinition<Row> updates(String name, String target, Table query) {
-    return new FlowDefinition<>(name, target, environment(query).toChangelogStream(query), true);
+    DataStream<Row> changes = environment(query).toChangelogStream(query);
+    var flow = new FlowDefinition<>(name, target, changes, true);
+    flow.setQuery(key -> identifiesRows(query, key, changes.getExecutionEnvironment()));
+    return flow;
+  }
+
+  /**
+   * Has the planner plan, but not run, an insert into a table with that primary key. The flow's own
+   * plan stays the same whatever the key, and so does its state.
+   */
+  private static boolean identifiesRows(
+      Table query, List<String> key, StreamExecutionEnvironment env) {
+    Schema.Builder schema = Schema.newBuilder().primaryKey(key);
+    for (DataTypes.Field column :
+        DataType.getFields(query.getResolvedSchema().toSourceRowDataType())) {
+      schema.column(
+          column.getName(),
+          key.contains(column.getName()) ? column.getDataType().notNull() : column.getDataType());
+    }
+    int known = env.getTransformations().size();
+    try {
+      return !query
+          .insertInto(
+              TableDescriptor.forConnector("blackhole").schema(schema.build()).build(),
+              InsertConflictStrategy.deduplicate())
+          .explain()
+          .contains("upsertMaterialize=[true]");
+    } finally {
+      // A connector may add operators to the environment as it is planned.
+      env.getTransformations().subList(known, env.getTransformations().size()).clear();
+    }
   }
 
   private static StreamTableEnvironment environment(Table query) {

@@ -2,6 +2,7 @@ package dev.flinkpipelines.graph;
 
 import dev.flinkpipelines.failure.Names;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.query.QueryOrder;
 import dev.flinkpipelines.runtime.CheckpointRules;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
@@ -206,6 +207,13 @@ public final class Validator {
                         "the expectation '" + expectation.name() + "'", expectation.test())));
     if (!flow.isQuarantine() && !flow.stream().getExecutionEnvironment().equals(definition.env())) {
       report.accept("its stream belongs to another StreamExecutionEnvironment than the pipeline.");
+    }
+    if (flow.updates()
+        && flow.query() == null
+        && QueryOrder.mayReorder(flow.stream().getTransformation())) {
+      report.accept(
+          "its stream comes from a query whose changes can arrive out of order. Give"
+              + " updateFlow(...) the Table itself, so that it can reconcile them.");
     }
     if (flow.parallelism().orElse(1) < 1) {
       report.accept("its parallelism must be at least 1.");

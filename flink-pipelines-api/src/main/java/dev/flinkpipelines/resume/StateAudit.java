@@ -5,6 +5,7 @@ import dev.flinkpipelines.graph.Graph;
 import dev.flinkpipelines.graph.RunPlan;
 import dev.flinkpipelines.graph.Scope;
 import dev.flinkpipelines.graph.Uid;
+import dev.flinkpipelines.query.Fingerprint;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -29,6 +30,7 @@ final class StateAudit {
   private final List<String> problems;
   private final Map<Scope, FlowDefinition<?>> flows = new HashMap<>();
   private final Set<String> claimed = new HashSet<>();
+  private final Map<String, String> namesByUid = new HashMap<>();
   private final Map<String, Integer> groupSizes = new HashMap<>();
 
   /** Reads the uids that the compiled job has. */
@@ -47,6 +49,7 @@ final class StateAudit {
         Optional.ofNullable(operator.getUserProvidedNodeHash()).ifPresent(claimed::add);
         Optional<Uid> uid = Uid.find(operator.getUid());
         uid.map(Uid::text).ifPresent(claimed::add);
+        uid.ifPresent(own -> namesByUid.put(own.text(), operator.getName()));
         uid.flatMap(Uid::group).ifPresent(group -> groupSizes.merge(group, 1, Integer::sum));
       }
     }
@@ -77,6 +80,7 @@ final class StateAudit {
                 .ifPresent(group ->
                     storedGroups.computeIfAbsent(group, _ -> new HashSet<>()).add(uid.text())));
     for (Snapshot.Operator operator : snapshot.operators()) {
+      operator.uid().ifPresent(uid -> checkQuery(operator, uid));
       if (operator.hasState() && !claimed.contains(operator.id())) {
         operator
             .uid()
@@ -84,6 +88,16 @@ final class StateAudit {
                 uid -> check(operator, uid, storedGroups),
                 () -> dropped(operator, "an earlier job", ""));
       }
+    }
+  }
+
+  private void checkQuery(Snapshot.Operator operator, Uid uid) {
+    FlowDefinition<?> flow = flows.get(uid.scope());
+    if (flow != null
+        && Fingerprint.differ(operator.name(), namesByUid.getOrDefault(uid.text(), ""))) {
+      problems.add(
+          "Flow '%s' cannot write to sink '%s': %s Undo the change, or compute the result anew with fullRefresh(\"%s\")."
+              .formatted(flow.name(), flow.target(), InsertAudit.CHANGED, flow.name()));
     }
   }
 

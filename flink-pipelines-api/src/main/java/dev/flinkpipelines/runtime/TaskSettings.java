@@ -2,6 +2,7 @@ package dev.flinkpipelines.runtime;
 
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 
 /** The Flink settings in force for a task. */
@@ -15,6 +16,13 @@ public final class TaskSettings {
       settings.addAll(streaming.getTaskManagerRuntimeInfo().getConfiguration());
       settings.addAll(streaming.getJobConfiguration());
     }
+    return settings;
+  }
+
+  /** Does the same where Flink gives no context, from the TaskManager's {@code config.yaml}. */
+  public static Configuration of(Configuration job) {
+    Configuration settings = GlobalConfiguration.loadConfiguration();
+    settings.addAll(job);
     return settings;
   }
 }

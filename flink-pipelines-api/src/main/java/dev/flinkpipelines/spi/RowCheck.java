@@ -6,7 +6,7 @@ import java.io.IOException;
 /** Tells whether a sink could take a row, without writing it. One thread uses it. */
 public interface RowCheck<T> extends AutoCloseable {
   /**
-   * Checks a row.
+   * Checks a row or, of a retraction, what the sink would use.
    *
    * @throws PipelineException with the reason, if the sink could not take it
    */

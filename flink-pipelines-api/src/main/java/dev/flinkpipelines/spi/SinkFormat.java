@@ -10,6 +10,7 @@ import java.util.function.Consumer;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 
 /**
@@ -81,6 +82,16 @@ public interface SinkFormat extends Serializable {
 
   default Routing routing(FlowContext<?> flow) {
     return Routing.NONE;
+  }
+
+  /**
+   * Opens the reader of a row's key as the target will hold it. Rows are shuffled, and changes are
+   * matched, by that. It is called in the job, in tasks before the writers and while those start.
+   *
+   * @param settings Flink's, of the cluster and the job
+   */
+  default KeyReader openKeyReader(FlowContext<?> flow, Configuration settings) throws Exception {
+    return KeyReader.of(flow.rowMapper().type(), routing(flow).key());
   }
 
   /** Returns the option that a SQL table's {@code PRIMARY KEY} fills. */

@@ -2,6 +2,7 @@ package dev.flinkpipelines.sql;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.graph.FlowAttachment;
+import dev.flinkpipelines.resume.InsertAudit;
 import dev.flinkpipelines.runtime.CheckpointRules;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
@@ -12,11 +13,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.configuration.CheckpointingOptions;
-import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
@@ -84,28 +85,33 @@ final class FormatTableSink implements DynamicTableSink, SupportsPartitioning {
       ProviderContext provider) {
     StreamExecutionEnvironment env = rows.getExecutionEnvironment();
     ReadableConfig settings = env.getConfiguration();
-    // These two keep the Kafka transactions of one deployment apart from another's.
-    String deployment =
-        settings.getOptional(PipelineOptions.NAME).orElse("")
-            + "\n"
-            + settings.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY).orElse("");
-    var flow =
-        new FlowContext<>(
-            sink.flow(),
-            name,
-            sink.format(),
-            sink.options(),
-            type,
-            updates(),
-            FlowIdentity.fresh("sql-" + Integer.toHexString(deployment.hashCode()), sink.flow()),
-            new Formats());
+    // Nothing tells one SQL job from another, and their Kafka transactions must not share ids.
+    FlowIdentity identity = FlowIdentity.fresh("sql-" + UUID.randomUUID(), sink.flow());
+    Function<Boolean, FlowContext<RowData>> context =
+        updates ->
+            new FlowContext<>(
+                sink.flow(),
+                name,
+                sink.format(),
+                sink.options(),
+                type,
+                updates,
+                identity,
+                new Formats());
+    FlowContext<RowData> flow = context.apply(updates());
     List<String> problems = new ArrayList<>(CheckpointRules.problems(settings));
-    flow.check(problem -> problems.add(flow.describe(problem)));
+    // Of a compiled plan it is only a guess that it updates.
+    context
+        .apply(updates() && !queryModes.isEmpty())
+        .check(problem -> problems.add(flow.describe(problem)));
     PipelineException.throwIfAny(problems);
     CheckpointRules.enableByDefault(env);
 
+    // The planner reconciles changes by a PRIMARY KEY, but cannot see a key in an option.
+    boolean plannerKnowsKey = table.getResolvedSchema().getPrimaryKey().isPresent();
     int before = env.getTransformations().size();
-    Transformation<?> last = FlowAttachment.attach(flow, rows, sink.parallelism());
+    Transformation<?> last =
+        FlowAttachment.attach(flow, rows, sink.parallelism(), _ -> plannerKnowsKey);
     // The planner keeps only what leads to a DataStreamSink.
     DataStreamSink<?> end =
         last instanceof SinkTransformation<?, ?> written
@@ -118,6 +124,7 @@ final class FormatTableSink implements DynamicTableSink, SupportsPartitioning {
     // two inserts.
     List<Transformation<?>> added =
         env.getTransformations().subList(before, env.getTransformations().size());
+    InsertAudit.check(flow, added, settings);
     IntStream.range(0, added.size())
         .forEach(i -> added.get(i).setUid(provider.generateUid("pipelines-" + i).orElse(null)));
     return end;

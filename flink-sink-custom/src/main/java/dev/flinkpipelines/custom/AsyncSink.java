@@ -94,6 +94,7 @@ public final class AsyncSink<T> extends SinkBuilder<AsyncSink<T>> {
     return new PlainFormat<>(
         "async",
         type,
+        /* keepsOrder= */ false,
         () -> List.of(MAX_BATCH_SIZE, MAX_IN_FLIGHT, LINGER, ATTEMPTS, TIMEOUT),
         flow -> new BatchingSink<>(flow, function));
   }

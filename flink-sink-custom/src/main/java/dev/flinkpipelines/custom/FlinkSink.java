@@ -13,6 +13,7 @@ public final class FlinkSink {
    * Each flow gets a copy of the sink, so one with a fixed transaction prefix suits one flow only.
    */
   public static <T> SinkSpec of(Class<T> type, Sink<T> sink) {
-    return new SinkSpec(new PlainFormat<>("flink", type, List::of, flow -> sink), Map.of());
+    return new SinkSpec(
+        new PlainFormat<>("flink", type, /* keepsOrder= */ true, List::of, flow -> sink), Map.of());
   }
 }

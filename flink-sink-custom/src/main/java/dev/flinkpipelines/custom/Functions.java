@@ -16,6 +16,7 @@ public final class Functions implements FunctionFormats {
 
   @Override
   public <T> SinkFormat foreach(Class<T> type, RowWriter<T> writer) {
-    return new PlainFormat<>("foreach", type, List::of, flow -> new ForeachSink<>(flow, writer));
+    return new PlainFormat<>(
+        "foreach", type, /* keepsOrder= */ true, List::of, flow -> new ForeachSink<>(flow, writer));
   }
 }

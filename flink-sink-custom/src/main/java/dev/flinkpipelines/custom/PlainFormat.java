@@ -19,6 +19,7 @@ import org.apache.flink.util.function.SerializableSupplier;
 record PlainFormat<T>(
     String name,
     Class<T> elementType,
+    boolean keepsOrder,
     SerializableSupplier<List<ConfigOption<?>>> limits,
     SerializableFunction<FlowContext<T>, Sink<T>> sinks)
     implements TypedFormat<T> {
@@ -35,7 +36,7 @@ record PlainFormat<T>(
   /** The user's code gets the rows as they are, kinds and all. */
   @Override
   public Optional<String> refusesUpdates(FlowContext<?> flow) {
-    return Optional.empty();
+    return keepsOrder ? Optional.empty() : TypedFormat.super.refusesUpdates(flow);
   }
 
   @Override

@@ -2,21 +2,27 @@ package dev.flinkpipelines.delta;
 
 import dev.flinkpipelines.commit.EpochFormat;
 import dev.flinkpipelines.commit.WriteProtocol;
+import dev.flinkpipelines.delta.log.KernelInternals;
 import dev.flinkpipelines.delta.log.TableLog;
+import dev.flinkpipelines.delta.rewrite.Keys;
+import dev.flinkpipelines.delta.rewrite.StoredKey;
 import dev.flinkpipelines.delta.schema.DeltaTypes;
-import dev.flinkpipelines.delta.write.DataFileWriter;
+import dev.flinkpipelines.delta.schema.TableLayout;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
+import dev.flinkpipelines.spi.KeyReader;
 import dev.flinkpipelines.spi.RowCheck;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
@@ -24,6 +30,7 @@ import org.apache.flink.table.types.logical.RowType;
 /** Format {@code delta}: appends to a Delta table, exactly once. Found by {@link ServiceLoader}. */
 public final class DeltaFormat implements EpochFormat {
   private static final long serialVersionUID = 1L;
+  private static final Duration TABLE_POLL = Duration.ofMillis(50);
 
   @Override
   public String name() {
@@ -61,6 +68,9 @@ public final class DeltaFormat implements EpochFormat {
 
   @Override
   public Optional<String> refusesUpdates(FlowContext<?> flow) {
+    if (flow.options().has(DeltaOptions.SEQUENCE_BY)) {
+      return Optional.of(Keys.NO_DELETES_BY_SEQUENCE);
+    }
     return flow.options().has(DeltaOptions.KEYS)
         ? Optional.empty()
         : Optional.of(
@@ -91,6 +101,31 @@ public final class DeltaFormat implements EpochFormat {
         true);
   }
 
+  /**
+   * The table's types decide which keys are equal, so this waits until a writer has prepared it.
+   */
+  @Override
+  public KeyReader openKeyReader(FlowContext<?> flow, Configuration settings) throws Exception {
+    SinkOptions options = flow.resolveOptions();
+    if (!options.has(DeltaOptions.KEYS)) {
+      return EpochFormat.super.openKeyReader(flow, settings);
+    }
+    RowType columns = flow.rowMapper().type();
+    var keys = new Keys(PreparedTable.keys(columns, options).columns(), null);
+    try (TableLog log = DeltaOptions.openLog(options, settings)) {
+      while (true) {
+        Optional<TableLayout> table =
+            Failures.explained(log::latest)
+                .map(KernelInternals::layout)
+                .filter(layout -> keys.columns().stream().allMatch(layout::hasColumn));
+        if (table.isPresent()) {
+          return new StoredKey(keys, table.get()).keyReader(columns);
+        }
+        Thread.sleep(TABLE_POLL);
+      }
+    }
+  }
+
   @Override
   public <T> RowCheck<T> openRowCheck(FlowContext<T> flow, RuntimeContext task) throws IOException {
     SinkOptions options = flow.resolveOptions();
@@ -99,13 +134,7 @@ public final class DeltaFormat implements EpochFormat {
     try (TableLog log = DeltaOptions.openLog(options, task)) {
       table = Failures.explained(() -> PreparedTable.of(log, mapper.type(), options, task));
     }
-    Consumer<RowData> rehearsal = DataFileWriter.rehearsal(table.layout(), table.columns());
-    Optional<KeyReader> keys =
-        Optional.ofNullable(table.keys()).map(known -> new KeyReader(known, table.columns()));
-    return element -> {
-      RowData row = mapper.toRow(element);
-      keys.ifPresent(reader -> reader.read(row));
-      rehearsal.accept(row);
-    };
+    Consumer<RowData> rehearsal = table.rehearsal();
+    return element -> rehearsal.accept(mapper.toRow(element));
   }
 }

@@ -27,6 +27,7 @@ import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
 /** The options of format {@code delta}. */
@@ -260,7 +261,11 @@ final class DeltaOptions {
   }
 
   static TableLog openLog(SinkOptions options, RuntimeContext task) throws IOException {
-    return Failures.explained(() -> openLog(options, TaskSettings.of(task).toMap()));
+    return openLog(options, TaskSettings.of(task));
+  }
+
+  static TableLog openLog(SinkOptions options, ReadableConfig flinkSettings) throws IOException {
+    return Failures.explained(() -> openLog(options, flinkSettings.toMap()));
   }
 
   private static TableLog openLog(SinkOptions options, Map<String, String> flinkSettings)

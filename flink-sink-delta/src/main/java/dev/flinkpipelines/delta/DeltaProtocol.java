@@ -43,6 +43,7 @@ record DeltaProtocol<T>(FlowContext<T> flow) implements WriteProtocol<T, StagedF
     return new DeltaTarget(
         DeltaOptions.openLog(options, task),
         options.find(DeltaOptions.AUTO_COMPACT),
-        new Compactor(() -> DeltaOptions.openLog(options, task), DeltaOptions.limits(options)));
+        new Compactor(() -> DeltaOptions.openLog(options, task), DeltaOptions.limits(options)),
+        DeltaOptions.limits(options));
   }
 }

@@ -14,10 +14,13 @@ import dev.flinkpipelines.delta.log.LogHistory;
 import dev.flinkpipelines.delta.log.TableFile;
 import dev.flinkpipelines.delta.log.TableLog;
 import dev.flinkpipelines.delta.rewrite.Compactor;
+import dev.flinkpipelines.delta.rewrite.KeptValues;
 import dev.flinkpipelines.delta.rewrite.Keys;
 import dev.flinkpipelines.delta.rewrite.Upsert;
 import dev.flinkpipelines.delta.schema.Compatibility;
 import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.delta.schema.Unfilled;
+import dev.flinkpipelines.delta.write.DataFileWriter;
 import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.Snapshot;
 import java.io.IOException;
@@ -37,6 +40,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
   private final TableLog log;
   private final Optional<Boolean> compacts;
   private final Compactor compactor;
+  private final DataFileWriter.Limits limits;
 
   /** The upsert of the epoch being committed, kept for what it has read if it must try again. */
   private final IdentityHashMap<Epoch<StagedFiles>, Upsert> unfinished = new IdentityHashMap<>();
@@ -67,8 +71,10 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     }
   }
 
-  DeltaTarget(TableLog log, Optional<Boolean> compacts, Compactor compactor) {
+  DeltaTarget(
+      TableLog log, Optional<Boolean> compacts, Compactor compactor, DataFileWriter.Limits limits) {
     this.log = log;
+    this.limits = limits;
     this.compacts = compacts;
     this.compactor = compactor;
   }
@@ -186,7 +192,15 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
       unfinished.clear();
       unfinished.put(epoch, new Upsert(keys, files));
     }
-    return requireNonNull(unfinished.get(epoch)).plan(table, layout, Engines.on(log.store()));
+    StagedFiles first = epoch.messages().getFirst();
+    var kept =
+        new KeptValues(
+            table.getPath(),
+            log.store(),
+            layout,
+            Unfilled.find(layout, first.layout(), first.columns(), first.lackingFields()),
+            limits);
+    return requireNonNull(unfinished.get(epoch)).plan(table, layout, kept, Engines.on(log.store()));
   }
 
   /** VACUUM deletes files that no commit names, and adding a missing file would break the table. */

@@ -4,21 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.rewrite.Keys;
+import dev.flinkpipelines.delta.rewrite.StoredKey;
 import dev.flinkpipelines.delta.write.DataFileWriter;
 import dev.flinkpipelines.row.RowMapper;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.utils.ProjectedRowData;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
@@ -30,57 +29,51 @@ import org.jspecify.annotations.Nullable;
 final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
   private static final int ENTRY_BYTES = 160;
 
-  private final Keys keys;
-  private final KeyReader keyReader;
+  private final StoredKey key;
+  private final Function<RowData, GenericRowData> keyReader;
   private final RowMapper<T> mapper;
   private final TypeSerializer<T> serializer;
   private final long maxBytes;
   private final DataFileWriter rows;
   private final DataFileWriter deletes;
-  private final int[] keyPositions;
+  private final DataFileWriter retractions;
   private final Map<Object, Held> held = new LinkedHashMap<>();
   private final DataOutputSerializer scratch = new DataOutputSerializer(256);
   private List<DataFile> files = new ArrayList<>();
   private long bytes;
 
+  /**
+   * A key's winning change.
+   *
+   * @param deleted whether this or an earlier change deleted the key, which ends its old values
+   */
   @SuppressWarnings("ArrayRecordComponent")
-  private record Held(byte[] element, @Nullable Object sequence) {}
+  private record Held(byte[] element, @Nullable Object sequence, boolean deleted) {}
 
   KeyedStaging(PreparedTable table, RowMapper<T> mapper, TypeSerializer<T> serializer) {
-    this.keys = requireNonNull(table.keys());
-    this.keyReader = new KeyReader(keys, table.columns());
+    this.key = new StoredKey(requireNonNull(table.keys()), table.layout());
+    this.keyReader = key.reader(table.columns());
     this.mapper = mapper;
     this.serializer = serializer;
     this.maxBytes = table.limits().memoryBytes() / 2;
     this.rows = table.openFiles();
-    this.keyPositions = keys.columns().stream().mapToInt(table.columns()::getFieldIndex).toArray();
-    var keyType =
-        new RowType(
-            Arrays.stream(keyPositions).mapToObj(table.columns().getFields()::get).toList());
-    this.deletes =
-        new DataFileWriter(
-            table.path() + "/" + Keys.DELETES.replace("/", ""),
-            table.store(),
-            keys.deletesLayout(table.layout()),
-            keyType,
-            table.limits());
+    this.deletes = table.openKeyFiles(Keys.DELETES);
+    this.retractions = table.openKeyFiles(Keys.RETRACTIONS);
   }
 
   @Override
   public void write(T element) throws IOException {
     RowData row = mapper.toRow(element);
-    if (keys.sequenceBy() != null && row.getRowKind() == RowKind.UPDATE_BEFORE) {
-      // Its UPDATE_AFTER competes by its own sequence value.
-      return;
-    }
-    GenericRowData values = keyReader.read(row);
-    Object key = Keys.of(values, keyPositions.length);
-    Object sequence = keys.sequenceBy() == null ? null : values.getField(keyPositions.length);
-    Held earlier = held.get(key);
+    GenericRowData values = keyReader.apply(row);
+    Object identity = key.of(values);
+    Object sequence = key.sequenceOf(values);
+    Held earlier = held.get(identity);
     if (earlier == null || Keys.compare(earlier.sequence(), sequence) <= 0) {
       scratch.clear();
       serializer.serialize(element, scratch);
-      held.put(key, new Held(scratch.getCopyOfBuffer(), sequence));
+      boolean deleted =
+          row.getRowKind() == RowKind.DELETE || (earlier != null && earlier.deleted());
+      held.put(identity, new Held(scratch.getCopyOfBuffer(), sequence, deleted));
       bytes += scratch.length() - (earlier == null ? -ENTRY_BYTES : earlier.element().length);
       if (bytes > maxBytes) {
         writeHeld();
@@ -90,20 +83,24 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
 
   private void writeHeld() throws IOException {
     var in = new DataInputDeserializer();
-    ProjectedRowData key = ProjectedRowData.from(keyPositions);
     for (Held change : held.values()) {
       in.setBuffer(change.element());
       RowData row = mapper.toRow(serializer.deserialize(in));
-      if (RowMapper.isRetraction(row)) {
-        deletes.write(key.replaceRow(row));
-      } else {
+      if (change.deleted()) {
+        deletes.write(row);
+      }
+      if (!RowMapper.isRetraction(row)) {
         rows.write(row);
+      } else if (!change.deleted()) {
+        retractions.write(row);
       }
     }
     held.clear();
     bytes = 0;
-    files.addAll(rows.flush());
+    // A key that was deleted and is back must be listed in that order.
     deletes.flush().forEach(file -> files.add(file.under(Keys.DELETES)));
+    retractions.flush().forEach(file -> files.add(file.under(Keys.RETRACTIONS)));
+    files.addAll(rows.flush());
   }
 
   @Override
@@ -118,5 +115,6 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
   public void close() {
     rows.close();
     deletes.close();
+    retractions.close();
   }
 }

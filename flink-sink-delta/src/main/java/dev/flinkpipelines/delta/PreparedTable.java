@@ -1,15 +1,21 @@
 package dev.flinkpipelines.delta;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.flinkpipelines.delta.catalog.TableName;
 import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.log.KernelInternals;
 import dev.flinkpipelines.delta.log.NewTable;
 import dev.flinkpipelines.delta.log.TableLog;
+import dev.flinkpipelines.delta.rewrite.KeptValues;
 import dev.flinkpipelines.delta.rewrite.Keys;
+import dev.flinkpipelines.delta.rewrite.StoredKey;
 import dev.flinkpipelines.delta.schema.DeltaTypes;
 import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.delta.schema.Unfilled;
 import dev.flinkpipelines.delta.storage.TableStore;
 import dev.flinkpipelines.delta.write.DataFileWriter;
+import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.runtime.JobLock;
 import dev.flinkpipelines.spi.KeyColumns;
 import dev.flinkpipelines.spi.SinkOptions;
@@ -20,9 +26,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -38,17 +47,7 @@ record PreparedTable(
   /** Creates the table or adds columns first, if need be. */
   static PreparedTable of(TableLog log, RowType columns, SinkOptions options, RuntimeContext task)
       throws IOException {
-    Function<ConfigOption<String>, List<String>> named =
-        option ->
-            Arrays.stream(KeyColumns.find(columns, options, option))
-                .mapToObj(columns.getFieldNames()::get)
-                .toList();
-    Keys keys =
-        options.has(DeltaOptions.KEYS)
-            ? new Keys(
-                named.apply(DeltaOptions.KEYS),
-                named.apply(DeltaOptions.SEQUENCE_BY).stream().findAny().orElse(null))
-            : null;
+    Keys keys = options.has(DeltaOptions.KEYS) ? keys(columns, options) : null;
     Map<String, String> properties = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     properties.putAll(options.under(DeltaOptions.TABLE_PROPERTIES));
     if (keys != null) {
@@ -60,13 +59,22 @@ record PreparedTable(
         log.prepare(
             columns,
             new NewTable(
-                DeltaTypes.schemaOf(columns), named.apply(DeltaOptions.PARTITION_BY), properties),
+                DeltaTypes.schemaOf(columns),
+                named(columns, options, DeltaOptions.PARTITION_BY),
+                properties),
             options.get(DeltaOptions.MERGE_SCHEMA),
             create ->
                 JobLock.run(task, name.orElseGet(() -> options.get(DeltaOptions.PATH)), create));
     TableLayout layout = KernelInternals.layout(table);
     if (keys != null) {
       Keys.requireSupport(layout, name.orElse("delta.`" + table.getPath() + "`"));
+      KeptValues.requireSupport(
+          layout,
+          Unfilled.find(
+              layout,
+              layout,
+              columns.getFieldNames(),
+              Unfilled.fieldsOf(layout.schema(), columns)));
     }
     return new PreparedTable(
         log.store(),
@@ -78,11 +86,54 @@ record PreparedTable(
         DeltaOptions.limits(options));
   }
 
+  static Keys keys(RowType columns, SinkOptions options) {
+    return new Keys(
+        named(columns, options, DeltaOptions.KEYS),
+        named(columns, options, DeltaOptions.SEQUENCE_BY).stream().findAny().orElse(null));
+  }
+
+  private static List<String> named(
+      RowType columns, SinkOptions options, ConfigOption<String> option) {
+    return Arrays.stream(KeyColumns.find(columns, options, option))
+        .mapToObj(columns.getFieldNames()::get)
+        .toList();
+  }
+
+  /** Returns what fails over a row exactly as the writer would, but writes nothing. */
+  Consumer<RowData> rehearsal() {
+    Consumer<RowData> rows = DataFileWriter.rehearsal(layout, columns);
+    if (keys == null) {
+      return rows;
+    }
+    Function<RowData, GenericRowData> key = new StoredKey(keys, layout).reader(columns);
+    Consumer<RowData> deletes = DataFileWriter.rehearsal(keys.deletesLayout(layout), columns);
+    return row -> {
+      var _ = key.apply(row);
+      (RowMapper.isRetraction(row) ? deletes : rows).accept(row);
+    };
+  }
+
+  /** Opens files that list keys, in a folder of the table. */
+  DataFileWriter openKeyFiles(String folder) {
+    return new DataFileWriter(
+        path + "/" + folder.replaceFirst("/$", ""),
+        store,
+        requireNonNull(keys).deletesLayout(layout),
+        columns,
+        limits);
+  }
+
   DataFileWriter openFiles() {
     return new DataFileWriter(path, store, layout, columns, limits);
   }
 
   StagedFiles staged(List<DataFile> files) {
-    return new StagedFiles(id, layout, columns.getFieldNames(), keys, files);
+    return new StagedFiles(
+        id,
+        layout,
+        columns.getFieldNames(),
+        Unfilled.fieldsOf(layout.schema(), columns),
+        keys,
+        files);
   }
 }

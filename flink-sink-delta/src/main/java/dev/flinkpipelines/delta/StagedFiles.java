@@ -8,6 +8,7 @@ import dev.flinkpipelines.delta.schema.TableLayout;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.jspecify.annotations.Nullable;
@@ -16,16 +17,21 @@ import org.jspecify.annotations.Nullable;
  * The files that one writer closed for one checkpoint, and the table that they were written for.
  *
  * @param columns the flow's columns; the files hold nulls in the table's others
+ * @param lackingFields the paths of the fields that the flow's structs lack, which are null too
  * @param keys how to merge the files, or null to append them
  */
 record StagedFiles(
     String tableId,
     TableLayout layout,
     List<String> columns,
+    List<List<String>> lackingFields,
     @Nullable Keys keys,
     List<DataFile> files) {
 
-  /** Version 1 is the JSON of {@link Stored}, so the names of its components are part of it. */
+  /**
+   * Version 2 is the JSON of {@link Stored}, so the names of its components are part of it. Version
+   * 1 has no {@code lackingFields}.
+   */
   static final class Serializer implements SimpleVersionedSerializer<StagedFiles> {
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -36,12 +42,13 @@ record StagedFiles(
         Map<String, String> properties,
         Set<String> features,
         List<String> columns,
+        @Nullable List<List<String>> lackingFields,
         @Nullable Keys keys,
         List<DataFile> files) {}
 
     @Override
     public int getVersion() {
-      return 1;
+      return 2;
     }
 
     @Override
@@ -55,6 +62,7 @@ record StagedFiles(
               layout.properties(),
               layout.features(),
               staged.columns(),
+              staged.lackingFields(),
               staged.keys(),
               staged.files()));
     }
@@ -70,6 +78,7 @@ record StagedFiles(
               stored.properties(),
               stored.features()),
           stored.columns(),
+          Objects.requireNonNullElse(stored.lackingFields(), List.of()),
           stored.keys(),
           stored.files());
     }

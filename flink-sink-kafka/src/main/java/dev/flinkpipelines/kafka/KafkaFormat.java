@@ -4,6 +4,7 @@ import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.spi.BatchWriter;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
+import dev.flinkpipelines.spi.KeyReader;
 import dev.flinkpipelines.spi.RowCheck;
 import dev.flinkpipelines.spi.SinkFormat;
 import dev.flinkpipelines.spi.SinkOptions;
@@ -14,9 +15,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 
@@ -126,11 +129,30 @@ public class KafkaFormat implements SinkFormat {
       return Routing.by(
           KeyColumns.find(flow.rowMapper().type(), options, KafkaOptions.KEY_COLUMNS), false);
     }
-    boolean raw =
-        serializers.equals(Serializers.NONE)
-            && options.get(KafkaOptions.VALUE_FORMAT) == KafkaOptions.ValueFormat.RAW;
-    int key = raw ? RecordColumns.of(flow.rowMapper().type()).key() : RecordColumns.ABSENT;
+    int key = serializers.equals(Serializers.NONE) ? columns(flow).key() : RecordColumns.ABSENT;
     return key == RecordColumns.ABSENT ? Routing.NONE : Routing.by(new int[] {key}, false);
+  }
+
+  /** A record replaces only those of its key in the same topic and partition. */
+  @Override
+  public final KeyReader openKeyReader(FlowContext<?> flow, Configuration flinkSettings) {
+    RecordColumns columns = columns(flow);
+    boolean rowsNameTopics = settings(flow.resolveOptions()).topic().isEmpty();
+    return KeyReader.of(
+        flow.rowMapper().type(),
+        Stream.concat(
+                routing(flow).key().stream(),
+                Stream.of(
+                    rowsNameTopics ? columns.topic() : RecordColumns.ABSENT, columns.partition()))
+            .filter(position -> position != RecordColumns.ABSENT)
+            .toList());
+  }
+
+  private RecordColumns columns(FlowContext<?> flow) {
+    return serializers.value() == null
+            && flow.options().get(KafkaOptions.VALUE_FORMAT) == KafkaOptions.ValueFormat.RAW
+        ? RecordColumns.of(flow.rowMapper().type())
+        : RecordColumns.NONE;
   }
 
   @Override

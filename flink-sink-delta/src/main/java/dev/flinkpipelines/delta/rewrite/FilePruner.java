@@ -27,6 +27,7 @@ final class FilePruner implements Predicate<TableFile> {
   private final List<StructField> columns;
   private final FileReader reader;
   private final List<Object[]> sortedValues = new ArrayList<>();
+  private final List<Boolean> wantsNull = new ArrayList<>();
 
   FilePruner(
       TableLayout layout, List<StructField> columns, FileReader reader, Collection<Object> keys) {
@@ -35,9 +36,15 @@ final class FilePruner implements Predicate<TableFile> {
     this.reader = reader;
     for (int column = 0; column < columns.size(); column++) {
       int part = column;
-      sortedValues.add(
+      List<Object> values =
           keys.stream()
-              .map(key -> ordered(columns.size() == 1 ? key : ((List<?>) key).get(part)))
+              .<Object>map(key -> columns.size() == 1 ? key : ((List<?>) key).get(part))
+              .toList();
+      wantsNull.add(values.contains(Keys.NULL));
+      sortedValues.add(
+          values.stream()
+              .filter(value -> !value.equals(Keys.NULL))
+              .map(FilePruner::ordered)
               .sorted()
               .toArray());
     }
@@ -55,7 +62,7 @@ final class FilePruner implements Predicate<TableFile> {
         .allMatch(column -> {
           if (layout.isPartitionColumn(columns.get(column).getName())) {
             Object value = reader.partitionValue(file, column);
-            return value != null && holdsAny(column, value, value);
+            return value == null ? wantsNull.get(column) : holdsAny(column, value, value);
           }
           Object min = bound(statistics, "minValues", column);
           Object max = bound(statistics, "maxValues", column);

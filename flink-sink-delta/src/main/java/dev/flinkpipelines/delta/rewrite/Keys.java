@@ -2,12 +2,8 @@ package dev.flinkpipelines.delta.rewrite;
 
 import dev.flinkpipelines.delta.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
-import io.delta.kernel.types.StructType;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
-import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +15,16 @@ import org.jspecify.annotations.Nullable;
 public record Keys(List<String> columns, @Nullable String sequenceBy) {
   /** The folder, under the table, of the files that list deleted keys. VACUUM clears it. */
   public static final String DELETES = "pipelines-deletes/";
+
+  /** The folder of those that only an UPDATE_BEFORE took out, so that they may be back at once. */
+  public static final String RETRACTIONS = DELETES + "updates/";
+
+  public static final String NO_DELETES_BY_SEQUENCE =
+      "the option 'sequenceBy' cannot apply deletes, since a late row would bring its key back."
+          + " Remove it, or use an append flow and mark deleted rows with a column.";
+
+  /** The {@link #plain} form of null. */
+  static final Object NULL = List.of();
 
   /** Refuses a table that upserts cannot be written to. */
   public static void requireSupport(TableLayout table, String name) {
@@ -44,36 +50,17 @@ public record Keys(List<String> columns, @Nullable String sequenceBy) {
 
   /** Returns the layout of a file of deleted keys: the table's key columns and nothing else. */
   public TableLayout deletesLayout(TableLayout table) {
-    return new TableLayout(
-        new StructType(columns.stream().map(table::column).toList()),
-        List.of(),
-        table.properties(),
-        Set.of());
+    return table.only(columns.stream().map(table::column).toList());
   }
 
-  /**
-   * Returns the first {@code count} fields as one value that can be hashed and shares no memory.
-   */
-  public static Object of(GenericRowData row, int count) {
-    if (count == 1) {
-      return plain(row.getField(0));
-    }
-    Object[] parts = new Object[count];
-    Arrays.setAll(parts, i -> plain(row.getField(i)));
-    return Arrays.asList(parts);
-  }
-
-  /**
-   * Returns a value in a form that is equal, and ordered, as SQL has it. Null equals nothing of
-   * ours.
-   */
+  /** Returns a value in a form that is equal, and ordered, as SQL has it. */
   static Object plain(@Nullable Object value) {
     return switch (value) {
       case StringData text -> text.toString();
       case byte[] bytes -> ByteBuffer.wrap(bytes.clone());
       case Float number -> number + 0.0;
       case Double number -> number + 0.0;
-      case null -> List.of();
+      case null -> NULL;
       default -> value;
     };
   }

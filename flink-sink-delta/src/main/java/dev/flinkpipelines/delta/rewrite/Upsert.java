@@ -17,8 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
-import org.apache.flink.table.data.GenericRowData;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -33,15 +32,26 @@ public final class Upsert {
   /** More keys than this are handled in passes, by hash, so that the heap stays bounded. */
   private static final long KEYS_PER_PASS = 1_000_000;
 
+  /** A pass that keeps values holds those too. */
+  private static final long KEYS_PER_KEEPING_PASS = 200_000;
+
   private static final int DELETE = -1;
 
   private final Keys keys;
   private final List<DataFile> staged;
-  private final int passes;
+
   private final Map<String, Scanned> scanned = new HashMap<>();
 
-  /** A row with one of the epoch's keys. */
-  private record Found(Object key, int file, int row, @Nullable Object sequence) {}
+  /**
+   * A row with one of the epoch's keys.
+   *
+   * @param deleted whether the epoch has deleted the key by then, so that no old value is kept
+   */
+  private record Found(Object key, int file, int row, @Nullable Object sequence, boolean deleted) {
+    Found after(@Nullable Found earlier) {
+      return earlier != null && earlier.deleted ? new Found(key, file, row, sequence, true) : this;
+    }
+  }
 
   private record Scanned(int rows, List<Found> matches) {}
 
@@ -52,63 +62,96 @@ public final class Upsert {
   public Upsert(Keys keys, List<DataFile> staged) {
     this.keys = keys;
     this.staged = staged;
-    this.passes = (int) (staged.stream().mapToLong(DataFile::rows).sum() / KEYS_PER_PASS + 1);
   }
 
-  public Change plan(Snapshot table, TableLayout layout, Engine engine) throws IOException {
-    List<StructField> keyColumns = keys.columns().stream().map(layout::column).toList();
-    var reader =
-        new FileReader(
-            table.getPath(),
-            engine,
-            layout,
-            Stream.concat(
-                    keyColumns.stream(), Stream.ofNullable(keys.sequenceBy()).map(layout::column))
-                .toList());
+  public Change plan(Snapshot table, TableLayout layout, KeptValues kept, Engine engine)
+      throws IOException {
+    var key = new StoredKey(keys, layout);
+    List<StructField> keyColumns = key.columns().subList(0, keys.columns().size());
+    var reader = new FileReader(table.getPath(), engine, layout, key.columns());
     var deletes = new FileReader(table.getPath(), engine, keys.deletesLayout(layout), keyColumns);
-    List<RoaringBitmap> superseded = staged.stream().map(file -> new RoaringBitmap()).toList();
+    List<RoaringBitmap> superseded = staged.stream().map(_ -> new RoaringBitmap()).toList();
     Map<String, Touched> touched = new LinkedHashMap<>();
+    List<DataFile> rewritten = new ArrayList<>();
+    long passes =
+        staged.stream().mapToLong(DataFile::rows).sum()
+                / (kept.areNone() ? KEYS_PER_PASS : KEYS_PER_KEEPING_PASS)
+            + 1;
     for (int pass = 0; pass < passes; pass++) {
-      Map<Object, Found> winners = readStaged(reader, deletes, pass, superseded);
+      int share = pass;
+      Map<Object, Found> winners =
+          readStaged(
+              key,
+              reader,
+              deletes,
+              value -> Math.floorMod(value.hashCode(), passes) == share,
+              superseded);
+      Map<TableFile, Map<Integer, KeptValues.Place>> heirs = new LinkedHashMap<>();
       for (TableFile old :
           TableFile.list(
               table, engine, new FilePruner(layout, keyColumns, reader, winners.keySet()))) {
-        Scanned scan = scan(old, reader, winners.keySet());
+        Scanned scan = passes == 1 ? scanned.get(old.uri()) : null;
+        if (scan == null) {
+          scan = scan(old, key, reader, winners.keySet());
+        }
+        if (passes == 1) {
+          scanned.put(old.uri(), scan);
+        }
         if (!scan.matches().isEmpty()) {
-          resolve(
-              scan,
-              winners,
-              superseded,
+          int rows = scan.rows();
+          Touched file =
               touched.computeIfAbsent(
                   old.uri(),
-                  uri -> {
+                  _ -> {
                     RoaringBitmap deleted = old.deletedRows(engine, table.getPath());
-                    return new Touched(old, scan.rows(), deleted, deleted.clone());
-                  }));
+                    return new Touched(old, rows, deleted, deleted.clone());
+                  });
+          Map<Integer, KeptValues.Place> replaced = resolve(scan, winners, superseded, file);
+          if (!kept.areNone() && !replaced.isEmpty()) {
+            heirs.put(old, replaced);
+          }
         }
       }
+      heirs
+          .values()
+          .forEach(places ->
+              places
+                  .values()
+                  .removeIf(place -> superseded.get(place.file()).contains(place.row())));
+      rewritten.addAll(
+          kept.carryOver(
+              engine, heirs, staged, place -> superseded.get(place.file()).add(place.row())));
     }
-    return change(superseded, touched.values());
+    Change change = change(superseded, touched.values());
+    rewritten.forEach(file -> change.add(TableFile.of(file)));
+    return change;
   }
 
   private Map<Object, Found> readStaged(
-      FileReader reader, FileReader deletes, int pass, List<RoaringBitmap> superseded)
+      StoredKey key,
+      FileReader reader,
+      FileReader deletes,
+      Predicate<Object> inPass,
+      List<RoaringBitmap> superseded)
       throws IOException {
     Map<Object, Found> winners = new HashMap<>();
     for (int i = 0; i < staged.size(); i++) {
       int file = isDeletes(staged.get(i)) ? DELETE : i;
+      boolean deleted = file == DELETE && !staged.get(i).path().startsWith(Keys.RETRACTIONS);
       (file == DELETE ? deletes : reader)
           .read(
               TableFile.of(staged.get(i)),
               (row, index) -> {
-                Found change = found(row, file, index);
-                if (Math.floorMod(change.key().hashCode(), passes) == pass) {
-                  Found earlier = winners.put(change.key(), change);
+                var change = new Found(key.of(row), file, index, key.sequenceOf(row), deleted);
+                if (inPass.test(change.key())) {
+                  Found earlier = winners.get(change.key());
                   if (earlier != null && Keys.compare(earlier.sequence(), change.sequence()) > 0) {
-                    winners.put(change.key(), earlier);
                     supersede(change, superseded);
-                  } else if (earlier != null) {
-                    supersede(earlier, superseded);
+                  } else {
+                    winners.put(change.key(), change.after(earlier));
+                    if (earlier != null) {
+                      supersede(earlier, superseded);
+                    }
                   }
                 }
               });
@@ -116,29 +159,25 @@ public final class Upsert {
     return winners;
   }
 
-  private Scanned scan(TableFile old, FileReader reader, Set<Object> wanted) throws IOException {
-    Scanned scan = scanned.get(old.uri());
-    if (scan == null) {
-      List<Found> matches = new ArrayList<>();
-      scan =
-          new Scanned(
-              reader.read(
-                  old,
-                  (row, index) -> {
-                    if (wanted.contains(Keys.of(row, keys.columns().size()))) {
-                      matches.add(found(row, DELETE, index));
-                    }
-                  }),
-              matches);
-      if (passes == 1) {
-        scanned.put(old.uri(), scan);
-      }
-    }
-    return scan;
+  private static Scanned scan(TableFile old, StoredKey key, FileReader reader, Set<Object> wanted)
+      throws IOException {
+    List<Found> matches = new ArrayList<>();
+    int rows =
+        reader.read(
+            old,
+            (row, index) -> {
+              Object found = key.of(row);
+              if (wanted.contains(found)) {
+                matches.add(new Found(found, DELETE, index, key.sequenceOf(row), false));
+              }
+            });
+    return new Scanned(rows, matches);
   }
 
-  private static void resolve(
+  /** Decides between an old file's rows and the changes. Returns the rows that were updated. */
+  private static Map<Integer, KeptValues.Place> resolve(
       Scanned scan, Map<Object, Found> winners, List<RoaringBitmap> superseded, Touched old) {
+    Map<Integer, KeptValues.Place> updated = new HashMap<>();
     for (Found row : scan.matches()) {
       if (!old.before().contains(row.row())) {
         Found change = requireNonNull(winners.get(row.key()));
@@ -146,9 +185,13 @@ public final class Upsert {
           supersede(change, superseded);
         } else {
           old.after().add(row.row());
+          if (change.file() != DELETE && !change.deleted()) {
+            updated.put(row.row(), new KeptValues.Place(change.file(), change.row()));
+          }
         }
       }
     }
+    return updated;
   }
 
   private Change change(List<RoaringBitmap> superseded, Collection<Touched> touched)
@@ -166,15 +209,6 @@ public final class Upsert {
       }
     }
     return change;
-  }
-
-  private Found found(GenericRowData row, int file, int index) {
-    int keyCount = keys.columns().size();
-    return new Found(
-        Keys.of(row, keyCount),
-        file,
-        index,
-        row.getArity() > keyCount ? row.getField(keyCount) : null);
   }
 
   private static void supersede(Found change, List<RoaringBitmap> superseded) {

@@ -6,7 +6,6 @@ import dev.flinkpipelines.delta.parquet.Shape;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.row.Decimals;
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.time.DateTimeException;
@@ -38,8 +37,9 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Casts single values as Spark's ANSI mode does, with UTC as the session's zone. A value that does
- * not fit fails and names the column, but never the value.
+ * Casts single values as Spark's ANSI mode does, with UTC as the session's zone, but cuts no
+ * fraction off to make an integer. A value that does not fit fails and names the column, but never
+ * the value.
  */
 public final class Casts {
   /** How Spark prints a timestamp. */
@@ -153,10 +153,10 @@ public final class Casts {
           fromNumber
               ? value -> fromText ? parseBoolean(text(value)) : approximate(value) != 0
               : null;
-      case TINYINT -> fromNumber ? value -> (byte) whole(value, Byte.MAX_VALUE) : null;
-      case SMALLINT -> fromNumber ? value -> (short) whole(value, Short.MAX_VALUE) : null;
-      case INTEGER -> fromNumber ? value -> (int) whole(value, Integer.MAX_VALUE) : null;
-      case BIGINT -> fromNumber ? value -> whole(value, Long.MAX_VALUE) : null;
+      case TINYINT -> fromNumber ? value -> (byte) whole(value, Byte.MAX_VALUE, to, path) : null;
+      case SMALLINT -> fromNumber ? value -> (short) whole(value, Short.MAX_VALUE, to, path) : null;
+      case INTEGER -> fromNumber ? value -> (int) whole(value, Integer.MAX_VALUE, to, path) : null;
+      case BIGINT -> fromNumber ? value -> whole(value, Long.MAX_VALUE, to, path) : null;
       case FLOAT -> fromNumber ? value -> narrow(approximate(value)) : null;
       case DOUBLE -> fromNumber ? Casts::approximate : null;
       case DECIMAL ->
@@ -199,22 +199,24 @@ public final class Casts {
         : value.toString();
   }
 
-  private static long whole(Object value, long max) {
-    long whole;
-    if (value instanceof StringData) {
-      whole = new BigInteger(text(value)).longValueExact();
-    } else if (value instanceof Double || value instanceof Float) {
-      double number = ((Number) value).doubleValue();
-      whole =
-          Double.isFinite(number)
-              ? new BigDecimal(number).toBigInteger().longValueExact()
-              : overflow();
-    } else {
-      whole =
-          value instanceof Number number
-              ? number.longValue()
-              : exact(value).toBigInteger().longValueExact();
-    }
+  private static long whole(Object value, long max, LogicalType to, String path) {
+    long whole =
+        switch (value) {
+          case Byte _, Short _, Integer _, Long _ -> ((Number) value).longValue();
+          case Number number when !Double.isFinite(number.doubleValue()) -> overflow();
+          default -> {
+            BigDecimal exact =
+                value instanceof Number number
+                    ? new BigDecimal(number.doubleValue())
+                    : exact(value);
+            if (exact.stripTrailingZeros().scale() > 0) {
+              throw new PipelineException(
+                  "a value of column '%s' has a fraction, which %s cannot hold."
+                      .formatted(path, to));
+            }
+            yield exact.longValueExact();
+          }
+        };
     return whole > max || whole < -max - 1 ? overflow() : whole;
   }
 

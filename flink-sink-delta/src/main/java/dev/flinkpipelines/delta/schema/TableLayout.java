@@ -37,6 +37,15 @@ public record TableLayout(
             () -> new PipelineException("the table no longer has the column '" + name + "'."));
   }
 
+  /** Returns the layout of a file that holds these of the table's columns and nothing else. */
+  public TableLayout only(List<StructField> columns) {
+    return new TableLayout(new StructType(columns), List.of(), properties, Set.of());
+  }
+
+  public boolean hasColumn(String name) {
+    return schema.fieldNames().stream().anyMatch(name::equalsIgnoreCase);
+  }
+
   public boolean isPartitionColumn(String name) {
     return partitionColumns.stream().anyMatch(name::equalsIgnoreCase);
   }

@@ -34,8 +34,9 @@ class CastsTest {
           """
           ' 7 ' | INT | BIGINT | 7
           -128 | BIGINT | TINYINT | -128
-          -2.9 | DOUBLE | INT | -2
-          2.9 | DECIMAL(2,1) | SMALLINT | 2
+          -2.0 | DOUBLE | INT | -2
+          2.0 | DECIMAL(2,1) | SMALLINT | 2
+          9.0 | STRING | INT | 9
           1.255 | DOUBLE | DECIMAL(3,2) | 1.26
           Yes | BOOLEAN | INT | 1
           0 | INT | BOOLEAN | false
@@ -58,7 +59,11 @@ class CastsTest {
           NaN | DOUBLE | BIGINT | overflows BIGINT
           1e300 | DOUBLE | FLOAT | overflows FLOAT
           100 | INT | DECIMAL(4,2) | overflows DECIMAL(4, 2)
-          1.5 | STRING | INT | is not a valid INT
+          1.5 | STRING | INT | has a fraction, which INT cannot hold
+          -2.9 | DOUBLE | INT | has a fraction, which INT cannot hold
+          2.9 | DECIMAL(2,1) | INT | has a fraction, which INT cannot hold
+          1e999999999 | STRING | INT | overflows INT
+          one | STRING | INT | is not a valid INT
           2001-02-30 | STRING | DATE | is not a valid DATE
           01/02/2001 | STRING | DATE | is not a valid DATE
           """)

@@ -30,6 +30,9 @@ public final class NumbersJob {
   /** The highest of ten numbers. */
   public record Decade(long decade, long value) {}
 
+  /** The last of a hundred numbers from one of the topic's three partitions. Only order tells. */
+  public record Lane(long block, long lane, long value) {}
+
   private final ParameterTool given;
   private final String folder;
   private final Traps traps;
@@ -66,8 +69,14 @@ public final class NumbersJob {
     }
   }
 
-  private void addFlow(String name, DataStream<Numbered> numbers) {
+  private void addFlow(String name, DataStream<Numbered> inOrder) {
+    DataStream<Numbered> numbers = inOrder.rebalance();
     switch (name) {
+      case "latest" ->
+          pipeline.appendFlow(
+              name,
+              name,
+              inOrder.map(row -> new Lane(row.value() / 300, row.value() % 3, row.value())));
       case "upsert" ->
           pipeline.appendFlow(
               name, name, numbers.map(row -> new Decade(row.value() / 10, row.value())));
@@ -111,8 +120,7 @@ public final class NumbersJob {
     return env.fromSource(source.build(), WatermarkStrategy.noWatermarks(), "numbers")
         .map(text -> new Numbered(Long.parseLong(text)))
         .transform(
-            "Checkpoint trap", TypeInformation.of(Numbered.class), new CheckpointTrap<>(traps))
-        .rebalance();
+            "Checkpoint trap", TypeInformation.of(Numbered.class), new CheckpointTrap<>(traps));
   }
 
   private void createSink(String name) {
@@ -132,6 +140,9 @@ public final class NumbersJob {
                   DeltaSink.path(folder + "/upsert").keys("decade").sequenceBy("value").build(),
                   traps,
                   name);
+          case "latest" ->
+              TrappedFormat.around(
+                  DeltaSink.path(folder + "/latest").keys("block", "lane").build(), traps, name);
           case "catalog" ->
               TrappedFormat.around(
                   DeltaSink.table("main.air.numbers")

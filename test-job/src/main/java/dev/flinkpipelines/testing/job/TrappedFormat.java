@@ -9,27 +9,15 @@ import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
-import java.util.List;
 import java.util.Optional;
 import org.apache.flink.api.common.functions.RuntimeContext;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** A real format with a trap at each step of its commit. */
-record TrappedFormat(EpochFormat format, Traps traps, String sink) implements EpochFormat {
+record TrappedFormat(EpochFormat format, Traps traps, String sink) implements ForwardingFormat {
   static SinkSpec around(SinkSpec real, Traps traps, String sink) {
     return new SinkSpec(
         new TrappedFormat((EpochFormat) real.format(), traps, sink), real.options());
-  }
-
-  @Override
-  public String name() {
-    return format.name();
-  }
-
-  @Override
-  public List<ConfigOption<?>> options() {
-    return format.options();
   }
 
   @Override

@@ -1,9 +1,8 @@
-package dev.flinkpipelines.graph;
+package dev.flinkpipelines.change;
 
 import dev.flinkpipelines.row.RowMapper;
 import java.util.Arrays;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -12,26 +11,32 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Drops an UPDATE_BEFORE that is directly followed by the UPDATE_AFTER of the same key. Any other
- * stays, and a keyed sink takes it as a delete: the update may have moved the row to another key.
+ * Finds each UPDATE_BEFORE that is directly followed by the UPDATE_AFTER of the same key, before a
+ * shuffle separates the two. The sink need not hear of it. Any other retraction takes its key out
+ * of the sink: the update may have moved the row to another key.
+ *
+ * <p>A {@link Reconciler} must hear of both, and gets the first as UPDATE_BEFORE and any other as
+ * DELETE.
  */
-final class RetractionFilter<T> extends AbstractStreamOperator<T>
+public final class UpdatePairer<T> extends AbstractStreamOperator<T>
     implements OneInputStreamOperator<T, T>, BoundedOneInput {
   private static final long serialVersionUID = 1L;
 
   private final RowKey<T> key;
   private final TypeInformation<T> type;
-  private transient TypeSerializer<T> serializer;
+  private final Origin origin;
+  private transient Changes<T> changes;
   private transient @Nullable T held;
 
-  RetractionFilter(RowKey<T> key, TypeInformation<T> type) {
+  public UpdatePairer(RowKey<T> key, TypeInformation<T> type, Origin origin) {
     this.key = key;
     this.type = type;
+    this.origin = origin;
   }
 
   @Override
   public void open() {
-    serializer = getRuntimeContext().createSerializer(type);
+    changes = new Changes<>(getRuntimeContext().createSerializer(type));
   }
 
   @Override
@@ -41,11 +46,16 @@ final class RetractionFilter<T> extends AbstractStreamOperator<T>
     if (held != null
         && kind == RowKind.UPDATE_AFTER
         && Arrays.deepEquals(key.values(held), key.values(row))) {
+      if (origin == Origin.UNORDERED_QUERY) {
+        output.collect(new StreamRecord<>(held));
+      }
       held = null;
     }
     release();
     if (kind == RowKind.UPDATE_BEFORE) {
-      held = serializer.copy(row);
+      held = changes.copy(kind, row);
+    } else if (kind == RowKind.DELETE && origin == Origin.ORDERED_QUERY) {
+      output.collect(new StreamRecord<>(changes.copy(RowKind.UPDATE_BEFORE, row)));
     } else {
       output.collect(element);
     }
@@ -63,7 +73,9 @@ final class RetractionFilter<T> extends AbstractStreamOperator<T>
 
   private void release() {
     if (held != null) {
-      output.collect(new StreamRecord<>(held));
+      output.collect(
+          new StreamRecord<>(
+              origin == Origin.UNORDERED_QUERY ? changes.copy(RowKind.DELETE, held) : held));
       held = null;
     }
   }

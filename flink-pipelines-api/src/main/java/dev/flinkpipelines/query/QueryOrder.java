@@ -1,0 +1,92 @@
+package dev.flinkpipelines.query;
+
+import java.util.HashSet;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.api.transformations.UnionTransformation;
+
+/**
+ * The order in which a query's changes come. A row is always retracted after it was added. But when
+ * an update moves a row to another subtask of a join, the new row may overtake the retraction of
+ * the old one.
+ */
+public final class QueryOrder {
+  /** These emit only inserts, or have one row for each key of their state. */
+  private static final Pattern ORDERED =
+      Pattern.compile(
+          ".*(Aggregate|Window).*|Deduplicate|ChangelogNormalize|SinkMaterializer|IntervalJoin|Match");
+
+  private static final Pattern CHANGING =
+      Pattern.compile(
+          "\\b(CURRENT_\\w+|LOCALTIME(STAMP)?|NOW|UUID|RAND(_INTEGER)?|UNIX_TIMESTAMP|PROCTIME_MATERIALIZE)\\(");
+
+  private QueryOrder() {}
+
+  /** Returns whether a stream stems from a query whose rows may overtake the ones they replace. */
+  public static boolean mayReorder(Transformation<?> stream) {
+    Set<Integer> unordered = new HashSet<>();
+    for (Transformation<?> operator : Step.upTo(stream)) {
+      if (Step.isKeyed(operator)
+          ? Step.of(operator).filter(step -> !isOrdered(step)).isPresent()
+          : operator.getInputs().stream().anyMatch(input -> unordered.contains(input.getId()))) {
+        unordered.add(operator.getId());
+      }
+    }
+    return unordered.contains(stream.getId());
+  }
+
+  private static boolean isOrdered(Step step) {
+    return ORDERED.matcher(step.kind()).matches()
+        || step.arguments().contains("rankRange=[rankStart=1, rankEnd=1]");
+  }
+
+  /**
+   * Returns whether a query calls one of Flink's functions that gives a retraction other values.
+   */
+  public static boolean hasChangingValues(Transformation<?> stream) {
+    return steps(stream).anyMatch(operator -> CHANGING.matcher(operator.getDescription()).find());
+  }
+
+  /**
+   * Keeps each retraction behind its row. After a union of inputs that differ in parallelism, Flink
+   * would deal the changes out in turn, so up to the next shuffle they go through one subtask.
+   */
+  public static void keepAcrossUnions(Transformation<?> stream) {
+    Set<Integer> merged = new HashSet<>();
+    for (Transformation<?> operator : Step.upTo(stream)) {
+      boolean followsMerge =
+          operator.getInputs().stream().anyMatch(input -> merged.contains(input.getId()));
+      if (operator instanceof UnionTransformation) {
+        if (followsMerge
+            || operator.getInputs().stream().map(Transformation::getParallelism).distinct().count()
+                > 1) {
+          merged.add(operator.getId());
+        }
+      } else if (followsMerge
+          && Step.of(operator)
+              .filter(step -> !step.kind().equals("DataStreamToTable"))
+              .isPresent()) {
+        operator.setParallelism(1);
+        merged.add(operator.getId());
+      }
+    }
+  }
+
+  /** Keeps barriers behind a query's changes, so that a checkpoint holds no half of an update. */
+  public static void alignCheckpoints(Transformation<?> stream) {
+    steps(stream)
+        .flatMap(operator -> operator.getInputs().stream())
+        .forEach(input -> {
+          if (input instanceof PartitionTransformation<?> shuffle) {
+            shuffle.getPartitioner().disableUnalignedCheckpoints();
+          }
+        });
+  }
+
+  private static Stream<Transformation<?>> steps(Transformation<?> stream) {
+    return Step.upTo(stream).stream().filter(operator -> Step.of(operator).isPresent());
+  }
+}

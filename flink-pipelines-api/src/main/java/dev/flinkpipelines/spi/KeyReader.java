@@ -1,0 +1,39 @@
+package dev.flinkpipelines.spi;
+
+import java.util.List;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the values by which a target tells its rows apart. One thread uses it. */
+@FunctionalInterface
+public interface KeyReader {
+  /**
+   * Returns single values in Flink's internal form, which are equal for two rows exactly if the
+   * target takes them for the same.
+   *
+   * @throws dev.flinkpipelines.failure.PipelineException if the target cannot hold the key
+   */
+  @Nullable Object[] read(RowData row);
+
+  /** Returns a reader of columns that are stored as they are, with times in microseconds. */
+  static KeyReader of(RowType type, List<Integer> positions) {
+    List<RowData.FieldGetter> getters =
+        positions.stream().map(i -> RowData.createFieldGetter(type.getTypeAt(i), i)).toList();
+    return row -> {
+      @Nullable Object[] values = new Object[getters.size()];
+      for (int i = 0; i < values.length; i++) {
+        Object value = getters.get(i).getFieldOrNull(row);
+        values[i] = value instanceof TimestampData time ? inMicroseconds(time) : value;
+      }
+      return values;
+    };
+  }
+
+  /** Cuts a time to the precision that every format keeps. */
+  static TimestampData inMicroseconds(TimestampData time) {
+    return TimestampData.fromEpochMillis(
+        time.getMillisecond(), time.getNanoOfMillisecond() / 1000 * 1000);
+  }
+}
