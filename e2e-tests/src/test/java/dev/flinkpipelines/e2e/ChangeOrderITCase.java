@@ -3,6 +3,7 @@ package dev.flinkpipelines.e2e;
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpipelines.Flow;
 import dev.flinkpipelines.custom.AsyncSink;
@@ -80,9 +81,11 @@ class ChangeOrderITCase {
     return table.rows().stream().map(row -> row.get("label")).toList();
   }
 
-  @Test
-  void anUpdatingJoinKeepsEveryRowInDelta() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"AUTO", "NONE"})
+  void anUpdatingJoinKeepsEveryRowInDelta(String flinksMaterializer) throws Exception {
     StreamTableEnvironment sql = defineParcels();
+    sql.getConfig().set("table.exec.sink.upsert-materialize", flinksMaterializer);
     rig.pipeline.createSink("out", table.sink().keys("parcel").build());
     rig.pipeline.updateFlow("parcels", "out", sql.sqlQuery(WHEREABOUTS));
 
@@ -191,6 +194,51 @@ class ChangeOrderITCase {
     }
 
     assertThat(table.numbers()).containsExactly(1L);
+  }
+
+  @Test
+  void aQueryThatOnlyInsertsMayBeAnUpdateFlow() throws Exception {
+    StreamTableEnvironment sql = defineParcels();
+    rig.pipeline.createSink("out", table.sink().keys("k").build());
+    rig.pipeline.updateFlow(
+        "parcels", "out", sql.sqlQuery("SELECT MOD(n, 2) AS k, n AS `value` FROM moves"));
+
+    rig.pipeline.run();
+
+    assertThat(table.numbers()).containsExactly(998L, 999L);
+  }
+
+  /** Item 0 leads and falls to the last place. The others move up, and are retracted after that. */
+  private static final String PLACES =
+      "SELECT item, place AS `value` FROM (SELECT *, ROW_NUMBER() OVER (ORDER BY latest) AS place"
+          + " FROM (SELECT MOD(n, 3) AS item, MAX(n) AS latest FROM moves WHERE n < 4 GROUP BY"
+          + " MOD(n, 3))) WHERE place <= 3";
+
+  @Test
+  void aRankingKeyedByItsItemsKeepsThemAll() throws Exception {
+    StreamTableEnvironment sql = defineParcels();
+    sql.getConfig().set("table.exec.resource.default-parallelism", "1");
+    rig.pipeline.createSink("out", table.sink().keys("item").build());
+    rig.pipeline.updateFlow("places", "out", sql.sqlQuery(PLACES));
+
+    rig.pipeline.run();
+
+    assertThat(table.numbers()).containsExactly(1L, 2L, 3L);
+  }
+
+  @Test
+  void anInsertOfARankingNeedsTheRankInItsPrimaryKey() throws Exception {
+    StreamTableEnvironment sql = defineParcels();
+    String create =
+        "CREATE TABLE %1$s (item BIGINT, `value` BIGINT, PRIMARY KEY (%1$s) NOT ENFORCED) WITH"
+            + " ('connector' = 'pipelines', 'format' = 'delta', 'path' = '%2$s')";
+    sql.executeSql(create.formatted("item", table.path()));
+    sql.executeSql(create.formatted("`value`", table.path()));
+
+    assertThatThrownBy(() -> sql.executeSql("INSERT INTO item " + PLACES).await())
+        .hasStackTraceContaining("Add the rank");
+    sql.executeSql("INSERT INTO `value` " + PLACES).await();
+    assertThat(table.numbers()).containsExactly(1L, 2L, 3L);
   }
 
   @Test

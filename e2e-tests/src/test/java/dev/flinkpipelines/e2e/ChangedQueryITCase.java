@@ -135,6 +135,40 @@ class ChangedQueryITCase {
     assertRefused(rig.pipeline::run).hasMessageContaining("fullRefresh(\"pairs\")");
   }
 
+  @Test
+  void swappingTheSidesOfASelfJoinsConditionIsRefused() throws Exception {
+    String join =
+        "SELECT a.id AS k, b.id AS `value` FROM events AS a LEFT JOIN events AS b ON a.other ="
+            + " b.other AND ";
+    define("pairs", join + "a.id > b.id");
+    runAndStop(2);
+    feed.end();
+
+    define("pairs", join + "b.id > a.id");
+
+    assertRefused(rig.pipeline::run).hasMessageContaining("fullRefresh(\"pairs\")");
+  }
+
+  @Test
+  void tuningAndWhatElseWasPlannedAreNoChange() throws Exception {
+    String query =
+        "SELECT MOD(id, 1) AS k, SUM(part) AS `value` FROM events CROSS JOIN UNNEST(ARRAY[id, 1])"
+            + " AS parts (part) GROUP BY MOD(id, 1)";
+    rig.set("table.exec.mini-batch.enabled", "true").set("table.exec.mini-batch.size", "10");
+    for (int run = 1; run <= 2; run++) {
+      rig.set("table.exec.mini-batch.allow-latency", run + " s");
+      StreamTableEnvironment sql = tables();
+      for (int other = 1; other < run; other++) {
+        sql.sqlQuery(query).explain();
+      }
+      rig.pipeline.createSink("out", table.sink().keys("k").build());
+      rig.pipeline.updateFlow("totals", "out", sql.sqlQuery(query));
+      runAndStop(2L * run);
+    }
+
+    assertThat(table.numbers()).containsExactly(10L);
+  }
+
   private TableResult insert(String query) {
     StreamTableEnvironment sql = tables();
     sql.executeSql(

@@ -80,6 +80,19 @@ class UpdatePropertyITCase {
               List.of("k", "b", "k,a"),
               (k, events) ->
                   Stream.of(new Result(k, events.getFirst().v(), events.getFirst().n()))),
+          // Rows fall in the ranking, and the planner takes their group for a key that needs no
+          // help.
+          new Query(
+              "SELECT k, v AS a, place AS b FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER"
+                  + " BY n) AS place FROM (SELECT k, v, MAX(n) AS n FROM e GROUP BY k, v)) WHERE"
+                  + " place <= 3",
+              List.of("k,a", "k,b"),
+              (k, events) -> {
+                List<Long> oldestFirst =
+                    events.stream().map(Event::v).distinct().toList().reversed();
+                return IntStream.range(0, Math.min(3, oldestFirst.size()))
+                    .mapToObj(i -> new Result(k, oldestFirst.get(i), i + 1));
+              }),
           // The second input is not grouped, so it has one subtask whatever the first has.
           new Query(
               "SELECT k, SUM(v) AS a, MAX(n) AS b FROM e WHERE k > 0 GROUP BY k UNION ALL SELECT 0,"

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * without one: [screen] -> [net changes] -> gate
  * </pre>
  *
- * <p>An {@code INSERT INTO} finds its state by this shape, so no operator can be added to it.
+ * <p>An {@code INSERT INTO} finds its state by this shape, so a change to it breaks savepoints.
  */
 public final class FlowAttachment<T> {
   private final FlowContext<T> flow;
@@ -146,10 +146,7 @@ public final class FlowAttachment<T> {
     if (query == null) {
       return Origin.STREAM;
     }
-    List<String> columns = flow.rowMapper().type().getFieldNames();
-    return query.identifyRows(key.stream().map(columns::get).toList())
-        ? Origin.ORDERED_QUERY
-        : Origin.UNORDERED_QUERY;
+    return query.identifyRows(key) ? Origin.ORDERED_QUERY : Origin.UNORDERED_QUERY;
   }
 
   private SingleOutputStreamOperator<T> gateWithoutKey(FlowRecorder.Duties duties) {

@@ -6,5 +6,5 @@ import java.util.List;
 @FunctionalInterface
 public interface QueryKeys {
   /** Returns whether the changes of rows that agree in these columns reach the sink in order. */
-  boolean identifyRows(List<String> columns);
+  boolean identifyRows(List<Integer> columns);
 }

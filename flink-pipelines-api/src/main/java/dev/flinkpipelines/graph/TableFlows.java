@@ -1,6 +1,9 @@
 package dev.flinkpipelines.graph;
 
+import static org.apache.flink.table.api.config.ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE;
+
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.query.QueryOrder;
 import java.util.List;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -8,9 +11,12 @@ import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.InsertConflictStrategy;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.api.Table;
+import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.TableDescriptor;
 import org.apache.flink.table.api.TableException;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
+import org.apache.flink.table.api.config.ExecutionConfigOptions.UpsertMaterialize;
 import org.apache.flink.table.api.internal.TableImpl;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
@@ -52,7 +58,11 @@ public final class TableFlows {
   public static FlowDefinition<Row> updates(String name, String target, Table query) {
     DataStream<Row> changes = environment(query).toChangelogStream(query);
     var flow = new FlowDefinition<>(name, target, changes, true);
-    flow.setQuery(key -> identifiesRows(query, key, changes.getExecutionEnvironment()));
+    List<String> names = query.getResolvedSchema().getColumnNames();
+    flow.setQuery(key ->
+        !QueryOrder.ranksOutside(changes.getTransformation(), key)
+            && identifiesRows(
+                query, key.stream().map(names::get).toList(), changes.getExecutionEnvironment()));
     return flow;
   }
 
@@ -70,14 +80,23 @@ public final class TableFlows {
           key.contains(column.getName()) ? column.getDataType().notNull() : column.getDataType());
     }
     int known = env.getTransformations().size();
+    TableConfig settings = environment(query).getConfig();
+    UpsertMaterialize chosen = settings.get(TABLE_EXEC_SINK_UPSERT_MATERIALIZE);
     try {
+      settings.set(TABLE_EXEC_SINK_UPSERT_MATERIALIZE, UpsertMaterialize.AUTO);
       return !query
           .insertInto(
               TableDescriptor.forConnector("blackhole").schema(schema.build()).build(),
               InsertConflictStrategy.deduplicate())
           .explain()
           .contains("upsertMaterialize=[true]");
+    } catch (ValidationException e) {
+      if (!String.valueOf(e.getMessage()).contains("only accepts INSERT")) {
+        throw e;
+      }
+      return true;
     } finally {
+      settings.set(TABLE_EXEC_SINK_UPSERT_MATERIALIZE, chosen);
       // A connector may add operators to the environment as it is planned.
       env.getTransformations().subList(known, env.getTransformations().size()).clear();
     }

@@ -1,12 +1,9 @@
 package dev.flinkpipelines.query;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.FlinkVersion;
@@ -30,22 +27,15 @@ public record Fingerprint(String scheme, String digest) {
    * @param keptBy the key under which the flow itself keeps the stream's rows, if it does
    */
   public static Optional<Fingerprint> of(Transformation<?> stream, List<Integer> keptBy) {
-    Map<Integer, Lineage> lineages = new HashMap<>();
+    Function<Transformation<?>, Lineage> lineages = Lineage.upTo(stream);
     List<Object> states = new ArrayList<>();
     for (Transformation<?> operator : Step.upTo(stream)) {
-      Lineage lineage =
-          Lineage.of(
-              operator,
-              operator.getInputs().stream()
-                  .map(input -> requireNonNull(lineages.get(input.getId())))
-                  .toList());
-      lineages.put(operator.getId(), lineage);
       if (Step.isKeyed(operator) && Step.of(operator).isPresent()) {
-        states.add(lineage.rows());
+        states.add(lineages.apply(operator).rows());
       }
     }
     if (!keptBy.isEmpty()) {
-      Lineage result = requireNonNull(lineages.get(stream.getId()));
+      Lineage result = lineages.apply(stream);
       states.add(List.of(result.rows(), result.columns(), keptBy));
     }
     return states.isEmpty()

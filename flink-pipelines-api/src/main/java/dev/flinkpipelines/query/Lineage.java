@@ -1,6 +1,7 @@
 package dev.flinkpipelines.query;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -24,14 +26,34 @@ import org.apache.flink.table.types.logical.RowType;
  * columns.
  *
  * @param rows stands for the filters, groupings and joins that decide which rows there are
- * @param columns each stands for the way in which a column is computed
+ * @param columns each stands for the way in which a column is computed. A cast of a column begins
+ *     with that column's.
  */
 record Lineage(String rows, List<String> names, List<String> columns) {
   private static final Pattern PUSHED_FILTER = Pattern.compile("filter=\\[.*?](?=, \\w+=|]])");
+
+  /** Counters that depend on what else was planned, and a lookup's tuning. */
+  private static final Pattern INCIDENTAL =
+      Pattern.compile("\\$cor\\d+\\.?|\\*anonymous\\w*\\$\\d+\\*|, (async|retry)=\\[[^\\]]*]");
+
   private static final Pattern CALC =
       Pattern.compile("(?s)\\(select=\\[(.*?)](?:, where=\\[(.*)])?\\)");
 
-  static Lineage of(Transformation<?> operator, List<Lineage> inputs) {
+  private static final Pattern CAST = Pattern.compile("CAST\\((.+)( AS \\w+(\\([\\d, ]+\\))?)\\)");
+
+  /** Returns what gives the lineage of a stream and of each operator before it. */
+  static Function<Transformation<?>, Lineage> upTo(Transformation<?> stream) {
+    Map<Integer, Lineage> lineages = new HashMap<>();
+    Function<Transformation<?>, Lineage> known =
+        operator -> requireNonNull(lineages.get(operator.getId()));
+    for (Transformation<?> operator : Step.upTo(stream)) {
+      lineages.put(
+          operator.getId(), of(operator, operator.getInputs().stream().map(known).toList()));
+    }
+    return known;
+  }
+
+  private static Lineage of(Transformation<?> operator, List<Lineage> inputs) {
     Optional<Step> step = Step.of(operator);
     if (operator instanceof PartitionTransformation) {
       return inputs.getFirst();
@@ -41,7 +63,7 @@ record Lineage(String rows, List<String> names, List<String> columns) {
         || inputs.isEmpty()
         || step.get().kind().matches("DataStreamToTable|TableSourceScan")) {
       return source(operator);
-    } else if (step.get().kind().equals("TableToDataStream")) {
+    } else if (step.get().kind().matches("TableToDataStream|MiniBatchAssigner|WatermarkAssigner")) {
       return inputs.getFirst();
     }
     return calc(step.get(), inputs.getFirst())
@@ -93,7 +115,11 @@ record Lineage(String rows, List<String> names, List<String> columns) {
     for (int i = 0; i < names.size(); i++) {
       String expression =
           expressions.get(i).replaceFirst(" AS " + Pattern.quote(names.get(i)) + "$", "");
-      columns.add(known.getOrDefault(expression, digest(resolve(expression, known))));
+      Matcher cast = CAST.matcher(expression);
+      columns.add(
+          cast.matches() && known.containsKey(cast.group(1))
+              ? known.get(cast.group(1)) + cast.group(2)
+              : known.getOrDefault(expression, digest(resolve(expression, known))));
     }
     String rows =
         parts.group(2) == null
@@ -110,9 +136,9 @@ record Lineage(String rows, List<String> names, List<String> columns) {
     // A join speaks of its inputs' columns by the names of its output, which are all different.
     boolean isJoin = inputs.size() > 1 && names.size() == given.size();
     Map<String, String> spoken = new HashMap<>(isJoin ? Map.of() : known);
-    String arguments = step.arguments();
+    String arguments = INCIDENTAL.matcher(step.arguments()).replaceAll("");
     for (int i = 0; i < names.size(); i++) {
-      spoken.putIfAbsent(names.get(i), isJoin ? given.get(i) : "#" + i);
+      spoken.putIfAbsent(names.get(i), "#" + i);
       arguments = arguments.replaceAll(" AS " + Pattern.quote(names.get(i)) + "(?=[,\\]])", "");
     }
     boolean keepsRows = hasState && !step.kind().contains("Aggregate");

@@ -1,7 +1,13 @@
 package dev.flinkpipelines.query;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.api.dag.Transformation;
@@ -17,7 +23,7 @@ public final class QueryOrder {
   /** These emit only inserts, or have one row for each key of their state. */
   private static final Pattern ORDERED =
       Pattern.compile(
-          ".*(Aggregate|Window).*|Deduplicate|ChangelogNormalize|SinkMaterializer|IntervalJoin|Match");
+          ".*(Aggregate|Window).*|Deduplicate|ChangelogNormalize|SinkMaterializer|IntervalJoin|Temporal(Join|Sort)|Match");
 
   private static final Pattern CHANGING =
       Pattern.compile(
@@ -27,15 +33,44 @@ public final class QueryOrder {
 
   /** Returns whether a stream stems from a query whose rows may overtake the ones they replace. */
   public static boolean mayReorder(Transformation<?> stream) {
-    Set<Integer> unordered = new HashSet<>();
+    return !unorderedSteps(stream).isEmpty();
+  }
+
+  /**
+   * Returns whether a stream stems from a top-N that gives its ranks, and the key holds no rank.
+   * The planner may take such a key for safe, but a row that moves up is retracted from its old
+   * place after it was added at the new one.
+   */
+  public static boolean ranksOutside(Transformation<?> stream, List<Integer> key) {
+    Function<Transformation<?>, Lineage> lineages = Lineage.upTo(stream);
+    List<String> result = lineages.apply(stream).columns();
+    return unorderedSteps(stream).stream()
+        .filter(operator -> Step.of(operator).orElseThrow().kind().equals("Rank"))
+        .anyMatch(rank -> {
+          List<String> columns = lineages.apply(rank).columns();
+          return columns.size() > lineages.apply(rank.getInputs().getFirst()).columns().size()
+              && key.stream()
+                  .map(result::get)
+                  .noneMatch(column -> column.startsWith(columns.getLast()));
+        });
+  }
+
+  /** Returns the steps that may reorder changes, unless a later one puts them in order again. */
+  private static List<Transformation<?>> unorderedSteps(Transformation<?> stream) {
+    Map<Integer, List<Transformation<?>>> unordered = new HashMap<>();
     for (Transformation<?> operator : Step.upTo(stream)) {
-      if (Step.isKeyed(operator)
-          ? Step.of(operator).filter(step -> !isOrdered(step)).isPresent()
-          : operator.getInputs().stream().anyMatch(input -> unordered.contains(input.getId()))) {
-        unordered.add(operator.getId());
+      Stream<Transformation<?>> steps =
+          operator.getInputs().stream()
+              .flatMap(input -> requireNonNull(unordered.get(input.getId())).stream());
+      if (Step.isKeyed(operator)) {
+        steps =
+            Step.of(operator).filter(step -> !isOrdered(step)).isPresent()
+                ? Stream.concat(steps, Stream.of(operator))
+                : Stream.empty();
       }
+      unordered.put(operator.getId(), steps.distinct().toList());
     }
-    return unordered.contains(stream.getId());
+    return requireNonNull(unordered.get(stream.getId()));
   }
 
   private static boolean isOrdered(Step step) {
@@ -67,7 +102,7 @@ public final class QueryOrder {
         }
       } else if (followsMerge
           && Step.of(operator)
-              .filter(step -> !step.kind().equals("DataStreamToTable"))
+              .filter(step -> !step.kind().matches("DataStreamToTable|Exchange"))
               .isPresent()) {
         operator.setParallelism(1);
         merged.add(operator.getId());

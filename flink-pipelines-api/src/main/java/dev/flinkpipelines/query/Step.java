@@ -23,7 +23,7 @@ record Step(String kind, String arguments, RowType output) {
   private static final Pattern DESCRIPTION =
       Pattern.compile("(?s)(?:\\[\\d+]:)?([A-Z]\\w*)([(\\[].*)");
 
-  /** Returns nothing for a shuffle, a union or an operator of the user's. */
+  /** Returns nothing for an operator of the user's. */
   static Optional<Step> of(Transformation<?> operator) {
     Matcher description = DESCRIPTION.matcher(String.valueOf(operator.getDescription()));
     return description.matches()

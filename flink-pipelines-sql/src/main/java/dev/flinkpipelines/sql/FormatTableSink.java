@@ -2,6 +2,7 @@ package dev.flinkpipelines.sql;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.graph.FlowAttachment;
+import dev.flinkpipelines.query.QueryOrder;
 import dev.flinkpipelines.resume.InsertAudit;
 import dev.flinkpipelines.runtime.CheckpointRules;
 import dev.flinkpipelines.spi.FlowContext;
@@ -107,11 +108,10 @@ final class FormatTableSink implements DynamicTableSink, SupportsPartitioning {
     PipelineException.throwIfAny(problems);
     CheckpointRules.enableByDefault(env);
 
-    // The planner reconciles changes by a PRIMARY KEY, but cannot see a key in an option.
-    boolean plannerKnowsKey = table.getResolvedSchema().getPrimaryKey().isPresent();
     int before = env.getTransformations().size();
     Transformation<?> last =
-        FlowAttachment.attach(flow, rows, sink.parallelism(), _ -> plannerKnowsKey);
+        FlowAttachment.attach(
+            flow, rows, sink.parallelism(), key -> isReconciledByPlanner(rows, key));
     // The planner keeps only what leads to a DataStreamSink.
     DataStreamSink<?> end =
         last instanceof SinkTransformation<?, ?> written
@@ -128,6 +128,17 @@ final class FormatTableSink implements DynamicTableSink, SupportsPartitioning {
     IntStream.range(0, added.size())
         .forEach(i -> added.get(i).setUid(provider.generateUid("pipelines-" + i).orElse(null)));
     return end;
+  }
+
+  /** The planner sees a PRIMARY KEY, but not a key in an option. */
+  private boolean isReconciledByPlanner(DataStream<RowData> rows, List<Integer> key) {
+    boolean hasPrimaryKey = table.getResolvedSchema().getPrimaryKey().isPresent();
+    if (hasPrimaryKey && QueryOrder.ranksOutside(rows.getTransformation(), key)) {
+      throw new PipelineException(
+          "Flink would delete rows that only change their rank in this top-N. Add the rank to the"
+              + " PRIMARY KEY, or give the key as the format's option instead.");
+    }
+    return hasPrimaryKey;
   }
 
   /** The planner also asks about all kinds of change, whatever the query, to probe the sink. */
