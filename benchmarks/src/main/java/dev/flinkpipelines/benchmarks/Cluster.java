@@ -1,6 +1,7 @@
 package dev.flinkpipelines.benchmarks;
 
 import java.util.stream.Stream;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.RestOptions;
@@ -28,7 +29,7 @@ final class Cluster {
     PipelineExecutor executor =
         (graph, _, classes) ->
             running
-                .submitJob((StreamGraph) graph)
+                .submitJob(withId((StreamGraph) graph))
                 .thenApply(job ->
                     new MiniClusterJobClient(
                         job.getJobID(),
@@ -66,6 +67,11 @@ final class Cluster {
         },
         settings,
         Cluster.class.getClassLoader());
+  }
+
+  private static StreamGraph withId(StreamGraph job) {
+    job.setJobId(JobID.generate());
+    return job;
   }
 
   private static MiniCluster start() {
