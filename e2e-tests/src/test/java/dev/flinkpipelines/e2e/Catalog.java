@@ -41,8 +41,30 @@ final class Catalog implements AutoCloseable {
   private final int port = Broker.port();
   private ChildJvm server;
 
-  Catalog(Path folder, String... moreProperties) throws Exception {
+  /** Where the server itself looks for published commits. */
+  private final String awsEndpoint;
+
+  Catalog(Path folder) throws Exception {
+    this(folder, "http://127.0.0.1:1", List.of());
+  }
+
+  /** Keeps managed tables on MinIO, and vends the credentials in the file {@code credentials}. */
+  static Catalog onMinio(Path folder, Minio minio) throws Exception {
+    Files.write(folder.resolve("credentials"), minio.temporaryCredentials());
+    return new Catalog(
+        folder,
+        minio.endpoint(),
+        List.of(
+            "storage-root.tables=s3://lake/managed",
+            "s3.bucketPath.0=s3://lake",
+            "s3.region.0=us-east-1",
+            "s3.awsRoleArn.0=unused",
+            "s3.credentialGenerator.0=dev.flinkpipelines.testing.catalog.ShortLivedCredentials"));
+  }
+
+  private Catalog(Path folder, String awsEndpoint, List<String> moreProperties) throws Exception {
     this.folder = folder;
+    this.awsEndpoint = awsEndpoint;
     Path settings = Files.createDirectories(folder.resolve("etc/conf"));
     Files.write(
         settings.resolve("server.properties"),
@@ -56,7 +78,7 @@ final class Catalog implements AutoCloseable {
                     "aws.secretKey=none",
                     "aws.region=us-east-1",
                     "storage-root.tables=" + folder.resolve("managed").toUri()),
-                Stream.of(moreProperties))
+                moreProperties.stream())
             .toList());
     // On disk and written at once, so that the catalog survives being killed.
     Files.write(
@@ -77,6 +99,7 @@ final class Catalog implements AutoCloseable {
             folder,
             List.of(
                 "-Xmx512m",
+                "-Daws.endpointUrl=" + awsEndpoint,
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "dev.flinkpipelines.testing.catalog.CatalogServer",
@@ -136,12 +159,18 @@ final class Catalog implements AutoCloseable {
 
   /** Reads the column {@code value} of a catalog-managed table, sorted. */
   List<Long> numbers(String table) throws Exception {
+    return numbers(table, Map.of());
+  }
+
+  List<Long> numbers(String table, Map<String, String> storage) throws Exception {
+    var hadoop = new Configuration();
+    storage.forEach(hadoop::set);
     try (var client =
         new UCDeltaTokenBasedRestClient(
             Map.of("uri", uri(), "token", adminToken()), Configuration::new)) {
       UCDeltaModels.TableInfo info =
           client.loadTable(new TableIdentifier(new String[] {"main", "air"}, table));
-      Engine engine = DefaultEngine.create(new Configuration());
+      Engine engine = DefaultEngine.create(hadoop);
       List<Long> numbers = new ArrayList<>();
       DeltaReader.read(
           engine,

@@ -82,6 +82,11 @@ record Interceptor(EpochFormat format, Hook hook) implements ForwardingFormat {
         }
 
         @Override
+        public Optional<TargetState.RolledBack> audit(boolean isLast) throws Exception {
+          return target.audit(isLast);
+        }
+
+        @Override
         public void close() throws Exception {
           target.close();
         }

@@ -1,9 +1,13 @@
 package dev.flinkpipelines.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLEncoder;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A MinIO server on loopback with the bucket {@code lake}. */
@@ -79,6 +83,19 @@ final class Minio implements AutoCloseable {
     String reply = signed("sts", "-d", "Action=AssumeRole&Version=2011-06-15", endpoint() + "/");
     return Stream.of("AccessKeyId", "SecretAccessKey", "SessionToken")
         .map(tag -> reply.replaceFirst("(?s).*<" + tag + ">(.*)</" + tag + ">.*", "$1"))
+        .toList();
+  }
+
+  /** Returns the names of the files right in a folder. */
+  List<String> list(String folder) throws Exception {
+    String prefix = folder.replaceFirst("s3a?://lake/", "");
+    return Pattern.compile("<Key>([^<]*)")
+        .matcher(
+            signed(
+                "s3",
+                endpoint() + "/lake?delimiter=%2F&prefix=" + URLEncoder.encode(prefix, UTF_8)))
+        .results()
+        .map(key -> key.group(1).substring(prefix.length()))
         .toList();
   }
 

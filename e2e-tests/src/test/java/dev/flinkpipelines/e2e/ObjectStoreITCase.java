@@ -76,7 +76,7 @@ class ObjectStoreITCase {
     return sink.build();
   }
 
-  private static List<Long> read(String path, Map<String, String> options) throws IOException {
+  static List<Long> read(String path, Map<String, String> options) throws IOException {
     var hadoop = new Configuration();
     options.forEach(hadoop::set);
     Engine engine = DefaultEngine.create(hadoop);
@@ -223,14 +223,7 @@ class ObjectStoreITCase {
   @Test
   void credentialsThatTheCatalogVendsAreUsedAndRenewed() throws Exception {
     Path folder = Files.createDirectory(rig.folder.resolve("catalog"));
-    Files.write(folder.resolve("credentials"), minio.temporaryCredentials());
-    try (var catalog =
-        new Catalog(
-            folder,
-            "s3.bucketPath.0=s3://lake",
-            "s3.region.0=us-east-1",
-            "s3.awsRoleArn.0=unused",
-            "s3.credentialGenerator.0=dev.flinkpipelines.testing.catalog.ShortLivedCredentials")) {
+    try (Catalog catalog = Catalog.onMinio(folder, minio)) {
       DeltaSink creating = catalog.sink("main.air.vended").location("s3a://lake/vended");
       minio.options().forEach(creating::option);
       rig.write(creating.build(), env -> env.fromSequence(0, 9));

@@ -165,6 +165,12 @@ final class Rig implements AfterEachCallback {
     return snapshot(() -> CLUSTER.triggerCheckpoint(job()), feeds);
   }
 
+  /** Commits the numbers below a limit through the flow {@code rows}. */
+  void commit(Feed feed, long limit) throws Exception {
+    checkpoint(feed.upTo(limit));
+    run.awaitCommit("rows", limit, PATIENCE);
+  }
+
   String savepoint(Feed... feeds) throws Exception {
     return snapshot(
         () ->

@@ -10,6 +10,9 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -57,6 +60,23 @@ record Table(String path) {
         .orElse(-1);
   }
 
+  Path commitFile(long version) {
+    return Path.of(path, "_delta_log", "%020d.json".formatted(version));
+  }
+
+  /** Returns the versions that have a checkpoint, in order. */
+  List<Long> checkpoints() {
+    return log().stream()
+        .filter(name -> name.matches("\\d+\\.checkpoint\\..*"))
+        .map(name -> Long.parseLong(name.substring(0, 20)))
+        .distinct()
+        .toList();
+  }
+
+  static void age(Path file, int days) throws IOException {
+    Files.setLastModifiedTime(file, FileTime.from(Instant.now().minus(Duration.ofDays(days))));
+  }
+
   /** Returns all actions of a kind in the commits that remain, oldest first. */
   List<ObjectNode> actions(String kind) throws IOException {
     List<ObjectNode> actions = new ArrayList<>();
@@ -77,7 +97,7 @@ record Table(String path) {
   void commit(String... actions) throws IOException {
     Files.createDirectories(Path.of(path, "_delta_log"));
     Path staged = Files.write(Path.of(path, UUID.randomUUID() + ".tmp"), List.of(actions));
-    Files.createLink(Path.of(path, "_delta_log", "%020d.json".formatted(version() + 1)), staged);
+    Files.createLink(commitFile(version() + 1), staged);
     Files.delete(staged);
   }
 

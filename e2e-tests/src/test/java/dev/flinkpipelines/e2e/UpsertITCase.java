@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.flinkpipelines.delta.DeltaSink;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.io.IOException;
 import java.util.HashMap;
@@ -16,9 +17,12 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Tag;
@@ -173,6 +177,39 @@ class UpsertITCase {
     rig.checkpoint(feed.upTo(3));
     rig.run.stop();
     assertThat(table.numbers()).containsExactly(2L);
+  }
+
+  /** The snapshot's last commit is made a second time, and its files are in the table already. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aRewindNamesNoFileTwice(boolean keyed) throws Exception {
+    DeltaSink sink =
+        table
+            .sink()
+            .option("delta.enableDeletionVectors", "true")
+            .option("allowRewind", "true")
+            .autoCompact(false);
+    Function<StreamExecutionEnvironment, DataStream<Row>> rows =
+        env -> feed.in(env).map(n -> Row.of(n, "", n), TYPE);
+    rig.parallelism = 1;
+    rig.define((keyed ? sink.keys("id") : sink).build(), rows);
+    rig.start();
+    String early = rig.savepoint(feed.upTo(10));
+    rig.commit(feed, 11);
+    rig.run.stop();
+    if (!keyed) {
+      rig.write(
+          table.sink().keys("id").autoCompact(false).build(),
+          env -> env.fromData(TYPE, Row.of(0L, "", 0L)));
+    }
+
+    feed.end();
+    rig.restoring(early).define(sink.build(), rows);
+    rig.pipeline.run();
+
+    assertThat(table.numbers())
+        .isEqualTo(
+            keyed ? numbers(11) : Stream.concat(numbers(11).stream(), Stream.of(10L)).toList());
   }
 
   @Test

@@ -140,6 +140,7 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
     if (finalCheckpoint != null && checkpointId >= finalCheckpoint && !stopping && !draining) {
       draining = true;
       commits.submit(() -> {
+        committer.audit(true);
         target.finish();
         progress.ended(checkpointId, getRuntimeContext().getTaskInfo());
       });
@@ -153,6 +154,8 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
         flow.identity().requireNewestCopy();
         committer.commitDue();
       });
+    } else if (ledger.pendingEpochs() == 0) {
+      commits.submit(() -> committer.audit(false));
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.commit;
 
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.spi.BatchWriter;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.util.Iterator;
@@ -44,13 +45,21 @@ final class EpochBatchWriter<T, M> implements BatchWriter<T> {
   }
 
   private boolean holds(String series, EpochId id) throws Exception {
-    return target.inspect(series, Ledger.NOTHING) instanceof TargetState.Recorded recorded
+    TargetState state = target.inspect(series, Ledger.NOTHING);
+    if (state instanceof TargetState.RolledBack loss) {
+      refuse(loss);
+    }
+    return state instanceof TargetState.Recorded recorded
         && recorded.last() != null
         && recorded.last().number() >= id.number();
   }
 
+  private static void refuse(TargetState.RolledBack loss) {
+    throw new PipelineException(EpochCommitter.describe(loss));
+  }
+
   @Override
   public void close() throws Exception {
-    IOUtils.closeAll(writer, target);
+    IOUtils.closeAll(writer, () -> target.audit(true).ifPresent(EpochBatchWriter::refuse), target);
   }
 }

@@ -86,6 +86,11 @@ final class EpochCommitter<M> {
     }
   }
 
+  /** Fails if the target has lost a commit. */
+  void audit(boolean isLast) throws Exception {
+    target.audit(isLast).map(EpochCommitter::describe).ifPresent(EpochCommitter::refuse);
+  }
+
   private void commit(Ledger.Pending due) throws Exception {
     Epoch<M> epoch = decode(due);
     for (int attempt = 0; ; attempt++) {
@@ -116,14 +121,17 @@ final class EpochCommitter<M> {
     Ledger.State state = ledger.state();
     TargetState found = target.inspect(state.writerId(), state.committed());
     return switch (found) {
-      case TargetState.RolledBack rolledBack ->
-          Optional.of("the target is behind this job: " + rolledBack.how() + ".");
+      case TargetState.RolledBack rolledBack -> Optional.of(describe(rolledBack));
       case TargetState.Recorded recorded when !ledger.advanceTo(recorded) ->
           Optional.of(describe(state, recorded.last()));
       case TargetState.Begun begun when !ledger.advanceToJustBefore(begun.epoch()) ->
           Optional.of(describe(state, begun.epoch()));
       default -> Optional.empty();
     };
+  }
+
+  static String describe(TargetState.RolledBack loss) {
+    return "the target is behind this job: " + loss.how() + ".";
   }
 
   private static String describe(Ledger.State state, @Nullable EpochId held) {

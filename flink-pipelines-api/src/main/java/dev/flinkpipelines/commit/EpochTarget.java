@@ -30,6 +30,16 @@ public interface EpochTarget<M> extends AutoCloseable {
    */
   default void released(Supplier<Epoch<M>> epoch) throws Exception {}
 
+  /**
+   * Looks whether recent commits still stand, for a target that can lose one after it has landed.
+   * It is called when no commit is due, so that no inspection would follow.
+   *
+   * @param isLast whether no further look will come
+   */
+  default Optional<TargetState.RolledBack> audit(boolean isLast) throws Exception {
+    return Optional.empty();
+  }
+
   /** Discards messages that no checkpoint holds, and that therefore no restore can commit. */
   default void abort(List<M> messages) throws Exception {}
 

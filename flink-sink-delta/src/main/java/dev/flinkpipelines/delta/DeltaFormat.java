@@ -4,6 +4,7 @@ import dev.flinkpipelines.commit.EpochFormat;
 import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.delta.log.KernelInternals;
 import dev.flinkpipelines.delta.log.TableLog;
+import dev.flinkpipelines.delta.log.TableProperties;
 import dev.flinkpipelines.delta.rewrite.Keys;
 import dev.flinkpipelines.delta.rewrite.StoredKey;
 import dev.flinkpipelines.delta.schema.DeltaTypes;
@@ -56,6 +57,16 @@ public final class DeltaFormat implements EpochFormat {
   public void checkFlow(FlowContext<?> flow, Consumer<String> problems) {
     RowType columns = flow.rowMapper().type();
     DeltaTypes.check(columns, "", problems);
+    if ("none"
+        .equals(
+            TableProperties.canonical(flow.options().under(DeltaOptions.TABLE_PROPERTIES), _ -> {})
+                .get(TableProperties.COLUMN_MAPPING))) {
+      DeltaTypes.needingMapping(columns, "")
+          .ifPresent(column ->
+              problems.accept(
+                  "column '%s' has a character in its name that needs column mapping. Rename it, or remove the option '%s'."
+                      .formatted(column, TableProperties.COLUMN_MAPPING)));
+    }
     KeyColumns.find(columns, flow.options(), DeltaOptions.PARTITION_BY, problems);
     KeyColumns.find(columns, flow.options(), DeltaOptions.KEYS, problems);
     int[] sequence = KeyColumns.find(columns, flow.options(), DeltaOptions.SEQUENCE_BY, problems);

@@ -3,11 +3,12 @@ package dev.flinkpipelines.delta;
 import static dev.flinkpipelines.spi.SinkOptions.text;
 
 import dev.flinkpipelines.commit.CommitProtocol;
+import dev.flinkpipelines.delta.catalog.CatalogClient;
 import dev.flinkpipelines.delta.catalog.CatalogSource;
 import dev.flinkpipelines.delta.catalog.TableName;
-import dev.flinkpipelines.delta.log.NewTable;
 import dev.flinkpipelines.delta.log.PathSource;
 import dev.flinkpipelines.delta.log.TableLog;
+import dev.flinkpipelines.delta.log.TableProperties;
 import dev.flinkpipelines.delta.log.TableSource;
 import dev.flinkpipelines.delta.storage.HadoopSettings;
 import dev.flinkpipelines.delta.storage.TableStore;
@@ -16,6 +17,7 @@ import dev.flinkpipelines.runtime.TaskSettings;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
 import java.net.URI;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -121,6 +123,12 @@ final class DeltaOptions {
   static final ConfigOption<String> CATALOG_URI =
       text("catalog.uri", "The address of Unity Catalog or of the Databricks workspace.");
   static final ConfigOption<String> CATALOG_TOKEN = text("catalog.token", "An access token.");
+  static final ConfigOption<Duration> CATALOG_TIMEOUT =
+      ConfigOptions.key("catalog.timeout")
+          .durationType()
+          .defaultValue(Duration.ofSeconds(30))
+          .withDescription(
+              "How long to wait for the catalog's answer, before the job restarts and asks again.");
   static final ConfigOption<String> OAUTH_URI =
       text("catalog.oauth.uri", "The token endpoint, to sign in with client credentials.");
   static final ConfigOption<String> OAUTH_CLIENT_ID =
@@ -149,6 +157,7 @@ final class DeltaOptions {
           FILE_SYSTEM,
           CATALOG_URI,
           CATALOG_TOKEN,
+          CATALOG_TIMEOUT,
           OAUTH_URI,
           OAUTH_CLIENT_ID,
           OAUTH_CLIENT_SECRET);
@@ -183,7 +192,8 @@ final class DeltaOptions {
     } else if (options.find(KEYS).isPresent() && options.names(KEYS).isEmpty()) {
       problems.accept("option 'keys' names no column.");
     }
-    NewTable.check(options.under(TABLE_PROPERTIES), problems);
+    TableProperties.canonical(options.under(TABLE_PROPERTIES), problems);
+    options.requirePositive(List.of(CATALOG_TIMEOUT), problems);
     if (options.has(TABLE_NAME)) {
       checkCatalog(options, problems);
     }
@@ -281,27 +291,25 @@ final class DeltaOptions {
             ? new PathSource(
                 options.get(PATH), TableStore.open(options.get(PATH), () -> hadoop.apply(Map.of())))
             : new CatalogSource(
-                TableName.parse(options.get(TABLE_NAME)),
-                options.get(CATALOG_URI).replaceFirst("(/api/2\\.1/unity-catalog)?/*$", ""),
-                signIn(options),
-                options.find(LOCATION),
-                hadoop);
+                new CatalogClient(
+                    TableName.parse(options.get(TABLE_NAME)),
+                    options.get(CATALOG_URI).replaceFirst("(/api/2\\.1/unity-catalog)?/*$", ""),
+                    signIn(options),
+                    options.get(CATALOG_TIMEOUT),
+                    hadoop),
+                options.find(LOCATION));
     return new TableLog(source, options.find(USER_METADATA));
   }
 
   private static Map<String, String> signIn(SinkOptions options) {
     if (options.has(OAUTH_URI)) {
       return Map.of(
-          "auth.type",
-          "oauth",
-          "auth.oauth.uri",
-          options.get(OAUTH_URI),
-          "auth.oauth.clientId",
-          options.get(OAUTH_CLIENT_ID),
-          "auth.oauth.clientSecret",
-          options.get(OAUTH_CLIENT_SECRET));
+          "type", "oauth",
+          "oauth.uri", options.get(OAUTH_URI),
+          "oauth.clientId", options.get(OAUTH_CLIENT_ID),
+          "oauth.clientSecret", options.get(OAUTH_CLIENT_SECRET));
     }
     // The client insists on a token, which a server without authorization ignores.
-    return Map.of("auth.type", "static", "auth.token", options.find(CATALOG_TOKEN).orElse("none"));
+    return Map.of("type", "static", "token", options.find(CATALOG_TOKEN).orElse("none"));
   }
 }

@@ -1,6 +1,7 @@
 package dev.flinkpipelines.delta;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpipelines.commit.Epoch;
 import dev.flinkpipelines.commit.EpochId;
@@ -8,9 +9,9 @@ import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.commit.TargetState;
 import dev.flinkpipelines.delta.log.Change;
 import dev.flinkpipelines.delta.log.DataFile;
-import dev.flinkpipelines.delta.log.Engines;
 import dev.flinkpipelines.delta.log.KernelInternals;
 import dev.flinkpipelines.delta.log.LogHistory;
+import dev.flinkpipelines.delta.log.OwnCommits;
 import dev.flinkpipelines.delta.log.TableFile;
 import dev.flinkpipelines.delta.log.TableLog;
 import dev.flinkpipelines.delta.rewrite.Compactor;
@@ -28,48 +29,28 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Commits each epoch as one version of the table, with the epoch's id in a {@code txn} action.
  *
  * <p>That action alone is not enough: a RESTORE leaves it in place and a retention setting can
- * expire it. So the commits that others have made since our last look are read as well.
+ * expire it. So the commits that others have made since our last look are read as well, and so are
+ * our own recent ones, which another writer may have overwritten.
  */
 final class DeltaTarget implements EpochTarget<StagedFiles> {
   private final TableLog log;
   private final Optional<Boolean> compacts;
   private final Compactor compactor;
   private final DataFileWriter.Limits limits;
+  private final OwnCommits ownCommits = new OwnCommits();
 
   /** The upsert of the epoch being committed, kept for what it has read if it must try again. */
   private final IdentityHashMap<Epoch<StagedFiles>, Upsert> unfinished = new IdentityHashMap<>();
 
   private @Nullable Snapshot inspected;
-
-  /**
-   * What we knew of the table, stored as {@code 1:tableId:seen:own}.
-   *
-   * @param tableId empty if the table did not exist
-   * @param seen the last version that we looked at
-   * @param own the version of our last commit, or -1
-   */
-  private record Receipt(String tableId, long seen, long own) {
-    static final Receipt NO_TABLE = new Receipt("", -1, -1);
-
-    static Receipt parse(String text) {
-      int ownAt = text.lastIndexOf(':');
-      int seenAt = text.lastIndexOf(':', ownAt - 1);
-      return new Receipt(
-          text.substring("1:".length(), seenAt),
-          Long.parseLong(text.substring(seenAt + 1, ownAt)),
-          Long.parseLong(text.substring(ownAt + 1)));
-    }
-
-    String text() {
-      return "1:" + tableId + ":" + seen + ":" + own;
-    }
-  }
 
   DeltaTarget(
       TableLog log, Optional<Boolean> compacts, Compactor compactor, DataFileWriter.Limits limits) {
@@ -81,6 +62,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
 
   @Override
   public TargetState inspect(String writerId, TargetState.Recorded known) throws IOException {
+    boolean isFirstLook = inspected == null;
     inspected = Failures.explained(log::latest).orElse(null);
     Receipt receipt = known.receipt().isEmpty() ? null : Receipt.parse(known.receipt());
     if (inspected == null) {
@@ -97,14 +79,42 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
       }
       receipt = null;
     }
-    if (receipt != null && receipt.seen() == inspected.getVersion()) {
-      return known;
+    if (receipt != null && isFirstLook) {
+      receipt.unsettled().forEach(ownCommits::add);
     }
-    return catchUp(
-        inspected,
-        writerId,
-        known.last(),
-        receipt == null ? new Receipt(tableId, inspected.getVersion(), -1) : receipt);
+    OptionalLong lost = ownCommits.findOverwritten(inspected, log.store(), false);
+    if (lost.isPresent()) {
+      return overwritten("version " + lost.getAsLong());
+    } else if (receipt == null) {
+      return new TargetState.Recorded(recorded(inspected, writerId), receipt(inspected, -1));
+    }
+    return receipt.seen() == inspected.getVersion()
+        ? known
+        : catchUp(inspected, writerId, known.last(), receipt);
+  }
+
+  private static TargetState.RolledBack overwritten(String commit) {
+    return new TargetState.RolledBack(
+        "another writer overwrote the job's commit in "
+            + commit
+            + ", so the table lacks the rows of one of the two. That writer's log store does not"
+            + " create files atomically, and it must not write while the job runs");
+  }
+
+  private @Nullable EpochId recorded(Snapshot table, String writerId) {
+    return log.transactionVersion(table, appId(writerId)).map(EpochId::fromToken).orElse(null);
+  }
+
+  private String receipt(Snapshot table, long own) {
+    return new Receipt(
+            KernelInternals.tableId(table), table.getVersion(), own, ownCommits.versions())
+        .text();
+  }
+
+  private void watch(long version) {
+    if (!log.isCatalogManaged()) {
+      ownCommits.add(version);
+    }
   }
 
   private TargetState catchUp(
@@ -113,11 +123,18 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     long own = receipt.own();
     EpochId logged = knownLast;
     List<LogHistory.Commit> commits = LogHistory.since(receipt.seen(), table, log.store());
+    boolean sawEveryCommit = commits.size() == table.getVersion() - receipt.seen();
     for (LogHistory.Commit commit : commits) {
       Long token = commit.transactions().get(appId(writerId));
       if (token != null) {
+        if (sawEveryCommit
+            && logged != null
+            && EpochId.fromToken(token).number() > logged.number() + 1) {
+          return overwritten("a version before " + commit.version());
+        }
         own = commit.version();
         logged = EpochId.fromToken(token);
+        watch(own);
       } else if (own >= 0
           && commit.operation().equals("RESTORE")
           && commit.restoredVersion().orElse(-1) < own) {
@@ -128,14 +145,13 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
         return new TargetState.RolledBack("version " + commit.version() + " replaced the table");
       }
     }
-    EpochId last =
-        log.transactionVersion(table, appId(writerId)).map(EpochId::fromToken).orElse(null);
-    boolean sawEveryCommit = commits.size() == table.getVersion() - receipt.seen();
-    if (last == null && sawEveryCommit) {
-      last = logged;
+    EpochId last = recorded(table, writerId);
+    if (sawEveryCommit && last != null && !last.equals(logged)) {
+      // A checksum or a checkpoint still tells of a commit that the log no longer has.
+      return overwritten("a version after " + receipt.seen());
     }
     return new TargetState.Recorded(
-        last, new Receipt(KernelInternals.tableId(table), table.getVersion(), own).text());
+        last == null && sawEveryCommit ? logged : last, receipt(table, own));
   }
 
   @Override
@@ -161,26 +177,52 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
                 table,
                 appId(epoch.writerId()),
                 epoch.id().token(),
-                keys == null ? append(files) : upsert(epoch, keys, files, table, layout),
+                keys == null
+                    ? append(epoch, files, table, layout)
+                    : upsert(epoch, keys, files, table, layout),
                 keys == null));
     if (committed.isPresent()) {
       unfinished.clear();
+      watch(committed.get().getVersion());
       if (compacts.orElse(
           keys != null
               || layout
                   .properties()
                   .getOrDefault("delta.autoOptimize.autoCompact", "")
                   .matches("(?i)true|auto|legacy"))) {
-        compactor.committed();
+        compactor.committed(this::watch);
       }
     }
-    return committed.map(
-        version -> new Receipt(tableId, version.getVersion(), version.getVersion()).text());
+    return committed.map(version -> receipt(version, version.getVersion()));
   }
 
-  private static Change append(List<DataFile> files) {
+  @Override
+  public Optional<TargetState.RolledBack> audit(boolean isLast) throws IOException {
+    Snapshot table = inspected;
+    OptionalLong lost =
+        table == null
+            ? OptionalLong.empty()
+            : Failures.explained(() -> ownCommits.findOverwritten(table, log.store(), isLast));
+    return lost.isEmpty()
+        ? Optional.empty()
+        : Optional.of(overwritten("version " + lost.getAsLong()));
+  }
+
+  private Change append(
+      Epoch<StagedFiles> epoch, List<DataFile> files, Snapshot table, TableLayout layout)
+      throws IOException {
+    // After a rewind the table may have a file already, and would then have it twice.
+    Set<String> masked =
+        epoch.restored() && layout.features().contains("deletionVectors")
+            ? TableFile.list(table, log.store(), file -> file.deletedCount() > 0).stream()
+                .map(TableFile::uri)
+                .collect(toSet())
+            : Set.of();
     var change = new Change();
-    files.forEach(file -> change.add(TableFile.of(file)));
+    files.stream()
+        .map(TableFile::of)
+        .filter(file -> !masked.contains(file.uri()))
+        .forEach(change::add);
     return change;
   }
 
@@ -200,7 +242,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
             layout,
             Unfilled.find(layout, first.layout(), first.columns(), first.lackingFields()),
             limits);
-    return requireNonNull(unfinished.get(epoch)).plan(table, layout, kept, Engines.on(log.store()));
+    return requireNonNull(unfinished.get(epoch)).plan(table, layout, kept, log.store());
   }
 
   /** VACUUM deletes files that no commit names, and adding a missing file would break the table. */

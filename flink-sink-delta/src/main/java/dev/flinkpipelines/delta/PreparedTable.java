@@ -7,6 +7,7 @@ import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.log.KernelInternals;
 import dev.flinkpipelines.delta.log.NewTable;
 import dev.flinkpipelines.delta.log.TableLog;
+import dev.flinkpipelines.delta.log.TableProperties;
 import dev.flinkpipelines.delta.rewrite.KeptValues;
 import dev.flinkpipelines.delta.rewrite.Keys;
 import dev.flinkpipelines.delta.rewrite.StoredKey;
@@ -15,6 +16,7 @@ import dev.flinkpipelines.delta.schema.TableLayout;
 import dev.flinkpipelines.delta.schema.Unfilled;
 import dev.flinkpipelines.delta.storage.TableStore;
 import dev.flinkpipelines.delta.write.DataFileWriter;
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.runtime.JobLock;
 import dev.flinkpipelines.spi.KeyColumns;
@@ -25,7 +27,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.flink.api.common.functions.RuntimeContext;
@@ -48,8 +49,15 @@ record PreparedTable(
   static PreparedTable of(TableLog log, RowType columns, SinkOptions options, RuntimeContext task)
       throws IOException {
     Keys keys = options.has(DeltaOptions.KEYS) ? keys(columns, options) : null;
-    Map<String, String> properties = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    properties.putAll(options.under(DeltaOptions.TABLE_PROPERTIES));
+    Map<String, String> properties =
+        TableProperties.canonical(
+            options.under(DeltaOptions.TABLE_PROPERTIES),
+            problem -> {
+              throw new PipelineException(problem);
+            });
+    if (DeltaTypes.needingMapping(columns, "").isPresent()) {
+      properties.putIfAbsent(TableProperties.COLUMN_MAPPING, "name");
+    }
     if (keys != null) {
       properties.putIfAbsent("delta.enableDeletionVectors", "true");
     }

@@ -46,7 +46,8 @@ public final class ChildJvm implements AutoCloseable {
   }
 
   /** Starts a class of the module {@code test-spark}. */
-  public static ChildJvm spark(Path projectRoot, String mainClass) throws IOException {
+  public static ChildJvm spark(Path projectRoot, String mainClass, String... options)
+      throws IOException {
     List<String> arguments =
         new ArrayList<>(List.of("-Xmx4g", "-XX:+UseParallelGC", "-Duser.timezone=UTC"));
     Stream.of(
@@ -57,6 +58,7 @@ public final class ChildJvm implements AutoCloseable {
             "java.util",
             "sun.util.calendar")
         .forEach(name -> arguments.add("--add-opens=java.base/" + name + "=ALL-UNNAMED"));
+    arguments.addAll(List.of(options));
     arguments.add("dev.flinkpipelines.testing.spark." + mainClass);
     return new ChildJvm(
         projectRoot.resolve("test-spark"), Files.createTempDirectory("spark"), arguments);

@@ -12,44 +12,40 @@ import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.TableManager;
 import io.delta.kernel.engine.Engine;
-import io.delta.kernel.exceptions.InvalidTableException;
-import io.delta.kernel.exceptions.UnsupportedProtocolVersionException;
-import io.delta.kernel.exceptions.UnsupportedTableFeatureException;
 import io.delta.kernel.transaction.CreateTableTransactionBuilder;
 import io.delta.kernel.unitycatalog.UCCatalogManagedClient;
 import io.delta.kernel.unitycatalog.UCTableIdentifier;
 import io.delta.storage.commit.TableIdentifier;
 import io.delta.storage.commit.uccommitcoordinator.UCDeltaClient;
 import io.delta.storage.commit.uccommitcoordinator.UCDeltaModels;
-import io.delta.storage.commit.uccommitcoordinator.UCDeltaTokenBasedRestClient;
 import io.delta.storage.commit.uccommitcoordinator.exceptions.NoSuchTableException;
-import io.unitycatalog.client.ApiException;
+import io.unitycatalog.hadoop.UCCredentialHadoopConfs.PathOperation;
+import io.unitycatalog.hadoop.UCCredentialHadoopConfs.TableOperation;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.AccessDeniedException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.apache.flink.util.ExceptionUtils;
-import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A table in Unity Catalog. The catalog ratifies the commits of a catalog-managed table, and only
- * points at any other. The storage credentials that it vends renew themselves through its client.
+ * points at any other.
  */
 public final class CatalogSource implements TableSource {
   private static final Duration ASK_INTERVAL = Duration.ofSeconds(1);
 
   private final TableName name;
-  private final String uri;
+  private final CatalogClient catalog;
+  private final CatalogErrors errors;
   private final Optional<String> externalLocation;
-  private final Function<Map<String, String>, Configuration> hadoop;
+
   private final UCDeltaClient client;
   private final UCCatalogManagedClient managedClient;
   private volatile @Nullable Found found;
@@ -60,25 +56,14 @@ public final class CatalogSource implements TableSource {
   /**
    * Prepares to look a table up.
    *
-   * @param signIn the client's {@code auth.*} settings
    * @param externalLocation where to create the table; if empty, it is created managed
-   * @param hadoop builds Hadoop's configuration, given the vended settings
    */
-  public CatalogSource(
-      TableName name,
-      String uri,
-      Map<String, String> signIn,
-      Optional<String> externalLocation,
-      Function<Map<String, String>, Configuration> hadoop) {
-    this.name = name;
-    this.uri = uri;
+  public CatalogSource(CatalogClient catalog, Optional<String> externalLocation) {
+    this.catalog = catalog;
+    this.name = catalog.name;
+    this.errors = catalog.errors;
+    this.client = catalog.tables;
     this.externalLocation = externalLocation;
-    this.hadoop = hadoop;
-    Map<String, String> settings = new HashMap<>(signIn);
-    settings.put("uri", uri);
-    // That wrapper keeps Hadoop's cache from mixing up credentials, and we do not use the cache.
-    settings.put("credScopedFs.enabled", "false");
-    this.client = new UCDeltaTokenBasedRestClient(settings, () -> hadoop.apply(Map.of()));
     this.managedClient = new UCCatalogManagedClient(client);
   }
 
@@ -109,7 +94,7 @@ public final class CatalogSource implements TableSource {
       if (ExceptionUtils.findThrowable(e, NoSuchTableException.class).isPresent()) {
         return Optional.empty();
       }
-      throw explain(e, "read");
+      throw errors.explain(e, "read");
     }
   }
 
@@ -131,7 +116,7 @@ public final class CatalogSource implements TableSource {
       throw new PipelineException(
           "table " + name + " was dropped from the catalog while the job wrote to it.", dropped);
     } catch (IOException e) {
-      throw explain(e, "read");
+      throw errors.explain(e, "read");
     }
     throw new PipelineException(
         "table "
@@ -144,26 +129,44 @@ public final class CatalogSource implements TableSource {
   @Override
   public void explainCommitFailure(Exception failure) throws IOException {
     if (!isDecidedByLog()) {
-      throwIfRefused(failure, "commit to");
-      throw explain(failure, "commit to");
+      errors.throwIfRefused(failure, "commit to");
+      throw errors.explain(failure, "commit to");
     }
   }
 
   private Found find() throws IOException {
     UCDeltaModels.TableInfo info = client.loadTable(clientName());
-    TableStore store =
-        TableStore.open(info.getLocation(), () -> hadoop.apply(info.getStorageProperties()));
+    boolean isOwned = info.getTableType() == UCDeltaModels.TableType.MANAGED;
+    // Older managed tables have no catalogManaged feature, and their log still decides.
+    boolean managed =
+        isOwned
+            && info.getMetadata()
+                .getConfiguration()
+                .containsKey(UCCatalogManagedClient.UC_TABLE_ID_KEY);
+    TableStore store;
+    try {
+      store =
+          catalog.open(
+              info.getLocation(),
+              request ->
+                  request.buildForTable(
+                      name.catalog(),
+                      name.schema(),
+                      name.table(),
+                      TableOperation.READ_WRITE,
+                      info.getLocation()));
+    } catch (IOException e) {
+      if (isOwned && !managed) {
+        errors.throwIfReadOnly(e);
+      }
+      errors.throwIfRefused(e, "vend write credentials for");
+      throw e;
+    }
     if (externalLocation.filter(given -> !isAt(store, info.getLocation(), given)).isPresent()) {
       store.close();
       throw new PipelineException(
           "table " + name + " is at " + info.getLocation() + ", not at the option 'location'.");
     }
-    // Older managed tables have no catalogManaged feature, and their log still decides.
-    boolean managed =
-        info.getTableType() == UCDeltaModels.TableType.MANAGED
-            && info.getMetadata()
-                .getConfiguration()
-                .containsKey(UCCatalogManagedClient.UC_TABLE_ID_KEY);
     var table = new Found(info.getTableId().toString(), info.getLocation(), managed, store);
     found = table;
     return table;
@@ -189,14 +192,39 @@ public final class CatalogSource implements TableSource {
     } catch (IOException | RuntimeException e) {
       // Another job may have been first.
       if (load().isEmpty()) {
-        throw explain(e, "create");
+        throw errors.explain(e, "create");
       }
     }
   }
 
   private void createExternal(NewTable table, String location) throws IOException {
-    try (var files =
-        new PathSource(location, TableStore.open(location, () -> hadoop.apply(Map.of())))) {
+    String registered = location.replaceFirst("^s3a:", "s3:");
+    TableStore store;
+    try {
+      store =
+          catalog.open(
+              registered,
+              request -> request.buildForPath(registered, PathOperation.PATH_CREATE_TABLE));
+    } catch (IOException refusal) {
+      if (!Set.of(400, 403, 404).contains(CatalogErrors.status(refusal))) {
+        throw refusal;
+      }
+      // The job may have credentials of its own. If not, the catalog's answer says more.
+      try {
+        createExternal(table, location, catalog.openWithOwnCredentials(location));
+      } catch (IOException | RuntimeException e) {
+        boolean isStorages =
+            ExceptionUtils.findThrowable(e, AccessDeniedException.class).isPresent();
+        throw isStorages ? refusal : errors.explain(e, "create");
+      }
+      return;
+    }
+    createExternal(table, registered, store);
+  }
+
+  private void createExternal(NewTable table, String location, TableStore store)
+      throws IOException {
+    try (var files = new PathSource(location, store)) {
       if (files.load().isEmpty()) {
         files.create(table);
       }
@@ -231,8 +259,11 @@ public final class CatalogSource implements TableSource {
         .getWriterFeatures()
         .forEach(feature -> properties.put("delta.feature." + feature, "supported"));
     try (TableStore store =
-        TableStore.open(
-            staging.getLocation(), () -> hadoop.apply(staging.getStorageProperties()))) {
+        catalog.open(
+            staging.getLocation(),
+            request ->
+                request.buildForStagingTable(
+                    staging.getTableId().toString(), staging.getLocation()))) {
       Engine engine = Engines.on(store);
       // Without a name, Kernel only writes version 0. Its own registration omits partition columns.
       String id = staging.getTableId().toString();
@@ -257,60 +288,10 @@ public final class CatalogSource implements TableSource {
     return managedClient.buildCreateTableTransaction(id, location, table.schema(), ENGINE_INFO);
   }
 
-  /** Throws what no restart can cure, and returns the rest. */
-  private IOException explain(Exception failure, String action) {
-    if (failure instanceof PipelineException
-        || failure instanceof UnsupportedTableFeatureException
-        || failure instanceof UnsupportedProtocolVersionException
-        || failure instanceof InvalidTableException) {
-      throw (RuntimeException) failure;
-    }
-    throwIfRefused(failure, action);
-    return new IOException(subject(action) + failure, failure);
-  }
-
-  private String subject(String action) {
-    return "Unity Catalog at %s would not %s table %s: ".formatted(uri, action, name);
-  }
-
-  private void throwIfRefused(Exception failure, String action) {
-    Optional<ApiException> reply = ExceptionUtils.findThrowable(failure, ApiException.class);
-    String said = reply.map(ApiException::getResponseBody).orElse("");
-    String problem =
-        switch (reply.map(ApiException::getCode).orElseGet(() -> quotedStatus(failure))) {
-          case 400 -> "it rejected the request. " + said;
-          case 401 ->
-              "it did not accept the credentials. Check the 'catalog.token' or 'catalog.oauth.*'"
-                  + " options.";
-          case 403 ->
-              "permission was denied. The principal needs USE CATALOG and USE SCHEMA, with SELECT"
-                  + " and MODIFY on the table or CREATE TABLE on the schema. "
-                  + said;
-          case 404 ->
-              "catalog '%s' or its schema '%s' does not exist. Create them first. %s"
-                  .formatted(name.catalog(), name.schema(), said);
-          default ->
-              ExceptionUtils.findThrowable(
-                          failure,
-                          cause ->
-                              String.valueOf(cause.getMessage())
-                                  .matches(
-                                      "(?s)Failed to fetch OAuth token. HTTP status: 40[013].*"))
-                      .isPresent()
-                  ? "the token endpoint did not accept the client. Check the 'catalog.oauth.*'"
-                      + " options."
-                  : null;
-        };
-    if (problem != null) {
-      throw new PipelineException(subject(action) + problem);
-    }
-  }
-
-  /** For a commit that is not authorized, the client keeps the status only in its message. */
-  private static int quotedStatus(Exception failure) {
-    Matcher status =
-        Pattern.compile("\\(HTTP (40[13])\\)").matcher(String.valueOf(failure.getMessage()));
-    return status.find() ? Integer.parseInt(status.group(1)) : 0;
+  @Override
+  public boolean allows(Maintenance work) throws IOException {
+    return isDecidedByLog()
+        || client.loadTable(clientName()).getClientMaintenanceOperations().contains(work.name());
   }
 
   private TableIdentifier clientName() {
@@ -333,7 +314,7 @@ public final class CatalogSource implements TableSource {
 
   @Override
   public void close() throws IOException {
-    try (client) {
+    try (catalog) {
       Found table = found;
       if (table != null) {
         table.store().close();

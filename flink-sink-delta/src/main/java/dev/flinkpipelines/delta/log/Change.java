@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.log;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.flinkpipelines.delta.storage.TableStore;
 import dev.flinkpipelines.row.ByteSink;
 import io.delta.kernel.data.Row;
@@ -9,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
@@ -76,8 +79,16 @@ public final class Change {
         out.write(vectors.array(), 0, vectors.size());
       }
     }
+    // After a rewind a file may replace itself, and readers disagree on a remove beside its add.
+    Set<String> whole =
+        added.stream()
+            .filter(file -> file.deletedCount() == 0)
+            .map(TableFile::uri)
+            .collect(toSet());
     return Stream.concat(
-            removed.stream().map(file -> file.removeAction(changesData)),
+            removed.stream()
+                .filter(file -> file.deletedCount() > 0 || !whole.contains(file.uri()))
+                .map(file -> file.removeAction(changesData)),
             added.stream().map(file -> file.addAction(changesData)))
         .toList();
   }

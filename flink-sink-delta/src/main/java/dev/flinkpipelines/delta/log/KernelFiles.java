@@ -17,7 +17,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -98,12 +97,9 @@ final class KernelFiles implements FileIO {
         return path;
       }
 
-      /*
-       * Only checkpoints come this way, and {@link Engines} stages those under a name of their own.
-       */
       @Override
-      public PositionOutputStream create(boolean putIfAbsent) throws IOException {
-        return new CountingStream(store.create(path));
+      public PositionOutputStream create(boolean putIfAbsent) {
+        throw new UnsupportedOperationException("Kernel writes only JSON here, not " + path);
       }
 
       @Override
@@ -112,7 +108,8 @@ final class KernelFiles implements FileIO {
         var content = new ByteArrayOutputStream();
         try (lines) {
           while (lines.hasNext()) {
-            content.write((amend(lines.next()) + "\n").getBytes(UTF_8));
+            String line = path.endsWith(".crc") ? withoutFiles(lines.next()) : amend(lines.next());
+            content.write((line + "\n").getBytes(UTF_8));
           }
         }
         store.put(path, content::writeTo, overwrite);
@@ -132,33 +129,8 @@ final class KernelFiles implements FileIO {
     return line;
   }
 
-  private static final class CountingStream extends PositionOutputStream {
-    private final OutputStream out;
-    private long position;
-
-    CountingStream(OutputStream out) {
-      this.out = out;
-    }
-
-    @Override
-    public long getPos() {
-      return position;
-    }
-
-    @Override
-    public void write(int value) throws IOException {
-      write(new byte[] {(byte) value}, 0, 1);
-    }
-
-    @Override
-    public void write(byte[] bytes, int from, int count) throws IOException {
-      out.write(bytes, from, count);
-      position += count;
-    }
-
-    @Override
-    public void close() throws IOException {
-      out.close();
-    }
+  /** A reader may take a checksum's list of files for the table's, and Kernel's lacks fields. */
+  private static String withoutFiles(String checksum) throws IOException {
+    return JSON.readValue(checksum, ObjectNode.class).without("allFiles").toString();
   }
 }

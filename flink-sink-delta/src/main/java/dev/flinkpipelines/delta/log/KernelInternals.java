@@ -10,10 +10,12 @@ import io.delta.kernel.engine.Engine;
 import io.delta.kernel.internal.SnapshotImpl;
 import io.delta.kernel.internal.TableConfig;
 import io.delta.kernel.internal.TransactionImpl;
+import io.delta.kernel.internal.snapshot.MetadataCleanup;
 import io.delta.kernel.internal.tablefeatures.TableFeature;
 import io.delta.kernel.internal.tablefeatures.TableFeatures;
 import io.delta.kernel.internal.types.DataTypeJsonSerDe;
 import io.delta.kernel.internal.util.ColumnMapping;
+import io.delta.kernel.internal.util.IntervalParserUtils;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
@@ -23,6 +25,7 @@ import io.delta.kernel.utils.CloseableIterator;
 import io.delta.kernel.utils.FileStatus;
 import io.delta.storage.commit.actions.AbstractMetadata;
 import io.delta.storage.commit.actions.AbstractProtocol;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -76,6 +79,35 @@ public final class KernelInternals {
 
   static Optional<Long> transactionVersion(Snapshot snapshot, Engine engine, String appId) {
     return internal(snapshot).getLatestTransactionVersion(engine, appId);
+  }
+
+  static long intervalMillis(String text) {
+    return IntervalParserUtils.safeParseIntervalAsMillis(text);
+  }
+
+  static long tombstoneRetentionMillis(Snapshot snapshot) {
+    return TableConfig.TOMBSTONE_RETENTION.fromMetadata(snapshot.getTableProperties());
+  }
+
+  static Optional<Long> transactionRetentionMillis(Snapshot snapshot) {
+    return TableConfig.SET_TRANSACTION_RETENTION.fromMetadata(snapshot.getTableProperties());
+  }
+
+  /** Deletes the part of the log that has expired, if the table's properties allow it. */
+  static void cleanLog(Snapshot snapshot, Engine engine) throws IOException {
+    Map<String, String> properties = snapshot.getTableProperties();
+    if (TableConfig.EXPIRED_LOG_CLEANUP_ENABLED.fromMetadata(properties)
+        && !layout(snapshot).features().contains("checkpointProtection")) {
+      MetadataCleanup.cleanupExpiredLogs(
+          engine,
+          System::currentTimeMillis,
+          internal(snapshot).getDataPath(),
+          TableConfig.LOG_RETENTION.fromMetadata(properties));
+    }
+  }
+
+  static List<FileStatus> checkpointFiles(Snapshot snapshot) {
+    return internal(snapshot).getLogSegment().getCheckpoints();
   }
 
   static long checkpointVersion(Snapshot snapshot) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.flinkpipelines.delta.storage.TableStore;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.utils.FileStatus;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayDeque;
@@ -54,6 +55,19 @@ public final class LogHistory {
       commits.addFirst(read(next, file, store));
     }
     return List.copyOf(commits);
+  }
+
+  /** Returns whether a version's file is there, and does not begin as this sink's commits do. */
+  static boolean isAnotherWriters(long version, Snapshot table, TableStore store)
+      throws IOException {
+    try (InputStream in = store.read(commitPath(table, version), 0).newStream()) {
+      return !JSON.readTree(in)
+          .at("/commitInfo/engineInfo")
+          .asText()
+          .endsWith(TableSource.ENGINE_INFO);
+    } catch (FileNotFoundException cleaned) {
+      return false;
+    }
   }
 
   static String commitPath(Snapshot table, long version) {

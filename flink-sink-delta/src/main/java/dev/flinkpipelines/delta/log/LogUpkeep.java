@@ -2,9 +2,9 @@ package dev.flinkpipelines.delta.log;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.delta.checkpoint.CheckpointWriter;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.engine.Engine;
-import io.delta.kernel.exceptions.CheckpointAlreadyExistsException;
 import io.delta.kernel.exceptions.KernelEngineException;
 import java.io.IOException;
 import java.time.Duration;
@@ -33,6 +33,7 @@ final class LogUpkeep implements AutoCloseable {
   private final AtomicReference<@Nullable Snapshot> newest = new AtomicReference<>();
   private final AtomicReference<@Nullable Snapshot> reloaded = new AtomicReference<>();
   private long lastCheckpoint;
+  private boolean warned;
 
   LogUpkeep(TableSource source) {
     this.source = source;
@@ -79,12 +80,19 @@ final class LogUpkeep implements AutoCloseable {
   }
 
   private void checkpoint(Engine engine) throws IOException {
-    // Kernel cleans the log only from a snapshot that was loaded as the latest.
-    Snapshot latest = source.load().orElseThrow();
+    // Only a published version may have a checkpoint.
+    Snapshot latest = source.load().orElseThrow().publish(engine);
+    KernelInternals.requireWritable(latest);
     try {
-      latest.writeCheckpoint(engine);
-    } catch (CheckpointAlreadyExistsException e) {
-      LOG.debug("Another writer has checkpointed {}", latest.getPath(), e);
+      // First, so that however short the retention, it spares what the snapshots in use read.
+      if (source.allows(TableSource.Maintenance.METADATA_CLEANUP)) {
+        KernelInternals.cleanLog(latest, engine);
+      }
+    } catch (IOException | KernelEngineException e) {
+      LOG.warn("The expired log of {} could not be deleted.", latest.getPath(), e);
+    }
+    if (KernelInternals.checkpointVersion(latest) < latest.getVersion()) {
+      writeCheckpoint(latest);
     }
     lastCheckpoint = latest.getVersion();
     Optional<Snapshot.ChecksumWriteMode> checksum = latest.getStatistics().getChecksumWriteMode();
@@ -92,6 +100,23 @@ final class LogUpkeep implements AutoCloseable {
       writeChecksum(latest, engine, checksum.get());
     }
     reloaded.set(source.load().orElseThrow());
+  }
+
+  private void writeCheckpoint(Snapshot table) throws IOException {
+    try {
+      new CheckpointWriter(KernelInternals.layout(table))
+          .write(
+              source.store(),
+              table.getPath() + "/_delta_log",
+              table.getVersion(),
+              actions -> LogReplay.state(table, source.store(), actions));
+    } catch (CheckpointWriter.LossException e) {
+      if (!warned) {
+        warned = true;
+        LOG.warn(
+            "{} gets no checkpoint from this sink, because {}.", table.getPath(), e.getMessage());
+      }
+    }
   }
 
   /** Kernel can fail to list a small table's files in a checksum if some have deletion vectors. */

@@ -1,128 +1,111 @@
 package dev.flinkpipelines.delta.log;
 
-import com.fasterxml.jackson.core.JacksonException;
-import com.fasterxml.jackson.core.StreamWriteFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
-import com.fasterxml.jackson.databind.json.JsonMapper;
+import static java.util.stream.Collectors.toMap;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.flinkpipelines.delta.checkpoint.Actions;
+import dev.flinkpipelines.delta.storage.TableStore;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.Row;
+import io.delta.kernel.defaults.internal.data.DefaultJsonRow;
 import io.delta.kernel.engine.Engine;
-import io.delta.kernel.internal.InternalScanFileUtils;
-import io.delta.kernel.internal.ScanImpl;
 import io.delta.kernel.internal.actions.AddFile;
-import io.delta.kernel.internal.actions.DeletionVectorDescriptor;
 import io.delta.kernel.internal.actions.SingleAction;
-import io.delta.kernel.internal.data.DelegateRow;
-import io.delta.kernel.internal.data.GenericRow;
 import io.delta.kernel.internal.deletionvectors.Base85Codec;
 import io.delta.kernel.internal.deletionvectors.DeletionVectorUtils;
-import io.delta.kernel.internal.util.Utils;
-import io.delta.kernel.internal.util.VectorUtils;
+import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructType;
-import io.delta.kernel.utils.CloseableIterator;
 import java.io.IOException;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
+import org.apache.hadoop.fs.Path;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * A file of a table with its deletion vector, as an {@code add} action. Kernel's builders for those
- * are internal, and would round or garble statistics and partition values.
+ * A file of a table with its deletion vector, as an {@code add} action. Kernel's form of that would
+ * lose its clustering, and round or garble statistics and partition values.
  */
 public final class TableFile {
-  private static final StructType SCHEMA = AddFile.FULL_SCHEMA;
-  private static final ObjectMapper JSON =
-      JsonMapper.builder()
-          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-          .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
-          .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
-          .build();
+  private static final StructType ACTION =
+      new StructType(
+          SingleAction.FULL_SCHEMA.fields().stream()
+              .map(kind ->
+                  kind.getName().equals("add")
+                      ? kind.withDataType(
+                          AddFile.FULL_SCHEMA.add("clusteringProvider", StringType.STRING))
+                      : kind)
+              .toList());
 
-  private final AddFile add;
+  private final ObjectNode add;
 
-  private TableFile(Row add) {
-    this.add = new AddFile(add);
+  private TableFile(ObjectNode add) {
+    this.add = add;
   }
 
   public static TableFile of(DataFile file) {
-    return new TableFile(
-        new GenericRow(
-            SCHEMA,
-            Map.of(
-                SCHEMA.indexOf("path"), file.uri(),
-                SCHEMA.indexOf("partitionValues"),
-                    VectorUtils.stringStringMapValue(file.partitionValues()),
-                SCHEMA.indexOf("size"), file.size(),
-                SCHEMA.indexOf("modificationTime"), file.modificationTime(),
-                SCHEMA.indexOf("dataChange"), true,
-                SCHEMA.indexOf("stats"), file.statistics())));
+    ObjectNode add =
+        Actions.JSON
+            .createObjectNode()
+            .put("path", file.uri())
+            .put("size", file.size())
+            .put("modificationTime", file.modificationTime())
+            .put("stats", file.statistics());
+    file.partitionValues().forEach(add.putObject("partitionValues")::put);
+    return new TableFile(add);
   }
 
   /** Returns those of a snapshot's files that pass a test. */
-  public static List<TableFile> list(Snapshot snapshot, Engine engine, Predicate<TableFile> test)
+  public static List<TableFile> list(Snapshot snapshot, TableStore store, Predicate<TableFile> test)
       throws IOException {
     List<TableFile> files = new ArrayList<>();
-    try (CloseableIterator<Row> rows =
-        Utils.intoRows(((ScanImpl) snapshot.getScanBuilder().build()).getScanFiles(engine, true))) {
-      rows.map(row -> new TableFile(row.getStruct(InternalScanFileUtils.ADD_FILE_ORDINAL)))
-          .filter(test::test)
-          .forEachRemaining(files::add);
-    }
+    LogReplay.files(
+        snapshot, store, add -> Optional.of(new TableFile(add)).filter(test).ifPresent(files::add));
     return files;
   }
 
   /** Returns the path as the log spells it, which identifies the file. */
   public String uri() {
-    return add.getPath();
+    return add.path("path").asText();
   }
 
   public String location(String table) {
-    return new org.apache.hadoop.fs.Path(
-            new org.apache.hadoop.fs.Path(table), new org.apache.hadoop.fs.Path(URI.create(uri())))
-        .toString();
+    return new Path(new Path(table), new Path(URI.create(uri()))).toString();
   }
 
   public long size() {
-    return add.getSize();
+    return add.path("size").asLong();
   }
 
   public long modificationTime() {
-    return add.getModificationTime();
+    return add.path("modificationTime").asLong();
   }
 
-  public Map<String, @Nullable String> partitionValues() {
-    return VectorUtils.toJavaMap(add.getPartitionValues());
+  /** Returns the text of each partition value by physical column name. Null is the empty text. */
+  public Map<String, String> partitionValues() {
+    return add.path("partitionValues")
+        .propertyStream()
+        .collect(toMap(Map.Entry::getKey, value -> value.getValue().asText("")));
   }
 
   /** Returns the statistics, which are empty if the file has none. */
   public ObjectNode statistics() {
-    try {
-      return JSON.readTree(add.getStatsJson().orElse("{}")) instanceof ObjectNode statistics
-          ? statistics
-          : JSON.createObjectNode();
-    } catch (JacksonException unreadable) {
-      return JSON.createObjectNode();
-    }
+    return Actions.statistics(add);
   }
 
   public long deletedCount() {
-    return add.getDeletionVector().map(DeletionVectorDescriptor::getCardinality).orElse(0L);
+    return add.at("/deletionVector/cardinality").asLong();
   }
 
   public RoaringBitmap deletedRows(Engine engine, String table) {
     var rows = new RoaringBitmap();
-    add.getDeletionVector()
+    new AddFile(addAction(false).getStruct(SingleAction.ADD_FILE_ORDINAL))
+        .getDeletionVector()
         .ifPresent(vector ->
             Arrays.stream(
                     DeletionVectorUtils.loadNewDvAndBitmap(engine, table, vector)._2.toArray())
@@ -133,31 +116,36 @@ public final class TableFile {
   /** Returns this file with a vector in place of its own, and with bounds that may now be wide. */
   TableFile withDeletions(UUID vectorFile, int offset, int size, long deleted, long rows)
       throws IOException {
-    var vector =
-        new DeletionVectorDescriptor(
-            "u", Base85Codec.encodeUUID(vectorFile), Optional.of(offset), size, deleted);
-    return with(
-        Map.of(
-            "deletionVector",
-            vector.toRow(),
-            "stats",
-            JSON.writeValueAsString(
-                statistics().put("numRecords", rows).put("tightBounds", false))));
+    ObjectNode changed =
+        add.deepCopy()
+            .put(
+                "stats",
+                Actions.JSON.writeValueAsString(
+                    statistics().put("numRecords", rows).put("tightBounds", false)));
+    changed
+        .putObject("deletionVector")
+        .put("storageType", "u")
+        .put("pathOrInlineDv", Base85Codec.encodeUUID(vectorFile))
+        .put("offset", offset)
+        .put("sizeInBytes", size)
+        .put("cardinality", deleted);
+    return new TableFile(changed);
   }
 
   Row addAction(boolean changesData) {
-    return SingleAction.createAddFileSingleAction(
-        with(Map.of("dataChange", changesData)).add.toRow());
+    return action("add", add.deepCopy().put("dataChange", changesData));
   }
 
   Row removeAction(boolean changesData) {
-    return SingleAction.createRemoveFileSingleAction(
-        add.toRemoveFileRow(changesData, Optional.of(System.currentTimeMillis())));
+    return action(
+        "remove",
+        add.deepCopy()
+            .put("dataChange", changesData)
+            .put("deletionTimestamp", System.currentTimeMillis())
+            .put("extendedFileMetadata", true));
   }
 
-  private TableFile with(Map<String, Object> fields) {
-    Map<Integer, Object> byPosition = new HashMap<>();
-    fields.forEach((name, value) -> byPosition.put(add.toRow().getSchema().indexOf(name), value));
-    return new TableFile(new DelegateRow(add.toRow(), byPosition));
+  private static Row action(String kind, ObjectNode fields) {
+    return new DefaultJsonRow(fields.objectNode().set(kind, fields), ACTION);
   }
 }

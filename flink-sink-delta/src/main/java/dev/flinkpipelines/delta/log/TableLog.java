@@ -1,5 +1,6 @@
 package dev.flinkpipelines.delta.log;
 
+import dev.flinkpipelines.delta.schema.DeltaTypes;
 import dev.flinkpipelines.delta.schema.SchemaMatch;
 import dev.flinkpipelines.delta.schema.SchemaMerge;
 import dev.flinkpipelines.delta.schema.TableLayout;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
@@ -46,6 +48,15 @@ public final class TableLog implements Closeable {
     this.source = source;
     this.commitInfo = userMetadata.map(text -> Map.of("userMetadata", text)).orElse(Map.of());
     this.upkeep = new LogUpkeep(source);
+  }
+
+  /** Returns whether a catalog ratifies the commits, so that none can be overwritten. */
+  public boolean isCatalogManaged() {
+    return !source.isDecidedByLog();
+  }
+
+  public boolean allows(TableSource.Maintenance work) throws IOException {
+    return source.allows(work);
   }
 
   public TableStore store() {
@@ -136,7 +147,7 @@ public final class TableLog implements Closeable {
   /** Refuses a table with a rule or feature that we could not honour. */
   public static TableLayout requireWritable(Snapshot snapshot) {
     TableLayout layout = KernelInternals.layout(snapshot);
-    TableRules.refuseUnenforced(layout);
+    TableRules.require(layout);
     try {
       KernelInternals.requireWritable(snapshot);
     } catch (KernelException e) {
@@ -168,16 +179,15 @@ public final class TableLog implements Closeable {
   }
 
   /**
-   * Commits a change that leaves the rows as they are. Returns false if another writer was first.
+   * Commits a change that leaves the rows as they are. Returns empty if another writer was first.
    */
-  public boolean rearrange(Snapshot base, Change change) throws IOException {
+  public Optional<Snapshot> rearrange(Snapshot base, Change change) throws IOException {
     Engine engine = engineWith(Map.of("operation", "OPTIMIZE"));
     return commit(
-            base,
-            () -> update(base).build(engine),
-            engine,
-            change.stage(base.getPath(), store(), false))
-        .isPresent();
+        base,
+        () -> update(base).build(engine),
+        engine,
+        change.stage(base.getPath(), store(), false));
   }
 
   private static UpdateTableTransactionBuilder update(Snapshot base) {
@@ -205,17 +215,15 @@ public final class TableLog implements Closeable {
                     + " protocol. Use Instant, or run ALTER TABLE ... SET TBLPROPERTIES"
                     + " ('delta.feature.timestampNtz' = 'supported').");
           } else if (!layout.mapsColumns()
-              && (needsMapping(column)
-                  || LogicalTypeChecks.hasNested(
-                      type,
-                      nested ->
-                          nested instanceof RowType row
-                              && row.getFieldNames().stream().anyMatch(TableLog::needsMapping)))) {
+              && DeltaTypes.needingMapping(
+                      RowType.of(new LogicalType[] {type}, new String[] {column}), "")
+                  .isPresent()) {
             throw new PipelineException(
                 "the new column '"
                     + column
-                    + "' has a name with a character that only tables with column mapping"
-                    + " allow.");
+                    + "' has a name with a character that only tables with column mapping allow."
+                    + " Rename it, or run ALTER TABLE ... SET TBLPROPERTIES"
+                    + " ('delta.columnMapping.mode' = 'name').");
           }
         });
     Engine engine = engineWith(Map.of());
@@ -230,10 +238,6 @@ public final class TableLog implements Closeable {
                 : KernelInternals.schemaChange(base, merge.schema(), TableSource.ENGINE_INFO),
         engine,
         List.of());
-  }
-
-  private static boolean needsMapping(String name) {
-    return name.chars().anyMatch(character -> " ,;{}()\n\t=".indexOf(character) >= 0);
   }
 
   private Optional<Snapshot> commit(

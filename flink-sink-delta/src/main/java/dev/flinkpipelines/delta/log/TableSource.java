@@ -11,6 +11,12 @@ public interface TableSource extends Closeable {
   /** Who wrote a commit, for the log. */
   String ENGINE_INFO = "flink-pipelines";
 
+  /** Work that a catalog may keep for itself. The names are Unity Catalog's. */
+  enum Maintenance {
+    DATA_REORGANIZATION,
+    METADATA_CLEANUP
+  }
+
   /** Returns the latest version, or empty if the table does not exist. */
   Optional<Snapshot> load() throws IOException;
 
@@ -25,6 +31,11 @@ public interface TableSource extends Closeable {
 
   /** Throws in place of a failed commit's own exception, if it can say more. */
   default void explainCommitFailure(Exception failure) throws IOException {}
+
+  /** Returns whether a table that was loaded may be maintained in this way. */
+  default boolean allows(Maintenance work) throws IOException {
+    return true;
+  }
 
   /** Returns whether the log alone tells the latest version, with no catalog to ask. */
   boolean isDecidedByLog();

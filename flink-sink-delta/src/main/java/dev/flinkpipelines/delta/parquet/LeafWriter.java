@@ -112,8 +112,8 @@ final class LeafWriter extends FieldWriter {
       case SHORT -> column.addNumber(row.getShort(position));
       case INT -> column.addNumber(row.getInt(position));
       case LONG -> column.addNumber(row.getLong(position));
-      case FLOAT -> column.addNumber(Float.floatToIntBits(row.getFloat(position)));
-      case DOUBLE -> column.addNumber(Double.doubleToLongBits(row.getDouble(position)));
+      case FLOAT -> column.addNumber(Float.floatToRawIntBits(row.getFloat(position)));
+      case DOUBLE -> column.addNumber(Double.doubleToRawLongBits(row.getDouble(position)));
       case TIMESTAMP -> column.addNumber(micros(row.getTimestamp(position, precision)));
       case SHORT_DECIMAL -> column.addNumber(decimal(row, position).toUnscaledLong());
       case LONG_DECIMAL -> column.addFixed(decimal(row, position).toUnscaledBytes(), width);

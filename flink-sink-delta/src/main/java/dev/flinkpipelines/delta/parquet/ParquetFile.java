@@ -1,7 +1,6 @@
 package dev.flinkpipelines.delta.parquet;
 
 import java.io.IOException;
-import java.util.Map;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.parquet.hadoop.ParquetFileWriter;
@@ -119,7 +118,7 @@ public final class ParquetFile {
       sealed.writeTo(file);
     }
     if (done != null) {
-      file.end(Map.of());
+      file.end(FileCalendar.GREGORIAN_FOOTER);
       done.accept(new Result(output.position(), rows, file.getFooter()));
     }
   }

@@ -1,38 +1,48 @@
 package dev.flinkpipelines.delta.rewrite;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpipelines.delta.log.Change;
 import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.log.Engines;
 import dev.flinkpipelines.delta.log.TableFile;
 import dev.flinkpipelines.delta.log.TableLog;
+import dev.flinkpipelines.delta.log.TableSource;
 import dev.flinkpipelines.delta.schema.DeltaTypes;
 import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.delta.storage.StoredParquet;
 import dev.flinkpipelines.delta.write.DataFileWriter;
+import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.engine.Engine;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Rewrites a few files of one partition as one file without their deleted rows, in a commit that
- * changes no data. It deletes nothing from storage.
+ * changes no data. It deletes nothing from storage, and leaves alone what it cannot copy exactly.
  */
 final class Compaction {
   static final int MIN_FILES = 10;
   private static final int MAX_FILES = 200;
   private static final int MAX_ATTEMPTS = 20;
 
+  private static final Logger LOG = LoggerFactory.getLogger(Compaction.class);
+
   private final TableLog log;
+  private final Set<String> leftAlone = new HashSet<>();
   private final DataFileWriter.Limits limits;
 
   /** A file that was read, and where its rows went. */
@@ -44,8 +54,10 @@ final class Compaction {
   }
 
   /** Returns why a table's files must stay as they are, if they must. */
-  static Optional<String> obstacle(TableLayout table) {
-    if (table.isEnabled("delta.enableRowTracking")) {
+  Optional<String> obstacle(TableLayout table) throws IOException {
+    if (!log.allows(TableSource.Maintenance.DATA_REORGANIZATION)) {
+      return Optional.of("its catalog does not allow that");
+    } else if (table.isEnabled("delta.enableRowTracking")) {
       return Optional.of("rewriting would not keep its row ids");
     } else if (table.features().contains("clustering")) {
       return Optional.of("rewriting would undo its clustering");
@@ -56,22 +68,48 @@ final class Compaction {
   }
 
   /** Returns the groups of files that are worth rewriting. */
-  List<List<TableFile>> choose(Snapshot table) throws IOException {
+  List<List<TableFile>> choose(Snapshot table, TableLayout layout) throws IOException {
+    List<TableFile> candidates =
+        TableFile.list(table, log.store(), file -> isSmall(file) || isHollow(file));
+    leftAlone.retainAll(candidates.stream().map(TableFile::uri).collect(toSet()));
     List<List<TableFile>> groups = new ArrayList<>();
-    Map<Map<String, @Nullable String>, List<TableFile>> small = new HashMap<>();
-    for (TableFile file :
-        TableFile.list(table, Engines.on(log.store()), file -> isSmall(file) || isHollow(file))) {
+    Map<Map<String, String>, List<TableFile>> small = new HashMap<>();
+    for (TableFile file : candidates) {
       if (isSmall(file)) {
         small.computeIfAbsent(file.partitionValues(), _ -> new ArrayList<>()).add(file);
       } else {
-        groups.add(List.of(file));
+        groups.add(copyable(List.of(file), table, layout));
       }
     }
-    small.values().stream()
-        .filter(files -> files.size() >= MIN_FILES)
-        .map(this::smallest)
-        .forEach(groups::add);
+    for (List<TableFile> files : small.values()) {
+      List<TableFile> usable =
+          files.size() < MIN_FILES ? List.of() : copyable(files, table, layout);
+      if (usable.size() >= MIN_FILES) {
+        groups.add(smallest(usable));
+      }
+    }
+    groups.removeIf(List::isEmpty);
     return groups;
+  }
+
+  /** Returns the smallest of a partition's files that can be copied exactly, the smallest first. */
+  private List<TableFile> copyable(List<TableFile> files, Snapshot table, TableLayout layout)
+      throws IOException {
+    List<TableFile> copyable = new ArrayList<>();
+    if (ExactCopies.arePossible(layout.verbatim(), files.getFirst().partitionValues())) {
+      for (TableFile file :
+          files.stream().sorted(Comparator.comparingLong(TableFile::size)).toList()) {
+        if (copyable.size() < MAX_FILES && !leftAlone.contains(file.uri())) {
+          if (ExactCopies.arePossible(
+              StoredParquet.footer(log.store(), file.location(table.getPath()), file.size()))) {
+            copyable.add(file);
+          } else {
+            leftAlone.add(file.uri());
+          }
+        }
+      }
+    }
+    return copyable;
   }
 
   private boolean isSmall(TableFile file) {
@@ -89,11 +127,7 @@ final class Compaction {
     List<TableFile> group = new ArrayList<>();
     long bytes = 0;
     long rows = 0;
-    for (TableFile file :
-        files.stream()
-            .sorted(Comparator.comparingLong(TableFile::size))
-            .limit(MAX_FILES)
-            .toList()) {
+    for (TableFile file : files) {
       rows += file.statistics().path("numRecords").asLong();
       if (group.size() >= 2
           && (bytes + file.size() > limits.fileBytes()
@@ -108,17 +142,24 @@ final class Compaction {
     return group.stream().sorted(Comparator.comparingLong(TableFile::modificationTime)).toList();
   }
 
-  /** Returns false if another writer changed the files in a way that cannot be carried over. */
-  boolean rewrite(Snapshot table, TableLayout layout, List<TableFile> group) throws IOException {
+  /**
+   * Returns the commit, or empty if a file turned out not to fit the table, or another writer
+   * changed the files in a way that cannot be carried over.
+   */
+  Optional<Snapshot> rewrite(Snapshot table, TableLayout layout, List<TableFile> group)
+      throws IOException {
     Engine engine = Engines.on(log.store());
-    var reader = new FileReader(table.getPath(), engine, layout, layout.schema().fields());
+    TableLayout verbatim = layout.verbatim();
+    var reader = new FileReader(table.getPath(), log.store(), verbatim, verbatim.schema().fields());
     List<Input> inputs = new ArrayList<>();
     List<DataFile> outputs;
+    TableFile current = group.getFirst();
     try (var writer =
         new DataFileWriter(
-            table.getPath(), log.store(), layout, reader.type(), limits.inOneFile())) {
+            table.getPath(), log.store(), verbatim, reader.type(), limits.inOneFile())) {
       int written = 0;
       for (TableFile file : group) {
+        current = file;
         RoaringBitmap skipped = file.deletedRows(engine, table.getPath());
         inputs.add(new Input(file.uri(), skipped, written));
         written +=
@@ -132,6 +173,11 @@ final class Compaction {
                 - skipped.getCardinality();
       }
       outputs = writer.flush();
+    } catch (PipelineException | UnsupportedOperationException | IllegalArgumentException e) {
+      LOG.warn(
+          "{} of {} cannot be copied, and is left as it is.", current.uri(), table.getPath(), e);
+      leftAlone.add(current.uri());
+      return Optional.empty();
     }
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       Snapshot latest = log.latest().orElseThrow();
@@ -139,22 +185,23 @@ final class Compaction {
           TableLog.requireWritable(latest).equals(layout)
               ? plan(latest, engine, inputs, outputs)
               : Optional.empty();
-      if (change.isEmpty()) {
-        return false;
-      } else if (log.rearrange(latest, change.get())) {
-        return true;
+      Optional<Snapshot> committed =
+          change.isEmpty() ? Optional.empty() : log.rearrange(latest, change.get());
+      if (change.isEmpty() || committed.isPresent()) {
+        return committed;
       }
     }
-    return false;
+    return Optional.empty();
   }
 
   /** Rows that were deleted from the inputs meanwhile are deleted from the output too. */
-  private static Optional<Change> plan(
+  private Optional<Change> plan(
       Snapshot latest, Engine engine, List<Input> inputs, List<DataFile> outputs)
       throws IOException {
     Map<String, Input> byUri =
         inputs.stream().collect(Collectors.toMap(Input::uri, input -> input));
-    List<TableFile> current = TableFile.list(latest, engine, file -> byUri.containsKey(file.uri()));
+    List<TableFile> current =
+        TableFile.list(latest, log.store(), file -> byUri.containsKey(file.uri()));
     if (current.size() < inputs.size() || outputs.size() > 1) {
       return Optional.empty();
     }

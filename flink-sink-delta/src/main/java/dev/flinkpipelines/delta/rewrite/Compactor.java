@@ -13,6 +13,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.LongConsumer;
 import org.apache.flink.util.ExecutorUtils;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.apache.flink.util.function.SupplierWithException;
@@ -34,6 +35,7 @@ public final class Compactor implements AutoCloseable {
       Executors.newSingleThreadExecutor(new ExecutorThreadFactory("delta-compaction"));
   private final AtomicBoolean requested = new AtomicBoolean();
   private @Nullable TableLog log;
+  private @Nullable Compaction compaction;
   private long commits;
   private boolean warned;
 
@@ -45,37 +47,57 @@ public final class Compactor implements AutoCloseable {
 
   /**
    * Counts a commit. Looking costs a listing of the table, so it is done only every few commits.
+   *
+   * @param compacted hears the version of each compaction, on another thread
    */
-  public void committed() {
+  public void committed(LongConsumer compacted) {
     if (commits++ % Compaction.MIN_FILES == 0 && !requested.getAndSet(true)) {
-      thread.execute(this::run);
+      thread.execute(() -> run(compacted));
     }
   }
 
-  private void run() {
+  private void run(LongConsumer compacted) {
     requested.set(false);
     try {
       log = log == null ? opener.get() : log;
       Snapshot table = log.latest().orElseThrow();
       TableLayout layout = TableLog.requireWritable(table);
-      Optional<String> obstacle = Compaction.obstacle(layout);
+      compaction = compaction == null ? new Compaction(log, limits) : compaction;
+      Optional<String> obstacle = compaction.obstacle(layout);
       if (obstacle.isEmpty()) {
-        var compaction = new Compaction(log, limits);
-        for (List<TableFile> group : compaction.choose(table)) {
-          if (!thread.isShutdown() && !compaction.rewrite(table, layout, group)) {
-            LOG.debug("Files of {} changed while they were being compacted.", table.getPath());
+        for (List<TableFile> group : compaction.choose(table, layout)) {
+          if (!thread.isShutdown()) {
+            rewrite(compaction, table, layout, group, compacted);
           }
         }
       } else if (!warned) {
         warned = true;
         LOG.warn(
-            "{} is not compacted, because {}. Run OPTIMIZE on it instead.",
+            "{} is not compacted, because {}. Leave that to OPTIMIZE.",
             table.getPath(),
             obstacle.get());
       }
     } catch (Throwable e) {
       // Flink's thread factory ends the JVM over anything uncaught.
       LOG.warn("Compaction failed. It is tried again after a few more commits.", e);
+    }
+  }
+
+  /** A group that fails does not keep the others from their turn. */
+  private static void rewrite(
+      Compaction compaction,
+      Snapshot table,
+      TableLayout layout,
+      List<TableFile> group,
+      LongConsumer compacted) {
+    try {
+      compaction
+          .rewrite(table, layout, group)
+          .map(Snapshot::getVersion)
+          .ifPresent(compacted::accept);
+    } catch (IOException | RuntimeException e) {
+      LOG.warn(
+          "Some files of {} were not compacted. They are tried again later.", table.getPath(), e);
     }
   }
 

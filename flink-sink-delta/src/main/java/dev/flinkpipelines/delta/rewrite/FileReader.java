@@ -1,10 +1,14 @@
 package dev.flinkpipelines.delta.rewrite;
 
+import dev.flinkpipelines.delta.log.Engines;
 import dev.flinkpipelines.delta.log.KernelInternals;
 import dev.flinkpipelines.delta.log.TableFile;
+import dev.flinkpipelines.delta.parquet.FileCalendar;
 import dev.flinkpipelines.delta.schema.Casts;
 import dev.flinkpipelines.delta.schema.DeltaTypes;
 import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.delta.storage.StoredParquet;
+import dev.flinkpipelines.delta.storage.TableStore;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.row.Decimals;
 import dev.flinkpipelines.row.Entries;
@@ -13,11 +17,15 @@ import io.delta.kernel.data.ColumnarBatch;
 import io.delta.kernel.data.MapValue;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.FileReadResult;
+import io.delta.kernel.types.BinaryType;
+import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.utils.CloseableIterator;
 import io.delta.kernel.utils.FileStatus;
 import java.io.IOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -29,8 +37,11 @@ import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,15 +55,18 @@ final class FileReader {
   }
 
   private final String table;
+  private final TableStore store;
   private final Engine engine;
+  private final boolean hasTimes;
   private final TableLayout layout;
   private final StructType columns;
   private final RowType type;
   private final StructType stored;
 
-  FileReader(String table, Engine engine, TableLayout layout, List<StructField> columns) {
+  FileReader(String table, TableStore store, TableLayout layout, List<StructField> columns) {
     this.table = table;
-    this.engine = engine;
+    this.store = store;
+    this.engine = Engines.on(store);
     this.layout = layout;
     this.columns = new StructType(columns);
     this.type =
@@ -64,7 +78,7 @@ final class FileReader {
     List<StructField> inFiles =
         columns.stream().filter(column -> !layout.isPartitionColumn(column.getName())).toList();
     // Rows are counted by reading a column, so there must be one.
-    this.stored =
+    StructType physical =
         KernelInternals.physicalSchema(
             layout,
             inFiles.isEmpty()
@@ -73,6 +87,16 @@ final class FileReader {
                     .limit(1)
                     .toList()
                 : inFiles);
+    // Kernel would decode text, and so replace the bytes that are not UTF-8.
+    this.stored =
+        DeltaTypes.withFields(
+            physical,
+            field ->
+                field.getDataType() instanceof StringType
+                    ? field.withDataType(BinaryType.BINARY)
+                    : field);
+    this.hasTimes =
+        LogicalTypeChecks.hasNested(type, nested -> nested.is(LogicalTypeFamily.DATETIME));
   }
 
   RowType type() {
@@ -96,6 +120,11 @@ final class FileReader {
       positions[column] = layout.isPartitionColumn(columns.at(column).getName()) ? -1 : next++;
       constants[column] = positions[column] < 0 ? partitionValue(file, column) : null;
     }
+    FileCalendar calendar =
+        hasTimes
+            ? FileCalendar.of(
+                StoredParquet.footer(store, file.location(table), file.size()).getFileMetaData())
+            : FileCalendar.GREGORIAN;
     int index = 0;
     try (CloseableIterator<FileReadResult> batches =
         engine
@@ -114,7 +143,11 @@ final class FileReader {
                 column,
                 positions[column] < 0
                     ? constants[column]
-                    : value(batch.getColumnVector(positions[column]), i, type.getTypeAt(column)));
+                    : value(
+                        batch.getColumnVector(positions[column]),
+                        i,
+                        type.getTypeAt(column),
+                        calendar));
           }
           rows.accept(row, index++);
         }
@@ -123,7 +156,8 @@ final class FileReader {
     return index;
   }
 
-  private static @Nullable Object value(ColumnVector vector, int i, LogicalType type) {
+  private static @Nullable Object value(
+      ColumnVector vector, int i, LogicalType type, FileCalendar calendar) {
     if (vector.isNullAt(i)) {
       return null;
     }
@@ -131,11 +165,12 @@ final class FileReader {
       case BOOLEAN -> vector.getBoolean(i);
       case TINYINT -> vector.getByte(i);
       case SMALLINT -> vector.getShort(i);
-      case INTEGER, DATE -> vector.getInt(i);
+      case INTEGER -> vector.getInt(i);
+      case DATE -> calendar.day(vector.getInt(i));
       case BIGINT -> vector.getLong(i);
       case FLOAT -> vector.getFloat(i);
       case DOUBLE -> vector.getDouble(i);
-      case VARCHAR -> StringData.fromString(vector.getString(i));
+      case VARCHAR -> StringData.fromBytes(vector.getBinary(i));
       case VARBINARY -> vector.getBinary(i);
       case DECIMAL ->
           Decimals.fit(
@@ -143,28 +178,35 @@ final class FileReader {
               ((DecimalType) type).getPrecision(),
               ((DecimalType) type).getScale(),
               "");
-      case ARRAY -> elements(vector.getArray(i).getElements(), type.getChildren().getFirst());
-      case MAP -> entries(vector.getMap(i), (MapType) type);
+      case ARRAY ->
+          elements(vector.getArray(i).getElements(), type.getChildren().getFirst(), calendar);
+      case MAP -> entries(vector.getMap(i), (MapType) type, calendar);
       case ROW ->
           GenericRowData.of(
               IntStream.range(0, type.getChildren().size())
-                  .mapToObj(
-                      field -> value(vector.getChild(field), i, ((RowType) type).getTypeAt(field)))
+                  .mapToObj(field ->
+                      value(vector.getChild(field), i, ((RowType) type).getTypeAt(field), calendar))
                   .toArray());
-      default ->
-          TimestampData.fromEpochMillis(
-              Math.floorDiv(vector.getLong(i), 1000),
-              Math.floorMod(vector.getLong(i), 1000) * 1000);
+      default -> {
+        Instant stored = Instant.EPOCH.plus(vector.getLong(i), ChronoUnit.MICROS);
+        yield TimestampData.fromInstant(
+            type.is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE)
+                ? calendar.instant(stored)
+                : stored);
+      }
     };
   }
 
-  private static MapData entries(MapValue map, MapType type) {
+  private static MapData entries(MapValue map, MapType type, FileCalendar calendar) {
     return new Entries(
-        elements(map.getKeys(), type.getKeyType()), elements(map.getValues(), type.getValueType()));
+        elements(map.getKeys(), type.getKeyType(), calendar),
+        elements(map.getValues(), type.getValueType(), calendar));
   }
 
-  private static ArrayData elements(ColumnVector vector, LogicalType type) {
+  private static ArrayData elements(ColumnVector vector, LogicalType type, FileCalendar calendar) {
     return new GenericArrayData(
-        IntStream.range(0, vector.getSize()).mapToObj(i -> value(vector, i, type)).toArray());
+        IntStream.range(0, vector.getSize())
+            .mapToObj(i -> value(vector, i, type, calendar))
+            .toArray());
   }
 }

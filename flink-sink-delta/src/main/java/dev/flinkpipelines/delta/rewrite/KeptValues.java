@@ -10,7 +10,6 @@ import dev.flinkpipelines.delta.storage.TableStore;
 import dev.flinkpipelines.delta.write.DataFileWriter;
 import dev.flinkpipelines.failure.Names;
 import dev.flinkpipelines.failure.PipelineException;
-import io.delta.kernel.engine.Engine;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -44,7 +43,7 @@ public final class KeptValues {
       DataFileWriter.Limits limits) {
     this.table = table;
     this.store = store;
-    this.layout = layout;
+    this.layout = layout.verbatim();
     this.unfilled = unfilled;
     this.limits = limits;
     requireSupport(layout, unfilled);
@@ -54,9 +53,9 @@ public final class KeptValues {
   public static void requireSupport(TableLayout layout, List<Unfilled> unfilled) {
     if (!unfilled.isEmpty()) {
       SchemaMatch.of(
-          layout,
+          layout.verbatim(),
           (RowType)
-              DeltaTypes.toFlink(layout.schema())
+              DeltaTypes.toFlink(layout.verbatim().schema())
                   .orElseThrow(() ->
                       new PipelineException(
                           "an upsert must keep the values of %s, but the table has a type that this sink cannot write."
@@ -80,16 +79,13 @@ public final class KeptValues {
    * @param replaced hears of each staged row that was written again
    */
   List<DataFile> carryOver(
-      Engine engine,
-      Map<TableFile, Map<Integer, Place>> heirs,
-      List<DataFile> staged,
-      Consumer<Place> replaced)
+      Map<TableFile, Map<Integer, Place>> heirs, List<DataFile> staged, Consumer<Place> replaced)
       throws IOException {
     if (heirs.isEmpty()) {
       return List.of();
     }
-    Map<Integer, Map<Integer, GenericRowData>> inherited = read(engine, heirs);
-    var reader = new FileReader(table, engine, layout, layout.schema().fields());
+    Map<Integer, Map<Integer, GenericRowData>> inherited = read(heirs);
+    var reader = new FileReader(table, store, layout, layout.schema().fields());
     try (var writer = new DataFileWriter(table, store, layout, reader.type(), limits)) {
       for (Map.Entry<Integer, Map<Integer, GenericRowData>> file : inherited.entrySet()) {
         reader.read(
@@ -110,13 +106,13 @@ public final class KeptValues {
   }
 
   /** Returns the old values by staged file and row. Where all are null there is nothing to keep. */
-  private Map<Integer, Map<Integer, GenericRowData>> read(
-      Engine engine, Map<TableFile, Map<Integer, Place>> heirs) throws IOException {
+  private Map<Integer, Map<Integer, GenericRowData>> read(Map<TableFile, Map<Integer, Place>> heirs)
+      throws IOException {
     Map<Integer, Map<Integer, GenericRowData>> inherited = new TreeMap<>();
     var reader =
         new FileReader(
             table,
-            engine,
+            store,
             layout,
             unfilled.stream().map(column -> layout.schema().at(column.position())).toList());
     for (Map.Entry<TableFile, Map<Integer, Place>> file : heirs.entrySet()) {

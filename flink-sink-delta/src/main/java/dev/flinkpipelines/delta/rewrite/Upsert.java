@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.delta.log.Change;
 import dev.flinkpipelines.delta.log.DataFile;
+import dev.flinkpipelines.delta.log.Engines;
 import dev.flinkpipelines.delta.log.TableFile;
 import dev.flinkpipelines.delta.schema.TableLayout;
+import dev.flinkpipelines.delta.storage.TableStore;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.types.StructField;
@@ -64,12 +66,13 @@ public final class Upsert {
     this.staged = staged;
   }
 
-  public Change plan(Snapshot table, TableLayout layout, KeptValues kept, Engine engine)
+  public Change plan(Snapshot table, TableLayout layout, KeptValues kept, TableStore store)
       throws IOException {
+    Engine engine = Engines.on(store);
     var key = new StoredKey(keys, layout);
     List<StructField> keyColumns = key.columns().subList(0, keys.columns().size());
-    var reader = new FileReader(table.getPath(), engine, layout, key.columns());
-    var deletes = new FileReader(table.getPath(), engine, keys.deletesLayout(layout), keyColumns);
+    var reader = new FileReader(table.getPath(), store, layout, key.columns());
+    var deletes = new FileReader(table.getPath(), store, keys.deletesLayout(layout), keyColumns);
     List<RoaringBitmap> superseded = staged.stream().map(_ -> new RoaringBitmap()).toList();
     Map<String, Touched> touched = new LinkedHashMap<>();
     List<DataFile> rewritten = new ArrayList<>();
@@ -89,7 +92,7 @@ public final class Upsert {
       Map<TableFile, Map<Integer, KeptValues.Place>> heirs = new LinkedHashMap<>();
       for (TableFile old :
           TableFile.list(
-              table, engine, new FilePruner(layout, keyColumns, reader, winners.keySet()))) {
+              table, store, new FilePruner(layout, keyColumns, reader, winners.keySet()))) {
         Scanned scan = passes == 1 ? scanned.get(old.uri()) : null;
         if (scan == null) {
           scan = scan(old, key, reader, winners.keySet());
@@ -119,8 +122,7 @@ public final class Upsert {
                   .values()
                   .removeIf(place -> superseded.get(place.file()).contains(place.row())));
       rewritten.addAll(
-          kept.carryOver(
-              engine, heirs, staged, place -> superseded.get(place.file()).add(place.row())));
+          kept.carryOver(heirs, staged, place -> superseded.get(place.file()).add(place.row())));
     }
     Change change = change(superseded, touched.values());
     rewritten.forEach(file -> change.add(TableFile.of(file)));

@@ -22,6 +22,7 @@ import java.time.temporal.TemporalQueries;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericRowData;
@@ -91,8 +92,12 @@ public final class Casts {
 
   /** Reads a value of the log, such as a partition value, in Flink's internal form of a type. */
   public static Object parse(String text, LogicalType type, String path) {
-    return reader(between(VarCharType.STRING_TYPE, type, path).orElseThrow())
-        .read(GenericRowData.of(StringData.fromString(text)), 0);
+    return parser(type, path).apply(text);
+  }
+
+  public static Function<String, Object> parser(LogicalType type, String path) {
+    Shape.Cast reader = reader(between(VarCharType.STRING_TYPE, type, path).orElseThrow());
+    return text -> reader.read(GenericRowData.of(StringData.fromString(text)), 0);
   }
 
   /** Enforces CHAR(n) or VARCHAR(n). As in Spark, trailing spaces may be dropped to fit. */

@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -60,6 +61,40 @@ public final class DeltaTypes {
     } else {
       type.getChildren().forEach(element -> check(element, path, problems));
     }
+  }
+
+  /** Returns the path of a column whose name only a table with column mapping can have. */
+  public static Optional<String> needingMapping(LogicalType type, String path) {
+    if (!(type instanceof RowType row)) {
+      return type.getChildren().stream()
+          .flatMap(element -> needingMapping(element, path).stream())
+          .findFirst();
+    }
+    return row.getFields().stream()
+        .flatMap(field ->
+            field.getName().chars().anyMatch(character -> " ,;{}()\n\t=".indexOf(character) >= 0)
+                ? Stream.of(child(path, field.getName()))
+                : needingMapping(field.getType(), child(path, field.getName())).stream())
+        .findFirst();
+  }
+
+  /** Changes each field of a struct, and each field, element, key and value inside those. */
+  public static StructType withFields(StructType struct, UnaryOperator<StructField> change) {
+    return new StructType(struct.fields().stream().map(field -> changed(field, change)).toList());
+  }
+
+  private static StructField changed(StructField field, UnaryOperator<StructField> change) {
+    return change.apply(
+        switch (field.getDataType()) {
+          case StructType struct -> field.withDataType(withFields(struct, change));
+          case ArrayType array ->
+              field.withDataType(new ArrayType(changed(array.getElementField(), change)));
+          case MapType map ->
+              field.withDataType(
+                  new MapType(
+                      changed(map.getKeyField(), change), changed(map.getValueField(), change)));
+          default -> field;
+        });
   }
 
   static String child(String path, String name) {
@@ -118,7 +153,7 @@ public final class DeltaTypes {
   }
 
   /** Returns Flink's type for single values of a Delta type, if we can write them. */
-  static Optional<LogicalType> leafToFlink(DataType type) {
+  public static Optional<LogicalType> leafToFlink(DataType type) {
     if (type instanceof DecimalType decimal) {
       return Optional.of(
           DataTypes.DECIMAL(decimal.getPrecision(), decimal.getScale()).getLogicalType());

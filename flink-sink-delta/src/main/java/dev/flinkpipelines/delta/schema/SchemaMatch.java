@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * lacks is null. Columns that only the flow has are {@link SchemaMerge}'s concern.
  */
 public final class SchemaMatch {
-  private static final String CHARACTER_TYPE = "__CHAR_VARCHAR_TYPE_STRING";
+  static final String CHARACTER_TYPE = "__CHAR_VARCHAR_TYPE_STRING";
   private static final Pattern LIMITED_STRING = Pattern.compile("(char|varchar)\\((\\d{1,9})\\)");
 
   private final TableLayout table;

@@ -1,8 +1,11 @@
 package dev.flinkpipelines.delta.schema;
 
 import dev.flinkpipelines.failure.PipelineException;
+import io.delta.kernel.types.FieldMetadata;
+import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
+import io.delta.kernel.types.TimestampType;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -40,6 +43,37 @@ public record TableLayout(
   /** Returns the layout of a file that holds these of the table's columns and nothing else. */
   public TableLayout only(List<StructField> columns) {
     return new TableLayout(new StructType(columns), List.of(), properties, Set.of());
+  }
+
+  /**
+   * Returns the layout under which stored rows are written again as they are: with no length to pad
+   * text to, and with partition values as their text where files do not hold them.
+   */
+  public TableLayout verbatim() {
+    StructType unlimited =
+        DeltaTypes.withFields(
+            schema,
+            field ->
+                field.withNewMetadata(
+                    FieldMetadata.builder()
+                        .fromMetadata(field.getMetadata())
+                        .remove(SchemaMatch.CHARACTER_TYPE)
+                        .build()));
+    List<StructField> columns =
+        unlimited.fields().stream()
+            .map(column ->
+                isPartitionColumn(column.getName()) && !storesPartitionColumns()
+                    ? column.withDataType(StringType.STRING)
+                    : column)
+            .toList();
+    return new TableLayout(new StructType(columns), partitionColumns, properties, features);
+  }
+
+  /** Returns whether a partition value is an instant that each reader takes in its own zone. */
+  public static boolean lacksZone(StructField column, String text) {
+    return column.getDataType() instanceof TimestampType
+        && !text.isEmpty()
+        && !text.matches(".*(Z|[+-]\\d\\d:\\d\\d)");
   }
 
   public boolean hasColumn(String name) {

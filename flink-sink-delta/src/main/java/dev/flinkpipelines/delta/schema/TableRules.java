@@ -1,14 +1,19 @@
 package dev.flinkpipelines.delta.schema;
 
 import dev.flinkpipelines.failure.PipelineException;
+import io.delta.kernel.types.ArrayType;
+import io.delta.kernel.types.DataType;
+import io.delta.kernel.types.MapType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
+import io.delta.kernel.types.VoidType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 
-/** The rules that a table can set for its rows and that this sink does not evaluate. */
+/** What a table can ask of its writers that this sink does not do. */
 public final class TableRules {
   private static final String CONSTRAINT = "delta.constraints.";
   private static final Map<String, String> COLUMN_RULES =
@@ -19,8 +24,48 @@ public final class TableRules {
 
   private TableRules() {}
 
-  /** Refuses a table that has such a rule, so that it is never written unchecked. */
-  public static void refuseUnenforced(TableLayout table) {
+  /** Refuses a table that asks for such a thing. */
+  public static void require(TableLayout table) {
+    refuseUnenforced(table);
+    staleCopy(table.properties())
+        .ifPresent(problem -> {
+          throw new PipelineException("the table has " + problem);
+        });
+    for (StructField column : table.schema().fields()) {
+      if (holdsVoid(column.getDataType())) {
+        throw new PipelineException(
+            "column '%s' is or holds VOID, and Delta Kernel writes no table with that type. Drop the column, or give it a type."
+                .formatted(column.getName()));
+      }
+    }
+  }
+
+  /** Names a property under which each writer must also write metadata for other readers. */
+  public static Optional<String> staleCopy(Map<String, String> properties) {
+    String uniForm = "delta.universalFormat.enabledFormats";
+    String manifests = "delta.compatibility.symlinkFormatManifest.enabled";
+    String problem =
+        "%s (%s), whose readers would not see the rows of this sink. Unset that property, or write"
+            + " to a staging table.";
+    if (!properties.getOrDefault(uniForm, "").isBlank()) {
+      return Optional.of(problem.formatted("UniForm", uniForm));
+    }
+    return Boolean.parseBoolean(properties.get(manifests))
+        ? Optional.of(problem.formatted("automatic manifests", manifests))
+        : Optional.empty();
+  }
+
+  private static boolean holdsVoid(DataType type) {
+    return switch (type) {
+      case StructType struct ->
+          struct.fields().stream().anyMatch(field -> holdsVoid(field.getDataType()));
+      case ArrayType array -> holdsVoid(array.getElementType());
+      case MapType map -> holdsVoid(map.getKeyType()) || holdsVoid(map.getValueType());
+      default -> type instanceof VoidType;
+    };
+  }
+
+  private static void refuseUnenforced(TableLayout table) {
     List<String> rules = new ArrayList<>();
     table.properties().keySet().stream()
         .filter(key -> key.toLowerCase(Locale.ROOT).startsWith(CONSTRAINT))

@@ -15,6 +15,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
@@ -135,9 +136,10 @@ final class HadoopStore implements TableStore {
                 .must("fs.option.create.conditional.overwrite", true)
                 .build(),
             content);
+      } else if (kind == Kind.S3) {
+        write(files.create(file, true), content);
       } else {
-        // Without overwrite, the GCS connector makes the upload conditional on generation 0.
-        write(files.create(file, overwrite), content);
+        putUninterrupted(file, content, overwrite);
       }
     } catch (IllegalArgumentException e) {
       throw new PipelineException(
@@ -152,6 +154,29 @@ final class HadoopStore implements TableStore {
         throw (IOException) new FileAlreadyExistsException(path).initCause(e);
       }
       throw e;
+    }
+  }
+
+  /**
+   * An interrupt makes the GCS connector publish what it has so far, so the upload gets a thread
+   * that no cancel reaches. Without overwrite it is conditional on generation 0.
+   */
+  private void putUninterrupted(Path file, Content content, boolean overwrite) throws IOException {
+    var upload = new CompletableFuture<Optional<Throwable>>();
+    Thread.ofPlatform()
+        .name("delta-upload")
+        .daemon()
+        .start(() -> {
+          try {
+            write(files.create(file, overwrite), content);
+            upload.complete(Optional.empty());
+          } catch (Throwable e) {
+            upload.complete(Optional.of(e));
+          }
+        });
+    Optional<Throwable> failure = upload.join();
+    if (failure.isPresent()) {
+      ExceptionUtils.rethrowIOException(failure.get());
     }
   }
 

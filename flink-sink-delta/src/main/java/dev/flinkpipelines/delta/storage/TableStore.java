@@ -25,10 +25,6 @@ public sealed interface TableStore extends Closeable permits LocalStore, HadoopS
         : new HadoopStore(location, settings.get());
   }
 
-  static TableStore local() {
-    return new LocalStore();
-  }
-
   /** Returns the absolute form of a path, with its scheme. */
   String qualify(String path);
 

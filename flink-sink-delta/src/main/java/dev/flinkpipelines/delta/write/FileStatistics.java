@@ -23,10 +23,12 @@ import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -51,6 +53,8 @@ final class FileStatistics {
   private static final DateTimeFormatter MILLIS =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS", Locale.ROOT);
   private static final int STRING_PREFIX = 32;
+  private static final long LAST_MILLISECOND =
+      Instant.parse("9999-12-31T23:59:59.999Z").toEpochMilli();
 
   private final Map<ColumnPath, LogicalType> columns = new LinkedHashMap<>();
   private final boolean marksTightBounds;
@@ -105,32 +109,28 @@ final class FileStatistics {
     }
     ObjectNode root = JSON.createObjectNode().put("numRecords", file.rows());
     List.of("minValues", "maxValues", "nullCount").forEach(root::putObject);
-    boolean isBounded = true;
+    Set<String> gapped = new HashSet<>();
     for (Map.Entry<ColumnPath, LogicalType> column : columns.entrySet()) {
       Statistics<?> found = requireNonNull(merged.get(column.getKey()));
       put(root, "nullCount", column.getKey(), found.getNumNulls());
       // delta-rs skips the nulls of a struct that has no object here, even an empty one.
       parent(root, "minValues", column.getKey());
       parent(root, "maxValues", column.getKey());
-      if (found.getNanCount() > 0) {
-        // Parquet's bounds leave NaN out, but Spark orders it above every number.
-        isBounded = false;
-      } else if (found.hasNonNullValue()
+      if ((found.hasNonNullValue() || found.getNanCount() > 0)
           && !column.getValue().isAnyOf(LogicalTypeRoot.BOOLEAN, LogicalTypeRoot.VARBINARY)) {
-        Object min = bound(found.genericGetMin(), column.getValue(), false);
-        Object max = bound(found.genericGetMax(), column.getValue(), true);
-        if (min != null && max != null) {
-          put(root, "minValues", column.getKey(), min);
-          put(root, "maxValues", column.getKey(), max);
-        } else {
-          isBounded = false;
+        for (boolean upper : List.of(false, true)) {
+          String kind = upper ? "maxValues" : "minValues";
+          Object bound = bound(found, column.getValue(), upper);
+          if (bound == null) {
+            gapped.add(kind);
+          } else {
+            put(root, kind, column.getKey(), bound);
+          }
         }
       }
     }
-    if (!isBounded) {
-      // delta-rs reads a bound that is missing beside others as "no row matches".
-      root.remove(List.of("minValues", "maxValues"));
-    }
+    // delta-rs reads a bound that is missing beside others as "no row matches".
+    root.remove(gapped);
     if (marksTightBounds) {
       root.put("tightBounds", true);
     }
@@ -151,14 +151,17 @@ final class FileStatistics {
     return parent;
   }
 
-  private static @Nullable Object bound(Object value, LogicalType type, boolean upper) {
+  private static @Nullable Object bound(Statistics<?> values, LogicalType type, boolean upper) {
+    if (values.getNanCount() > 0) {
+      // Spark orders NaN above every number. delta-rs takes it to be unordered: under a maximum of
+      // NaN it finds no number, and it counts a NaN in with whatever passes the minimum.
+      return upper ? null : Double.NEGATIVE_INFINITY;
+    }
+    Object value = upper ? values.genericGetMax() : values.genericGetMin();
     return switch (type.getTypeRoot()) {
       case TINYINT, SMALLINT, INTEGER, BIGINT -> value;
       // A float is written as the double that equals it, which every reader parses back exactly.
-      case FLOAT, DOUBLE ->
-          Double.isFinite(((Number) value).doubleValue())
-              ? (Object) ((Number) value).doubleValue()
-              : null;
+      case FLOAT, DOUBLE -> ((Number) value).doubleValue();
       case DECIMAL ->
           new BigDecimal(
               value instanceof Binary bytes
@@ -177,9 +180,13 @@ final class FileStatistics {
     return Partitions.isPortable(date) ? date.toString() : null;
   }
 
-  /** The log holds milliseconds, so the bounds are rounded outwards. */
+  /**
+   * The log holds milliseconds, so the bounds are rounded outwards. The last millisecond of 9999 is
+   * cut instead, as the protocol lets every maximum be.
+   */
   private static @Nullable String time(long micros, boolean upper, String zone) {
-    long millis = Math.floorDiv(micros, 1000) + (upper && micros % 1000 != 0 ? 1 : 0);
+    long millis = Math.floorDiv(micros, 1000);
+    millis += upper && micros % 1000 != 0 && millis != LAST_MILLISECOND ? 1 : 0;
     LocalDateTime time = LocalDateTime.ofInstant(Instant.ofEpochMilli(millis), ZoneOffset.UTC);
     return Partitions.isPortable(time.toLocalDate()) ? MILLIS.format(time) + zone : null;
   }

@@ -71,6 +71,11 @@ record TrappedFormat(EpochFormat format, Traps traps, String sink) implements Fo
         }
 
         @Override
+        public Optional<TargetState.RolledBack> audit(boolean isLast) throws Exception {
+          return target.audit(isLast);
+        }
+
+        @Override
         public void close() throws Exception {
           target.close();
         }

@@ -8,13 +8,20 @@ import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.DeltaLog;
+import scala.Option;
 
 /**
  * Runs one SQL statement for each line of input. It answers with a line {@code row <JSON>} for each
  * row, and then {@code done} or {@code failed <message>}.
  */
 public final class SparkShell {
+  /** Spark's SQL has no statement for this. */
+  private static final Pattern CHECKPOINT = Pattern.compile("CHECKPOINT '(.+)' AT (\\d+)");
+
   private SparkShell() {}
 
   private static SparkSession session(int threads) throws IOException {
@@ -43,7 +50,18 @@ public final class SparkShell {
   }
 
   public static void main(String[] arguments) throws IOException {
-    serve((spark, statement) -> spark.sql(statement).toJSON().collectAsList());
+    serve(SparkShell::run);
+  }
+
+  private static List<String> run(SparkSession spark, String statement) {
+    Matcher checkpoint = CHECKPOINT.matcher(statement);
+    if (!checkpoint.matches()) {
+      return spark.sql(statement).toJSON().collectAsList();
+    }
+    DeltaLog log = DeltaLog.forTable(spark, checkpoint.group(1));
+    log.update(false, Option.empty(), Option.empty());
+    log.createCheckpointAtVersion(Long.parseLong(checkpoint.group(2)));
+    return List.of();
   }
 
   static void serve(Handler handler) throws IOException {

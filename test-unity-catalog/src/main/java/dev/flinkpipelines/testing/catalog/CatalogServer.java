@@ -9,6 +9,7 @@ import io.unitycatalog.server.migrate.SchemaMigrator;
 import io.unitycatalog.server.security.SecurityContext;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.PrintStream;
 import java.io.Reader;
 import java.lang.reflect.Field;
 import java.net.InetAddress;
@@ -26,6 +27,9 @@ public final class CatalogServer {
   private CatalogServer() {}
 
   public static void main(String[] arguments) throws IOException, ReflectiveOperationException {
+    // Nobody reads the output after "ready", so the server's log would fill the pipe.
+    PrintStream out = System.out;
+    System.setOut(System.err);
     var database = new Properties();
     try (Reader in = Files.newBufferedReader(Path.of("etc/conf/hibernate.properties"))) {
       database.load(in);
@@ -39,7 +43,7 @@ public final class CatalogServer {
     var security = (SecurityContext) field(catalog, "securityContext").get(catalog);
     Files.writeString(Path.of("admin-token"), security.createServiceToken());
     catalog.start();
-    System.out.println("ready");
+    out.println("ready");
     System.in.transferTo(OutputStream.nullOutputStream());
     Runtime.getRuntime().halt(0);
   }
