@@ -1,6 +1,7 @@
 package dev.flinkpipelines;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.failure.RetryLaterException;
 import java.io.Serializable;
 
 /**
@@ -12,7 +13,10 @@ public interface BatchHandler<T> extends Serializable {
   /** Called before the first batch. */
   default void open() throws Exception {}
 
-  /** Throw a {@link PipelineException} to fail the job without retries. */
+  /**
+   * Throw a {@link PipelineException} to fail the job without retries, or a {@link
+   * RetryLaterException} to ask for a pause.
+   */
   void handle(MicroBatch<T> batch) throws Exception;
 
   /** Called unless {@link #open} threw. */

@@ -24,15 +24,17 @@ public final class BatchSettings {
   public static final ConfigOption<Integer> RETRIES =
       ConfigOptions.key("retries")
           .intType()
-          .defaultValue(5)
+          .noDefaultValue()
           .withDescription(
-              "How often a handler that throws is called again before the job fails. The pause"
-                  + " starts at 0.5 s and doubles up to 30 s.");
+              "How often a handler that throws is called again before the job fails. By default an"
+                  + " outage is waited out.");
   public static final ConfigOption<Duration> TIMEOUT =
       ConfigOptions.key("timeout")
           .durationType()
           .defaultValue(Duration.ofMinutes(5))
-          .withDescription("The longest that one call may take before the job fails.");
+          .withDescription(
+              "When a call is interrupted and counts as failed. Each such time doubles it for that"
+                  + " batch.");
   public static final ConfigOption<MemorySize> MAX_BACKLOG =
       ConfigOptions.key("maxBacklog")
           .memoryType()

@@ -15,6 +15,7 @@ import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.scheduler.stopwithsavepoint.StopWithSavepointStoppingException;
 import org.apache.flink.util.SerializedThrowable;
 import org.jspecify.annotations.Nullable;
 
@@ -128,6 +129,14 @@ public final class PipelineRun implements AutoCloseable {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (SerializedThrowable.get(cause, loader) instanceof PipelineException own) {
         return own;
+      } else if (SerializedThrowable.get(cause, loader)
+          instanceof StopWithSavepointStoppingException) {
+        // Flink logs what the task threw, and leaves it out of the job's result.
+        return new PipelineException(
+            "The job took its savepoint, but a flow could not deliver its pending rows. The"
+                + " savepoint holds them, and the next run delivers them. The job's log names the"
+                + " flow and the cause.",
+            failure);
       }
     }
     return failure;

@@ -1,9 +1,13 @@
 package dev.flinkpipelines.benchmarks;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.flinkpipelines.examples.local.LocalKafka;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,13 +23,15 @@ import org.apache.flink.util.IOUtils;
 public final class Benchmarks {
   private static final String USAGE =
       """
-      Usage: benchmarks/run SUITE... [--cells all|NAME,...] [--sinks REGEX] [--rounds N] [--spark] [--flights FILE]
+      Usage: benchmarks/run SUITE... [--cells all|NAME,...] [--sinks REGEX] [--rounds N] [--spark] [--flights FILE] [--delay MS] [--option KEY=VALUE]...
         Suites: delta, kafka, kafka-json, kafka-bytes, kafka-latency, foreach-batch, custom,
                 flows, upsert, commits, compile
         --cells    the cells of the matrix; by default the reference cell alone
         --sinks    the peers to run, by name; by default all
         --rounds   timed runs of each sink; by default 3
         --spark    adds Spark as a peer
+        --delay    milliseconds to add to each round trip to Kafka
+        --option   KEY=VALUE for our Kafka sink
         --flights  a Parquet file of real flights, for the cell of that name\
       """;
   private static final int KAFKA_DIVISOR = 3;
@@ -42,7 +48,7 @@ public final class Benchmarks {
 
   public static void main(String[] arguments) throws Exception {
     var options = new Options().addOption(null, "spark", false, "");
-    Stream.of("cells", "sinks", "rounds", "flights")
+    Stream.of("cells", "sinks", "rounds", "flights", "delay", "option")
         .forEach(name -> options.addOption(null, name, true, ""));
     CommandLine line = new DefaultParser().parse(options, arguments);
     if (line.getArgList().isEmpty()) {
@@ -97,14 +103,31 @@ public final class Benchmarks {
 
   private void withKafka(String suite) throws Exception {
     Path folder = Files.createTempDirectory("kafka");
-    try (var broker =
-        new LocalKafka(folder, LocalKafka.freePort(), Map.of("log.segment.delete.delay.ms", "0"))) {
-      var kafka = new KafkaContenders(broker);
+    int near = LocalKafka.freePort();
+    int far = LocalKafka.freePort();
+    Map<String, String> settings =
+        Map.of(
+            "log.segment.delete.delay.ms",
+            "0",
+            "listeners",
+            "FAR://127.0.0.1:" + near,
+            "advertised.listeners",
+            "FAR://127.0.0.1:" + far,
+            "listener.security.protocol.map",
+            "FAR:PLAINTEXT");
+    Duration delay = Duration.ofMillis(Long.parseLong(line.getOptionValue("delay", "0")));
+    try (var _ = new DelayProxy(far, near, delay);
+        var broker = new LocalKafka(folder, LocalKafka.freePort(), settings)) {
+      var kafka =
+          new KafkaContenders(
+              broker, delay.isZero() ? broker.servers() : "127.0.0.1:" + far, ourOptions());
       kafka.nextTopic();
       switch (suite) {
         case "kafka-json" ->
             race(
-                cells(false).stream().map(cell -> cell.shrunk(KAFKA_DIVISOR)).toList(),
+                cells(false).stream()
+                    .map(cell -> cell.shrunk(delay.isZero() ? KAFKA_DIVISOR : 4 * KAFKA_DIVISOR))
+                    .toList(),
                 kafka.json(spark));
         case "kafka-bytes" -> race(List.of(Cell.of(Datasets.REFERENCE)), kafka.bytes());
         default -> KafkaLatency.run(kafka, rounds);
@@ -112,6 +135,13 @@ public final class Benchmarks {
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
     }
+  }
+
+  private Map<String, String> ourOptions() {
+    return Stream.ofNullable(line.getOptionValues("option"))
+        .flatMap(Arrays::stream)
+        .map(option -> option.split("=", 2))
+        .collect(toMap(parts -> parts[0], parts -> parts[1]));
   }
 
   private List<Cell> cells(boolean withPartitions) {

@@ -34,18 +34,10 @@ import org.apache.kafka.clients.admin.NewTopic;
 /**
  * The ways to get rows into a topic of four partitions, at least once. The broker is in this JVM.
  */
-record KafkaContenders(LocalKafka kafka) {
+record KafkaContenders(LocalKafka kafka, String servers, Map<String, String> ourOptions) {
   /** Ours by default, for the peer that is given them too. */
   static final Map<String, String> OUR_SETTINGS =
-      Map.of(
-          "batch.size",
-          "262144",
-          "linger.ms",
-          "0",
-          "max.in.flight.requests.per.connection",
-          "2",
-          "buffer.memory",
-          "67108864");
+      Map.of("batch.size", "262144", "buffer.memory", "67108864");
 
   private static final JsonFactory JSON = new JsonFactory();
   private static final int READY_MADE_BYTES = 250;
@@ -78,8 +70,7 @@ record KafkaContenders(LocalKafka kafka) {
             new Contender(
                 "Spark",
                 Contender.Role.PEER,
-                (workload, folder) ->
-                    engine.stream(workload, folder, "kafka", kafka.servers(), topic()),
+                (workload, folder) -> engine.stream(workload, folder, "kafka", servers, topic()),
                 this::readJson)));
     return contenders;
   }
@@ -129,14 +120,16 @@ record KafkaContenders(LocalKafka kafka) {
   }
 
   dev.flinkpipelines.kafka.KafkaSink ours(String topic) {
-    return dev.flinkpipelines.kafka.KafkaSink.servers(kafka.servers()).topic(topic);
+    var sink = dev.flinkpipelines.kafka.KafkaSink.servers(servers).topic(topic);
+    ourOptions.forEach(sink::option);
+    return sink;
   }
 
   <T> KafkaSink<T> flink(
       String topic, Map<String, String> settings, SerializationSchema<T> values) {
     KafkaSinkBuilder<T> sink =
         KafkaSink.<T>builder()
-            .setBootstrapServers(kafka.servers())
+            .setBootstrapServers(servers)
             .setDeliveryGuarantee(DeliveryGuarantee.AT_LEAST_ONCE)
             .setRecordSerializer(
                 KafkaRecordSerializationSchema.<T>builder()

@@ -114,6 +114,9 @@ class ArchitectureTest {
                 .map(own -> own.getName().replaceAll(".*\\.|\\$.*", "")))
         .containsOnly(
             // They reach into the running task.
+            "AsyncOperator",
+            "ForeachOperator",
+            "FlowGate",
             "BackgroundWork",
             "CheckpointRules",
             "CommitOperator",
@@ -122,6 +125,7 @@ class ArchitectureTest {
             "TaskSettings",
             // They shape or read the job's graph.
             "BorrowedType",
+            "GraphCompiler",
             "Commits",
             "FlowAttachment",
             "FormatTableSink",
@@ -135,6 +139,7 @@ class ArchitectureTest {
             "ByteSink",
             "HeapRows",
             // They wrap the Kafka connector.
+            "CommitMarks",
             "ExactlyOnceSink",
             "RecordWriter",
             "StrictCommitter",

@@ -349,7 +349,7 @@ class CustomSinksITCase {
             .attempts(2)
             .build();
     assertRefused(() -> rig.write(sink, env -> env.fromData(1L)))
-        .hasMessageContainingAll("Flow 'rows'", "failed 2 times", "TimeoutException");
+        .hasMessageContainingAll("Flow 'rows'", "failed, 2 times", "TimeoutException");
   }
 
   @Test

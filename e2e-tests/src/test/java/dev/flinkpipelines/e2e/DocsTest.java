@@ -8,6 +8,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -16,6 +17,7 @@ import java.util.stream.IntStream;
 import javax.tools.ToolProvider;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.description.HtmlFormatter;
+import org.apache.flink.util.TimeUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -105,7 +107,11 @@ class DocsTest {
     return "| `%s` | %s | %s |\n"
         .formatted(
             option.key(),
-            option.hasDefaultValue() ? "`" + option.defaultValue() + "`" : "",
+            switch (option.defaultValue()) {
+              case null -> "";
+              case Duration time -> "`" + TimeUtils.formatWithHighestUnit(time) + "`";
+              case Object value -> "`" + value + "`";
+            },
             new HtmlFormatter()
                 .format(option.description())
                 .replace("&lt;", "<")

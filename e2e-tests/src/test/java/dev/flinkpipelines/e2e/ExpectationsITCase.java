@@ -5,13 +5,17 @@ import static dev.flinkpipelines.e2e.Rig.eventually;
 import static dev.flinkpipelines.e2e.Rig.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpipelines.testkit.MemorySink;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Function;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -137,5 +141,25 @@ class ExpectationsITCase {
     assertThat(quarantine.rows())
         .singleElement()
         .satisfies(row -> assertThat(row.get("row")).asString().contains("x".repeat(5000)));
+  }
+
+  @Test
+  void aTestThatMeetsANullCountsAsFailedButDropsNothing() throws Exception {
+    var rows = new Feed();
+    try (var sink = new MemorySink<DeltaITCase.Address>()) {
+      Function<StreamExecutionEnvironment, DataStream<DeltaITCase.Address>> cityless =
+          env -> rows.in(env).map(n -> new DeltaITCase.Address(n == 1 ? null : "Oslo", 1));
+      rig.define(sink.spec(), cityless).expect("named", address -> !address.city().isEmpty());
+      rig.start();
+      rig.commit(rows, 3);
+
+      assertThat(sink.rows()).hasSize(3);
+      rig.run.close();
+
+      rig.define(sink.spec(), cityless).expectOrDrop("named", address -> !address.city().isEmpty());
+      rows.end();
+      Rig.assertRefused(rig.pipeline.storage(rig.path("other"))::run)
+          .hasMessageContaining("'named' threw");
+    }
   }
 }

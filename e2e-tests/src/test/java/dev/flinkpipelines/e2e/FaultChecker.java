@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpipelines.examples.local.LocalKafka;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -146,17 +147,21 @@ final class FaultChecker {
     }
   }
 
-  /** A version is atomic, so no reader sees part of an epoch if each epoch is one version. */
+  /** A version is atomic, so no reader sees part of an epoch if each epoch is in one version. */
   private void checkEpochs() throws IOException {
     var table = new Table(world.folder + "/path");
     List<Long> epochs =
         table.actions("txn").stream().map(txn -> txn.get("version").asLong() >> 28).toList();
-    long appends =
-        table.actions("commitInfo").stream()
-            .filter(commit -> commit.get("operation").asText().equals("STREAMING UPDATE"))
-            .count();
-    if (!epochs.equals(LongStream.rangeClosed(1, appends).boxed().toList())) {
-      violations.add("the table's versions do not hold one epoch each, in order");
+    List<Long> expected = new ArrayList<>();
+    for (JsonNode commit : table.actions("commitInfo")) {
+      if (commit.get("operation").asText().equals("STREAMING UPDATE")) {
+        expected.add(
+            (expected.isEmpty() ? 0 : expected.getLast())
+                + commit.at("/operationParameters/epochs").asLong());
+      }
+    }
+    if (!epochs.equals(expected)) {
+      violations.add("the table's versions do not hold each epoch once, in order");
     }
   }
 

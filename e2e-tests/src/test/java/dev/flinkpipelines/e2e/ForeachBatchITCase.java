@@ -4,7 +4,6 @@ import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
 import static dev.flinkpipelines.e2e.Rig.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.BatchSettings;
@@ -21,11 +20,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.MemorySize;
@@ -233,7 +229,7 @@ class ForeachBatchITCase {
   @Test
   void aHandlerThatHangsTimesOut() {
     feed.upTo(1).end();
-    define(batch -> new CountDownLatch(1).await()).timeout(Duration.ofMillis(200));
+    define(batch -> new CountDownLatch(1).await()).timeout(Duration.ofMillis(200)).retries(0);
     assertRefused(rig.pipeline::run)
         .hasMessageContaining("did not return from batch 0 within 200 ms");
   }
@@ -290,7 +286,7 @@ class ForeachBatchITCase {
   }
 
   @Test
-  void aHealthyFlowKeepsCommittingBesideAStalledHandlerUntilTheBacklogIsFull() throws Exception {
+  void aHealthyFlowKeepsCommittingBesideAStalledHandlerWhoseFlowIsPaused() throws Exception {
     Shared<CountDownLatch> stall = Shared.of(new CountDownLatch(1));
     var healthyFeed = new Feed();
     try (var healthy = new MemorySink<Long>()) {
@@ -307,15 +303,19 @@ class ForeachBatchITCase {
       }
 
       feed.upTo(Long.MAX_VALUE);
-      await()
-          .during(Duration.ofSeconds(1))
-          .atMost(Rig.PATIENCE)
-          .until(unchanged(() -> Metrics.sum(rig.job(), "(pack)", "numRecordsIn")));
+      eventually(() -> {
+        long before = Metrics.sum(rig.job(), "(pack)", "numRecordsIn");
+        for (int checkpoint = 0; checkpoint < 2; checkpoint++) {
+          int rows = healthy.rows().size() + 1;
+          healthyFeed.upTo(rows);
+          healthy.awaitRows(rows, Rig.PATIENCE);
+        }
+        assertThat(Metrics.sum(rig.job(), "(pack)", "numRecordsIn") - before).isLessThan(100);
+      });
       long paused = Metrics.sum(rig.job(), "(pack)", "numRecordsIn");
+
       feed.upTo(paused * 2);
       stall.get().countDown();
-      healthyFeed.upTo(60);
-      healthy.awaitRows(60, Rig.PATIENCE);
       rig.run.awaitCommit("rows", paused * 2, Rig.PATIENCE);
     }
   }
@@ -356,11 +356,6 @@ class ForeachBatchITCase {
   private static final class Unserializable extends Exception {
     @SuppressWarnings("unused")
     private final Object connection = new Object();
-  }
-
-  private static Callable<Boolean> unchanged(LongSupplier value) {
-    var last = new AtomicLong(-1);
-    return () -> last.getAndSet(value.getAsLong()) == last.get();
   }
 
   @Test

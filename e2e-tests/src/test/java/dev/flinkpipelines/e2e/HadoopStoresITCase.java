@@ -125,7 +125,7 @@ class HadoopStoresITCase {
     Truncating.UPLOADING.await();
     Thread committer =
         Thread.getAllStackTraces().keySet().stream()
-            .filter(thread -> thread.getName().startsWith("commit-rows"))
+            .filter(thread -> thread.getName().endsWith("commit-rows"))
             .max(Comparator.comparingLong(Thread::threadId))
             .orElseThrow();
 

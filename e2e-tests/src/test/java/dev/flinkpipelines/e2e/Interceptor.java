@@ -1,23 +1,16 @@
 package dev.flinkpipelines.e2e;
 
-import dev.flinkpipelines.commit.Epoch;
 import dev.flinkpipelines.commit.EpochFormat;
-import dev.flinkpipelines.commit.EpochTarget;
-import dev.flinkpipelines.commit.MessageWriter;
-import dev.flinkpipelines.commit.TargetState;
 import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.spi.FlowContext;
-import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
 import dev.flinkpipelines.testing.job.ForwardingFormat;
+import dev.flinkpipelines.testing.job.ForwardingProtocol;
 import java.io.Serializable;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.Callable;
-import org.apache.flink.api.common.functions.RuntimeContext;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** A real format whose commits pass through the test, which can delay, drop or fail them. */
 record Interceptor(EpochFormat format, Hook hook) implements ForwardingFormat {
@@ -45,52 +38,10 @@ record Interceptor(EpochFormat format, Hook hook) implements ForwardingFormat {
   }
 
   private record Protocol<T, M>(WriteProtocol<T, M> real, Hook hook)
-      implements WriteProtocol<T, M> {
+      implements ForwardingProtocol<T, M> {
     @Override
-    public SimpleVersionedSerializer<M> serializer() {
-      return real.serializer();
-    }
-
-    @Override
-    public long rowsIn(M message) {
-      return real.rowsIn(message);
-    }
-
-    @Override
-    public MessageWriter<T, M> openWriter(SinkOptions options, RuntimeContext task)
-        throws Exception {
-      return real.openWriter(options, task);
-    }
-
-    @Override
-    public EpochTarget<M> openTarget(SinkOptions options, RuntimeContext task) throws Exception {
-      EpochTarget<M> target = real.openTarget(options, task);
-      return new EpochTarget<>() {
-        @Override
-        public TargetState inspect(String writerId, TargetState.Recorded known) throws Exception {
-          return target.inspect(writerId, known);
-        }
-
-        @Override
-        public Optional<String> commit(Epoch<M> epoch) throws Exception {
-          return hook.around(() -> target.commit(epoch));
-        }
-
-        @Override
-        public void abort(List<M> messages) throws Exception {
-          target.abort(messages);
-        }
-
-        @Override
-        public Optional<TargetState.RolledBack> audit(boolean isLast) throws Exception {
-          return target.audit(isLast);
-        }
-
-        @Override
-        public void close() throws Exception {
-          target.close();
-        }
-      };
+    public Optional<String> around(Callable<Optional<String>> commit) throws Exception {
+      return hook.around(commit);
     }
   }
 }

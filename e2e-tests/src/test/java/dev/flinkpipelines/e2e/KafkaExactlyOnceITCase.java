@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.types.Row;
+import org.apache.flink.util.FileUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.admin.TransactionState;
@@ -137,7 +138,7 @@ class KafkaExactlyOnceITCase {
   }
 
   @Test
-  void aProducerIdThatTheBrokerHasForgottenIsOneClearErrorWithAnOverride() throws Exception {
+  void aCommitThatTheBrokerHasForgottenIsNoLossWhileStorageKnowsOfIt() throws Exception {
     try (var forgetful =
         new LocalKafka(
             rig.folder.resolve("kafka"),
@@ -152,7 +153,12 @@ class KafkaExactlyOnceITCase {
       feed.upTo(10).awaitRead();
       rig.run.stop();
       eventually(() -> assertThat(transactions()).isEmpty());
+      start();
+      feed.upTo(15).awaitRead();
+      rig.run.stop();
 
+      eventually(() -> assertThat(transactions()).isEmpty());
+      FileUtils.deleteDirectory(rig.folder.resolve("storage/v1/flows/" + flow + "/sink").toFile());
       start();
       assertRefused(rig.run::awaitTermination).hasMessageContaining("allowTransactionLoss");
       start("allowTransactionLoss", "true");

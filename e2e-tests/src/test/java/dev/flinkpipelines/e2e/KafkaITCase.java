@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.flinkpipelines.PipelineRun;
 import dev.flinkpipelines.examples.local.LocalKafka;
 import dev.flinkpipelines.kafka.KafkaSink;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -24,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Records, errors and at-least-once delivery, on a real broker. */
 @SuppressWarnings("ArrayRecordComponent") // Keys and values are bytes.
@@ -211,5 +214,27 @@ public class KafkaITCase {
     rig.write(
         Broker.sink(small).build(), env -> env.fromSequence(0, 4999).map(n -> "x".repeat(1000)));
     assertThat(Broker.records(small)).hasSize(5000);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"\uFEFF%s\r\n", " %s, ", ",%1$s,,%1$s", "%1$s\r\n\r\n%1$s\r", "%1$s,\n  %1$s,\n"})
+  void optionsAsPeopleSaveThemGiveTheCleanResult(String saved) throws Exception {
+    String name = Broker.topic(1);
+    Path servers =
+        Files.writeString(rig.folder.resolve("servers"), saved.formatted(Broker.KAFKA.servers()));
+    Path topicName = Files.writeString(rig.folder.resolve("topic"), "\uFEFF" + name + " \r\n");
+
+    for (String given : List.of("${file:" + servers + "}", Files.readString(servers))) {
+      rig.write(
+          KafkaSink.servers(given)
+              .topic("${file:" + topicName + "}")
+              .json()
+              .option("key.columns", "\uFEFF value,\r\n")
+              .build(),
+          env -> env.fromData(1L));
+    }
+
+    assertThat(Broker.values(name)).containsExactly("{\"value\":1}", "{\"value\":1}");
   }
 }

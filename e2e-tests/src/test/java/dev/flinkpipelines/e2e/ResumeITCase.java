@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.PipelineRun;
+import dev.flinkpipelines.spi.SinkSpec;
 import dev.flinkpipelines.testkit.MemorySink;
 import java.io.File;
 import java.io.IOException;
@@ -309,5 +310,24 @@ class ResumeITCase {
     assertThat(sink.rows())
         .containsExactlyInAnyOrderElementsOf(
             Stream.concat(numbers(10).stream(), numbers(15).stream()).toList());
+  }
+
+  /** Managed services choose the snapshot, and refuse a program that changes their settings. */
+  @Test
+  void compilingForAPlatformThatForbidsSettingsChangesNone() throws Exception {
+    var rows = new Feed();
+    SinkSpec lake = new Table(rig.path("table")).sink().build();
+    rig.set("execution.checkpointing.dir", rig.folder.resolve("platform").toUri().toString())
+        .set("execution.program-config.enabled", "false")
+        .define(lake, rows::in);
+    rig.start();
+    String savepoint = rig.savepoint(rows.upTo(10));
+    rig.run.close();
+    rig.restoring(savepoint).define(lake, rows::in);
+    Map<String, String> before = Map.copyOf(rig.env.getConfiguration().toMap());
+
+    rig.pipeline.compile();
+
+    assertThat(rig.env.getConfiguration().toMap()).isEqualTo(before);
   }
 }

@@ -10,6 +10,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -35,7 +36,7 @@ class SmallHeapITCase {
     // The local cluster's network buffers take 64 MB of the direct memory.
     return Programs.run(
         Programs.java(
-            List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=128m"),
+            List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=128m", "-XX:+ExitOnOutOfMemoryError"),
             Job.class,
             job,
             folder.toString()));
@@ -67,12 +68,19 @@ class SmallHeapITCase {
     assertThat(new File(folder + "/table").list()).hasSize(5001);
   }
 
+  @Test
+  void threePartitionedFlowsInFourSlotsShareAHeapOfOneGigabyte() throws Exception {
+    run("1g", "flows");
+    assertThat(rowsInTable()).isEqualTo(3_000_000);
+  }
+
   public static final class Job {
     public record Event(long id, int shard, String session, double score) {}
 
     public static void main(String[] arguments) throws Exception {
       StreamExecutionEnvironment env =
-          Programs.localEnvironment(1).enableCheckpointing(Duration.ofDays(1000).toMillis());
+          Programs.localEnvironment(arguments[0].equals("flows") ? 4 : 1)
+              .enableCheckpointing(Duration.ofDays(1000).toMillis());
       Pipeline pipeline = Pipeline.create("test", env).storage(arguments[1] + "/storage");
       DeltaSink table = DeltaSink.path(arguments[1] + "/table");
       switch (arguments[0]) {
@@ -95,6 +103,25 @@ class SmallHeapITCase {
               "rows",
               "out",
               env.fromSequence(1, 1 << 21).map(n -> new byte[1024], Commits.messageType()));
+        }
+        case "flows" -> {
+          pipeline.createSink("out", table.partitionBy("shard").build());
+          for (int flow = 0; flow < 3; flow++) {
+            pipeline.appendFlow(
+                "rows" + flow,
+                "out",
+                env.fromSequence(1, 1_000_000)
+                    .map(n -> {
+                      var random = new SplittableRandom(n);
+                      byte[] text = new byte[306];
+                      random.nextBytes(text);
+                      return new Event(
+                          n,
+                          random.nextInt(200),
+                          Base64.getEncoder().encodeToString(text),
+                          random.nextDouble());
+                    }));
+          }
         }
         case "wide" -> {
           pipeline.createSink("out", table.build());

@@ -57,7 +57,12 @@ class UnityCatalogITCase {
     assertThat(described.get("table_type").asText()).isEqualTo("MANAGED");
     var files =
         new Table(Path.of(URI.create(described.get("storage_location").asText())).toString());
-    assertThat(files.version()).as("every commit is published").isEqualTo(14);
+    assertThat(
+            files.actions("commitInfo").stream()
+                .mapToInt(commit -> commit.at("/operationParameters/epochs").asInt())
+                .sum())
+        .as("every commit is published")
+        .isEqualTo(14);
     assertRefused(() -> write(files.sink(), 0, 1))
         .hasMessageContainingAll("managed by a catalog", "tableName");
   }

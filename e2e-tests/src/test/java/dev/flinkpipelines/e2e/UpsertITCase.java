@@ -266,6 +266,10 @@ class UpsertITCase {
     rig.start();
     for (int rows = 1; rows <= 1000; rows++) {
       rig.checkpoint(feed.upTo(rows));
+      // Epochs that wait would be merged.
+      long epochs = rows;
+      Rig.eventually(
+          () -> assertThat(Metrics.sum(rig.job(), "(commit)", "rowsCommitted")).isEqualTo(epochs));
     }
     table.awaitNumbers(1000);
     rig.run.stop();

@@ -2,14 +2,17 @@ package dev.flinkpipelines.commit;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.runtime.BackgroundWork;
-import dev.flinkpipelines.runtime.Lifecycle;
+import dev.flinkpipelines.runtime.EndOfInput;
+import dev.flinkpipelines.runtime.Workers;
 import dev.flinkpipelines.spi.CommitProgress;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.storage.FlowJournal;
 import java.io.IOException;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
@@ -32,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class CommitOperator<M> extends AbstractStreamOperator<Void>
     implements OneInputStreamOperator<byte[], Void> {
   private static final long serialVersionUID = 1L;
+  private static final Duration FIRST_ANSWER = Duration.ofSeconds(5);
 
   private final FlowContext<?> flow;
   private final CommitProtocol<M> protocol;
@@ -42,14 +46,10 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
   private transient EpochTarget<M> target;
   private transient EpochCommitter<M> committer;
   private transient BackgroundWork commits;
+  private transient AtomicBoolean isQueued;
   private transient volatile long lastCommitMillis;
-  private transient boolean inputEnded;
-  private transient boolean stopping;
-
-  /** The first checkpoint that holds all input, once there is one. */
-  private transient @Nullable Long finalCheckpoint;
-
-  private transient boolean draining;
+  private transient EndOfInput end;
+  private transient BacklogGauge<M> backlog;
   private transient CommitProgress progress;
 
   CommitOperator(FlowContext<?> flow, CommitProtocol<M> protocol, String freshWriterId) {
@@ -85,11 +85,19 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
     getMetricGroup().gauge("pendingEpochs", ledger::pendingEpochs);
     getMetricGroup().gauge("oldestPendingEpochMillis", ledger::oldestPendingMillis);
     getMetricGroup().gauge("lastCommitMillis", () -> lastCommitMillis);
+    end = new EndOfInput();
+    isQueued = new AtomicBoolean();
     progress = new CommitProgress(flow, getMetricGroup());
     try {
       SinkOptions options = flow.resolveOptions();
       flow.identity().claim();
       target = protocol.openTarget(options, getRuntimeContext());
+      backlog =
+          new BacklogGauge<>(
+              ledger,
+              protocol,
+              protocol.backlogLimit(options),
+              new Backlog(flow, getRuntimeContext()));
       committer =
           new EpochCommitter<>(
               ledger,
@@ -98,14 +106,33 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
               (epoch, took) -> {
                 lastCommitMillis = took.toMillis();
                 progress.committed(epoch.checkpoint(), epoch.rows());
+                backlog.update();
               });
-      // On this thread, so that no checkpoint can complete on top of a history that is refused.
-      committer.recover(options.get(CommitProtocol.ALLOW_REWIND) ? freshWriterId : null);
+      commits =
+          new BackgroundWork(
+              "commit-" + flow.flow(),
+              protocol.waitsOutOutages() ? Workers.WAITING : Workers.COMMITS,
+              getContainingTask(),
+              flow::blame);
+      recover(options.get(CommitProtocol.ALLOW_REWIND) ? freshWriterId : null);
     } catch (Exception e) {
       throw flow.blame(e);
     }
-    commits = new BackgroundWork("commit-" + flow.flow(), getContainingTask(), flow::blame);
     commitUpTo(FlowJournal.RESTORED);
+  }
+
+  /**
+   * No checkpoint starts before this returns, so none completes on top of a history that is
+   * refused. But an outage must not hold up the other flows, unless storage shows that the snapshot
+   * is old.
+   */
+  private void recover(@Nullable String rewindSeed) throws Exception {
+    if (protocol.waitsOutOutages() && flow.identity().rewoundTo() == null) {
+      commits.submit(() -> committer.recover(rewindSeed));
+      commits.awaitAtMost(FIRST_ANSWER);
+    } else {
+      committer.recover(rewindSeed);
+    }
   }
 
   @Override
@@ -125,10 +152,7 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
   public OperatorSnapshotFutures snapshotState(
       long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
       throws Exception {
-    stopping |= Lifecycle.isStop(options);
-    if (inputEnded && finalCheckpoint == null) {
-      finalCheckpoint = checkpointId;
-    }
+    end.snapshot(checkpointId, options);
     return super.snapshotState(checkpointId, timestamp, options, streams);
   }
 
@@ -136,10 +160,11 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
   public void notifyCheckpointComplete(long checkpointId) throws Exception {
     super.notifyCheckpointComplete(checkpointId);
     commitUpTo(checkpointId);
-    // A stop with --drain ends the input too, but the sources have not run dry.
-    if (finalCheckpoint != null && checkpointId >= finalCheckpoint && !stopping && !draining) {
-      draining = true;
+    if (end.isStoppedBy(checkpointId)) {
+      target.stopping();
+    } else if (end.isReachedBy(checkpointId)) {
       commits.submit(() -> {
+        commitAll();
         committer.audit(true);
         target.finish();
         progress.ended(checkpointId, getRuntimeContext().getTaskInfo());
@@ -149,24 +174,47 @@ final class CommitOperator<M> extends AbstractStreamOperator<Void>
   }
 
   private void commitUpTo(long checkpoint) throws Exception {
-    if (committer.release(checkpoint)) {
-      commits.submit(() -> {
-        flow.identity().requireNewestCopy();
-        committer.commitDue();
-      });
+    boolean hasWork = committer.release(checkpoint);
+    backlog.update();
+    if (hasWork) {
+      queueCommit();
     } else if (ledger.pendingEpochs() == 0) {
       commits.submit(() -> committer.audit(false));
     }
   }
 
+  /** Each commit queues anew, so that a slow flow does not keep one of the shared threads. */
+  private void queueCommit() {
+    if (!isQueued.getAndSet(true)) {
+      commits.submit(() -> {
+        isQueued.set(false);
+        flow.identity().requireNewestCopy();
+        if (committer.commitNext()) {
+          queueCommit();
+        }
+      });
+    }
+  }
+
+  private void commitAll() throws Exception {
+    if (!ledger.due().isEmpty()) {
+      flow.identity().requireNewestCopy();
+      committer.commitDue();
+    }
+  }
+
   @Override
   public void finish() {
-    inputEnded = true;
+    end.inputEnded();
   }
 
   /** The last commit of a stopping job is still under way when Flink calls this. */
   @Override
   public void close() throws Exception {
+    if (commits != null) {
+      target.stopping();
+      commits.submit(this::commitAll);
+    }
     IOUtils.closeAll(commits, this::settle, target, super::close);
   }
 

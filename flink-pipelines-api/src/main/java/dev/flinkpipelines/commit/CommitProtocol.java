@@ -2,6 +2,7 @@ package dev.flinkpipelines.commit;
 
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.Serializable;
+import java.util.function.Supplier;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
@@ -25,6 +26,29 @@ public interface CommitProtocol<M> extends Serializable {
 
   /** Returns how many rows a message stands for. */
   long rowsIn(M message);
+
+  /** Returns whether epochs that wait may be committed as one, if they hold these two messages. */
+  default boolean canMerge(M earlier, M later) {
+    return false;
+  }
+
+  /** Returns what may wait for its commit before the flow is paused. */
+  default Backlog.Limit backlogLimit(SinkOptions options) {
+    return Backlog.Limit.ofBytes(Backlog.Limit.STATE_BYTES);
+  }
+
+  /** Returns the bytes that a message counts towards that limit. */
+  default long weigh(Supplier<M> message, int storedBytes) {
+    return storedBytes;
+  }
+
+  /**
+   * Returns whether a commit may wait out an outage, so that it cannot have a thread of a fixed
+   * few.
+   */
+  default boolean waitsOutOutages() {
+    return false;
+  }
 
   EpochTarget<M> openTarget(SinkOptions options, RuntimeContext task) throws Exception;
 }

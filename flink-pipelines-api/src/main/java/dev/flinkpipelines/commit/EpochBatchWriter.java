@@ -40,7 +40,7 @@ final class EpochBatchWriter<T, M> implements BatchWriter<T> {
     }
     var epoch = new Epoch<>(series, id, List.of(writer.flush()), false);
     for (int attempt = 0; !holds(series, id) && target.commit(epoch).isEmpty(); attempt++) {
-      EpochCommitter.backOff(attempt);
+      EpochCommitter.backOff(protocol, attempt);
     }
   }
 

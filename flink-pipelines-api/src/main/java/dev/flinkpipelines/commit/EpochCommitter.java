@@ -1,11 +1,14 @@
 package dev.flinkpipelines.commit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.storage.FlowJournal;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
@@ -15,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Commits a ledger's epochs in order, each once.
+ * Commits a ledger's epochs in order, each once. Those that wait go in one commit if they can.
  *
  * <p>Before every commit the target must hold this history's last committed epoch or a pending one.
  * A pending one is routine: a reply was lost, an earlier attempt's commit landed late, or the
@@ -63,27 +66,49 @@ final class EpochCommitter<M> {
   }
 
   /** Releases the epochs that a checkpoint holds, and returns whether there were any. */
-  boolean release(long checkpoint) throws Exception {
-    for (Ledger.Pending epoch : ledger.pendingUpTo(checkpoint)) {
-      target.released(() -> decode(epoch));
-    }
+  boolean release(long checkpoint) {
     return ledger.complete(checkpoint);
   }
 
-  private Epoch<M> decode(Ledger.Pending epoch) {
-    return new Epoch<>(
-        ledger.writerId(),
-        epoch.id(),
-        Commits.decode(protocol, epoch.messages()),
-        epoch.checkpoint() == FlowJournal.RESTORED);
+  void commitDue() throws Exception {
+    while (commitNext()) {}
   }
 
-  void commitDue() throws Exception {
-    for (var due = ledger.nextDue(); due.isPresent(); due = ledger.nextDue()) {
-      long start = System.nanoTime();
-      commit(due.get());
-      listener.committed(due.get(), Duration.ofNanos(System.nanoTime() - start));
+  /** Makes one commit if any is due, and returns whether more are. */
+  boolean commitNext() throws Exception {
+    List<Ledger.Pending> due = ledger.due();
+    if (due.isEmpty()) {
+      return false;
     }
+    long start = System.nanoTime();
+    commit(due);
+    Duration took = Duration.ofNanos(System.nanoTime() - start);
+    long committed = requireNonNull(ledger.state().committed().last()).number();
+    for (Ledger.Pending epoch : due) {
+      if (epoch.id().number() <= committed) {
+        listener.committed(epoch, took);
+      }
+    }
+    return !ledger.due().isEmpty();
+  }
+
+  /** Returns as many of the first epochs as go together. */
+  private Epoch<M> merge(List<Ledger.Pending> due) {
+    List<M> messages = new ArrayList<>(Commits.decode(protocol, due.getFirst().messages()));
+    int count = 1;
+    for (; count < due.size(); count++) {
+      List<M> later = Commits.decode(protocol, due.get(count).messages());
+      if (!protocol.canMerge(messages.getFirst(), later.getFirst())) {
+        break;
+      }
+      messages.addAll(later);
+    }
+    return new Epoch<>(
+        ledger.writerId(),
+        due.get(count - 1).id(),
+        count,
+        messages,
+        due.getFirst().checkpoint() == FlowJournal.RESTORED);
   }
 
   /** Fails if the target has lost a commit. */
@@ -91,26 +116,31 @@ final class EpochCommitter<M> {
     target.audit(isLast).map(EpochCommitter::describe).ifPresent(EpochCommitter::refuse);
   }
 
-  private void commit(Ledger.Pending due) throws Exception {
-    Epoch<M> epoch = decode(due);
+  /** Returns once the first epoch at least is committed, also if an earlier attempt has done it. */
+  private void commit(List<Ledger.Pending> due) throws Exception {
+    Epoch<M> epoch = merge(due);
     for (int attempt = 0; ; attempt++) {
       reconcile().ifPresent(EpochCommitter::refuse);
       EpochId last = ledger.state().committed().last();
-      if (last != null && last.number() >= due.id().number()) {
+      if (last != null && last.number() >= due.getFirst().id().number()) {
         return;
       }
       Optional<String> receipt = target.commit(epoch);
       if (receipt.isPresent()) {
-        ledger.advanceTo(new TargetState.Recorded(due.id(), receipt.get()));
+        ledger.advanceTo(new TargetState.Recorded(epoch.id(), receipt.get()));
         return;
       }
-      backOff(attempt);
+      backOff(protocol, attempt);
     }
   }
 
   /** Waits a random while after a lost race, so that two writers do not keep colliding. */
-  static void backOff(int attempt) throws IOException, InterruptedException {
-    if (attempt >= MAX_ATTEMPTS) {
+  static void backOff(CommitProtocol<?> protocol, int attempt)
+      throws IOException, InterruptedException {
+    if (protocol.waitsOutOutages()) {
+      // Its target has lost no race, and has made its own pause.
+      return;
+    } else if (attempt >= MAX_ATTEMPTS) {
       throw new IOException("Other writers won " + MAX_ATTEMPTS + " commits in a row");
     }
     TimeUnit.MILLISECONDS.sleep(

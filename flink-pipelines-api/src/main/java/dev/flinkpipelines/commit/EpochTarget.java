@@ -2,7 +2,6 @@ package dev.flinkpipelines.commit;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /**
  * Where epochs are committed. One thread at a time uses it, and every commit follows an {@link
@@ -25,10 +24,10 @@ public interface EpochTarget<M> extends AutoCloseable {
   Optional<String> commit(Epoch<M> epoch) throws Exception;
 
   /**
-   * Hears that an epoch's checkpoint is complete. Unlike the other methods, this one is called on
-   * the task's thread, possibly during the commit of an earlier epoch.
+   * Hears that the job is stopping, and must no longer wait out an outage. Unlike the other
+   * methods, this one is called on the task's thread, possibly during a commit.
    */
-  default void released(Supplier<Epoch<M>> epoch) throws Exception {}
+  default void stopping() {}
 
   /**
    * Looks whether recent commits still stand, for a target that can lose one after it has landed.

@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 
 /**
  * A flow's epochs: the last one committed, those that wait, and the messages of the next. The task
@@ -71,24 +70,16 @@ final class Ledger {
   /** Releases all that was sealed up to a checkpoint, also under aborted ones and savepoints. */
   synchronized boolean complete(long checkpoint) {
     completedCheckpoint = Math.max(completedCheckpoint, checkpoint);
-    return nextDue().isPresent();
-  }
-
-  /** Returns the epochs that completing a checkpoint would release. */
-  synchronized List<Pending> pendingUpTo(long checkpoint) {
-    return pending.stream()
-        .filter(
-            epoch -> epoch.checkpoint() > completedCheckpoint && epoch.checkpoint() <= checkpoint)
-        .toList();
+    return !due().isEmpty();
   }
 
   synchronized String writerId() {
     return writerId;
   }
 
-  synchronized Optional<Pending> nextDue() {
-    return Optional.ofNullable(pending.peek())
-        .filter(epoch -> epoch.checkpoint() <= completedCheckpoint);
+  /** Returns the epochs whose checkpoint is complete, in order. */
+  synchronized List<Pending> due() {
+    return pending.stream().takeWhile(epoch -> epoch.checkpoint() <= completedCheckpoint).toList();
   }
 
   /**

@@ -1,6 +1,9 @@
 package dev.flinkpipelines.commit;
 
+import dev.flinkpipelines.failure.RejectedRowException;
 import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.Rejects;
+import java.util.Optional;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
@@ -10,12 +13,15 @@ import org.apache.flink.util.IOUtils;
 
 /** Runs a {@link MessageWriter}, and sends its message ahead of each barrier and at the end. */
 final class WriterOperator<T, M> extends AbstractStreamOperator<byte[]>
-    implements OneInputStreamOperator<T, byte[]>, BoundedOneInput {
+    implements OneInputStreamOperator<T, byte[]>, BoundedOneInput, Rejects.Source {
   private static final long serialVersionUID = 1L;
 
   private final FlowContext<T> flow;
   private final WriteProtocol<T, M> protocol;
 
+  private final Rejects<T> rejects;
+
+  private transient Backlog backlog;
   private transient MessageWriter<T, M> writer;
   private transient Counter recordsSent;
   private transient Counter bytesSent;
@@ -25,6 +31,12 @@ final class WriterOperator<T, M> extends AbstractStreamOperator<byte[]>
   WriterOperator(FlowContext<T> flow, WriteProtocol<T, M> protocol) {
     this.flow = flow;
     this.protocol = protocol;
+    this.rejects = new Rejects<>(flow);
+  }
+
+  @Override
+  public Optional<Rejects<?>> rejects() {
+    return protocol.rejectsRows() ? Optional.of(rejects) : Optional.empty();
   }
 
   @Override
@@ -32,6 +44,7 @@ final class WriterOperator<T, M> extends AbstractStreamOperator<byte[]>
     recordsSent = getMetricGroup().counter("numRecordsSend");
     bytesSent = getMetricGroup().counter("numBytesSend");
     errors = getMetricGroup().counter("numRecordsSendErrors");
+    backlog = new Backlog(flow, getRuntimeContext());
     try {
       writer = protocol.openWriter(flow.resolveOptions(), getRuntimeContext());
     } catch (Exception e) {
@@ -42,9 +55,16 @@ final class WriterOperator<T, M> extends AbstractStreamOperator<byte[]>
   @Override
   public void processElement(StreamRecord<T> element) {
     try {
-      unflushed = true;
+      if (!unflushed) {
+        // The backlog grows only at checkpoints, so one look after each is enough.
+        backlog.awaitRoom();
+      }
       writer.write(element.getValue());
+      unflushed = true;
       recordsSent.inc();
+    } catch (RejectedRowException e) {
+      errors.inc();
+      rejects.divert(element.getValue(), e, output);
     } catch (Exception e) {
       errors.inc();
       throw flow.blame(e);
@@ -54,6 +74,7 @@ final class WriterOperator<T, M> extends AbstractStreamOperator<byte[]>
   @Override
   public void prepareSnapshotPreBarrier(long checkpointId) {
     flush();
+    backlog.barrierPassed();
   }
 
   @Override

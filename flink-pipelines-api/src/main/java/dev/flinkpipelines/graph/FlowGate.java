@@ -6,6 +6,7 @@ import dev.flinkpipelines.runtime.CheckpointRules;
 import dev.flinkpipelines.runtime.Lifecycle;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -27,6 +28,7 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
   private final Reconciler.@Nullable Settings<T> reconciling;
   private transient @Nullable Reconciler<T> reconciler;
   private transient FlowRecorder recorder;
+  private transient @Nullable ExpiryWatch expiry;
   private transient long rowsSinceBarrier;
   private transient boolean inputEnded;
 
@@ -48,6 +50,18 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
     try {
       CheckpointRules.enforce(getContainingTask());
       recorder = new FlowRecorder(flow, duties, getContainingTask(), getMetricGroup());
+      expiry =
+          flow.format()
+              .pendingLifetime(flow)
+              .map(lifetime ->
+                  new ExpiryWatch(
+                      lifetime,
+                      getContainingTask()
+                          .getJobConfiguration()
+                          .get(CheckpointingOptions.CHECKPOINTING_INTERVAL),
+                      failure ->
+                          getContainingTask().getEnvironment().failExternally(flow.blame(failure))))
+              .orElse(null);
     } catch (IOException | PipelineException e) {
       throw flow.blame(e);
     }
@@ -67,7 +81,9 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
   }
 
   private void admit(StreamRecord<T> element) {
-    rowsSinceBarrier++;
+    if (rowsSinceBarrier++ == 0 && expiry != null) {
+      expiry.firstRowAfterBarrier();
+    }
     output.collect(element);
   }
 
@@ -87,6 +103,9 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
     // A stop with --drain ends the input too, but the sources have not run dry.
     recorder.barrier(checkpointId, rowsSinceBarrier, inputEnded && !stopping);
     rowsSinceBarrier = 0;
+    if (expiry != null) {
+      expiry.barrier(checkpointId);
+    }
     return super.snapshotState(checkpointId, timestamp, options, streams);
   }
 
@@ -94,10 +113,13 @@ final class FlowGate<T> extends AbstractStreamOperator<T>
   public void notifyCheckpointComplete(long checkpointId) throws Exception {
     super.notifyCheckpointComplete(checkpointId);
     recorder.completed(checkpointId);
+    if (expiry != null) {
+      expiry.completed(checkpointId);
+    }
   }
 
   @Override
   public void close() throws Exception {
-    IOUtils.closeAll(recorder, super::close);
+    IOUtils.closeAll(expiry, recorder, super::close);
   }
 }

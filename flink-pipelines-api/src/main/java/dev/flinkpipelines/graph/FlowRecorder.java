@@ -1,6 +1,7 @@
 package dev.flinkpipelines.graph;
 
 import dev.flinkpipelines.runtime.BackgroundWork;
+import dev.flinkpipelines.runtime.Workers;
 import dev.flinkpipelines.spi.CommitProgress;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
@@ -55,7 +56,7 @@ final class FlowRecorder implements AutoCloseable {
     this.duties = duties;
     this.subtask = task.getEnvironment().getTaskInfo();
     this.progress = flow.format().reportsCommits() ? null : new CommitProgress(flow, metrics);
-    this.work = new BackgroundWork("record-" + flow.flow(), task, flow::blame);
+    this.work = new BackgroundWork("record-" + flow.flow(), Workers.STORAGE, task, flow::blame);
     if (storage != null && isFirstSubtask()) {
       storage.claim();
       if (duties.refreshId() != null) {

@@ -4,12 +4,17 @@ import dev.flinkpipelines.row.QuarantinedRow;
 import dev.flinkpipelines.runtime.CheckpointRules;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.FlowIdentity;
+import dev.flinkpipelines.spi.Rejects;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.WeakHashMap;
 import org.apache.flink.api.common.RuntimeExecutionMode;
-import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
@@ -17,13 +22,16 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+import org.apache.flink.streaming.api.transformations.SideOutputTransformation;
 
 /** Attaches each flow to its own instance of its sink. */
 public final class GraphCompiler {
 
-  /** Marks an environment whose settings a pipeline has changed. */
-  static final ConfigOption<Boolean> COMPILED =
-      ConfigOptions.key("$internal.flink-pipelines.compiled").booleanType().noDefaultValue();
+  /** The environments whose settings a pipeline has changed. */
+  static final Set<StreamExecutionEnvironment> COMPILED =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
   private static final int LOCAL_RESTARTS = 4;
 
@@ -31,11 +39,17 @@ public final class GraphCompiler {
 
   public static void compile(Graph graph, RunPlan plan) {
     StreamExecutionEnvironment env = graph.definition().env();
-    var settings = new Configuration().set(COMPILED, true);
-    settings.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
-    settings.set(
-        PipelineOptions.NAME,
-        env.getConfiguration().getOptional(PipelineOptions.NAME).orElse(graph.definition().name()));
+    COMPILED.add(env);
+    // A managed service may forbid a program to set any key, so none is set without need.
+    var settings = new Configuration();
+    if (env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE)
+        != RuntimeExecutionMode.STREAMING) {
+      settings.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
+    }
+    if (env.getConfiguration().getOptional(PipelineOptions.NAME).isEmpty()
+        && env.getConfiguration().get(DeploymentOptions.PROGRAM_CONFIG_ENABLED)) {
+      settings.set(PipelineOptions.NAME, graph.definition().name());
+    }
     if (env instanceof LocalStreamEnvironment
         && env.getConfiguration().getOptional(RestartStrategyOptions.RESTART_STRATEGY).isEmpty()) {
       // Flink would restart for ever, and in a test or an IDE a bug would look like a hang.
@@ -86,19 +100,40 @@ public final class GraphCompiler {
     String refreshId = plan.refreshedById().contains(scope) ? plan.refreshId() : null;
     var attachment =
         new FlowAttachment<>(context, stream, Uid.prefix(scope, generation), flow.query());
-    if (!flow.expectations().isEmpty() || flow.rejectsSink().isPresent()) {
-      List<SingleOutputStreamOperator<T>> screens = attachment.screen(flow);
-      for (FlowDefinition<QuarantinedRow> quarantine : flow.quarantines()) {
-        DataStream<QuarantinedRow> rows =
-            Branches.union(
-                screens.stream()
-                    .map(screen -> screen.getSideOutput(Screen.outputTo(quarantine.target())))
-                    .toList());
-        attach(graph, plan, quarantine, rows, false);
+    List<SingleOutputStreamOperator<T>> screens =
+        flow.expectations().isEmpty() && flow.rejectsSink().isEmpty()
+            ? List.of()
+            : attachment.screen(flow);
+    Transformation<?> last =
+        attachment.attach(
+            flow.parallelism(),
+            new FlowRecorder.Duties(prunes, Set.copyOf(graph.definition().removed()), refreshId));
+    for (FlowDefinition<QuarantinedRow> quarantine : flow.quarantines()) {
+      List<DataStream<QuarantinedRow>> parts = new ArrayList<>();
+      screens.forEach(
+          screen -> parts.add(screen.getSideOutput(Screen.outputTo(quarantine.target()))));
+      if (flow.rejectsSink().equals(Optional.of(quarantine.target()))) {
+        rejected(last).forEach(rows -> parts.add(new DataStream<>(graph.definition().env(), rows)));
+      }
+      attach(graph, plan, quarantine, Branches.union(parts), false);
+    }
+  }
+
+  /** Returns the rows that a sink's operators reject, and tells those that someone takes them. */
+  private static List<Transformation<QuarantinedRow>> rejected(Transformation<?> last) {
+    List<Transformation<QuarantinedRow>> outputs = new ArrayList<>();
+    for (Transformation<?> step : last.getTransitivePredecessors()) {
+      if (step instanceof OneInputTransformation<?, ?> one
+          && one.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
+          && factory.getOperator() instanceof Rejects.Source source) {
+        source
+            .rejects()
+            .ifPresent(rejects -> {
+              rejects.quarantine();
+              outputs.add(new SideOutputTransformation<>(step, Rejects.OUTPUT));
+            });
       }
     }
-    attachment.attach(
-        flow.parallelism(),
-        new FlowRecorder.Duties(prunes, Set.copyOf(graph.definition().removed()), refreshId));
+    return outputs;
   }
 }

@@ -1,18 +1,15 @@
 package dev.flinkpipelines.graph;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.row.JsonWriter;
 import dev.flinkpipelines.row.QuarantinedRow;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.Rejects;
 import dev.flinkpipelines.spi.RowCheck;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
@@ -21,7 +18,6 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.OutputTag;
-import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,17 +31,18 @@ final class Screen<T> extends AbstractStreamOperator<T> implements OneInputStrea
   private final FlowContext<T> flow;
   private final List<Expectation<T>> expectations;
   private final @Nullable String rejectsSink;
+  private final Rejects<T> rejects;
 
   private transient Counter[] passed;
   private transient Counter[] failed;
   private transient Counter rejected;
   private transient @Nullable RowCheck<T> sinkCheck;
-  private transient @Nullable FunctionWithException<T, byte[], IOException> json;
 
   Screen(FlowContext<T> flow, List<Expectation<T>> expectations, @Nullable String rejectsSink) {
     this.flow = flow;
     this.expectations = List.copyOf(expectations);
     this.rejectsSink = rejectsSink;
+    this.rejects = new Rejects<>(flow);
   }
 
   static OutputTag<QuarantinedRow> outputTo(String sink) {
@@ -105,6 +102,12 @@ final class Screen<T> extends AbstractStreamOperator<T> implements OneInputStrea
     try {
       return expectation.test().filter(row);
     } catch (Exception e) {
+      // As a null condition does in SQL. But no row is dropped for what may be a bug in the test.
+      if (expectation.action() == Expectation.Action.KEEP
+          || (expectation.action() == Expectation.Action.QUARANTINE
+              && e instanceof NullPointerException)) {
+        return false;
+      }
       throw flow.fail("the expectation '" + expectation.name() + "' threw " + e + ".", e);
     }
   }
@@ -126,24 +129,7 @@ final class Screen<T> extends AbstractStreamOperator<T> implements OneInputStrea
   }
 
   private void quarantine(String sink, String reason, T row) {
-    output.collect(
-        outputTo(sink),
-        new StreamRecord<>(new QuarantinedRow(flow.flow(), reason, print(row), Instant.now())));
-  }
-
-  private String print(T row) {
-    try {
-      if (json == null) {
-        RowMapper<T> mapper = flow.rowMapper();
-        var writer =
-            new JsonWriter(
-                mapper.type(), IntStream.range(0, mapper.type().getFieldCount()).toArray());
-        json = element -> writer.object(mapper.toRow(element));
-      }
-      return new String(json.apply(row), UTF_8);
-    } catch (PipelineException | IOException hasNoJsonForm) {
-      return String.valueOf(row);
-    }
+    output.collect(outputTo(sink), rejects.record(row, reason));
   }
 
   @Override

@@ -49,7 +49,7 @@ public final class Validator {
     checkNames();
     checkTargets();
     checkStorage();
-    if (definition.env().getConfiguration().getOptional(GraphCompiler.COMPILED).isPresent()) {
+    if (GraphCompiler.COMPILED.contains(definition.env())) {
       problems.add(
           "This StreamExecutionEnvironment has already served a pipeline, and still has its"
               + " checkpoint folder and snapshot. Use a new one for each run.");

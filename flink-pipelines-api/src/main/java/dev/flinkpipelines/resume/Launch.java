@@ -90,13 +90,23 @@ public final class Launch {
                   histories);
       plan = new RunPlanner(graph, start, resumes, problems).plan(run);
       GraphCompiler.compile(graph, plan);
-      start.snapshot().ifPresent(snapshot -> new StateAudit(graph, plan, snapshot, problems).run());
+      Optional<StateAudit> audit =
+          start.snapshot().map(snapshot -> new StateAudit(graph, plan, snapshot, problems));
+      audit.ifPresent(StateAudit::run);
       PipelineException.throwIfAny(problems.stream().distinct().toList());
       definition
           .env()
           .configure(
               settings(
                   definition.env().getConfiguration(), run, start, resumes, given.isPresent()));
+      // Managed services forbid this key, so it is set only where it is needed.
+      if (audit.filter(StateAudit::dropsState).isPresent()) {
+        definition
+            .env()
+            .configure(
+                new Configuration()
+                    .set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, true));
+      }
     } catch (IOException e) {
       throw new PipelineException(
           "Pipeline '%s' cannot read its storage at %s: %s"
@@ -137,11 +147,8 @@ public final class Launch {
           CheckpointingOptions.EXTERNALIZED_CHECKPOINT_RETENTION,
           ExternalizedCheckpointRetention.RETAIN_ON_CANCELLATION);
     }
-    if (start.snapshot().isPresent()) {
-      settings.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, true);
-      if (!snapshotWasGiven) {
-        settings.set(StateRecoveryOptions.SAVEPOINT_PATH, start.snapshot().get().path());
-      }
+    if (start.snapshot().isPresent() && !snapshotWasGiven) {
+      settings.set(StateRecoveryOptions.SAVEPOINT_PATH, start.snapshot().get().path());
     }
     return settings;
   }

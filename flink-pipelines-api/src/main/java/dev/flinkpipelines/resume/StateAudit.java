@@ -55,6 +55,15 @@ final class StateAudit {
     }
   }
 
+  /** Returns whether the snapshot holds state that the job has no operator for. */
+  boolean dropsState() {
+    return snapshot.operators().stream()
+        .anyMatch(operator ->
+            operator.hasState()
+                && !claimed.contains(operator.id())
+                && operator.uid().map(Uid::text).filter(claimed::contains).isEmpty());
+  }
+
   void run() {
     for (Scope scope : snapshot.scopes()) {
       if (isGone(scope)

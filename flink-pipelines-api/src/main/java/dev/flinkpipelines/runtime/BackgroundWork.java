@@ -1,15 +1,15 @@
 package dev.flinkpipelines.runtime;
 
 import java.time.Duration;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.apache.flink.api.common.operators.MailboxExecutor;
 import org.apache.flink.streaming.runtime.tasks.StreamTask;
 import org.apache.flink.streaming.runtime.tasks.mailbox.TaskMailbox;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.apache.flink.util.function.RunnableWithException;
 import org.jspecify.annotations.Nullable;
 
@@ -22,25 +22,25 @@ public final class BackgroundWork implements AutoCloseable {
 
   private final StreamTask<?, ?> task;
   private final Function<Throwable, RuntimeException> blame;
-  private final ThreadPoolExecutor thread;
+  private final ExecutorService thread;
   private volatile @Nullable RuntimeException failure;
   private volatile boolean abandoned;
 
   public BackgroundWork(
-      String name, StreamTask<?, ?> task, Function<Throwable, RuntimeException> blame) {
+      String name,
+      Workers workers,
+      StreamTask<?, ?> task,
+      Function<Throwable, RuntimeException> blame) {
     this.task = task;
     this.blame = blame;
-    this.thread =
-        new ThreadPoolExecutor(
-            0,
-            1,
-            1,
-            TimeUnit.MINUTES,
-            new LinkedBlockingQueue<>(),
-            new ExecutorThreadFactory(name));
+    this.thread = workers.lane(name);
   }
 
-  public void submit(RunnableWithException work) {
+  /** Queues work, unless {@link #close} was called. */
+  public synchronized void submit(RunnableWithException work) {
+    if (thread.isShutdown()) {
+      return;
+    }
     thread.execute(() -> {
       try {
         if (failure == null && !abandoned) {
@@ -54,6 +54,18 @@ public final class BackgroundWork implements AutoCloseable {
         }
       }
     });
+  }
+
+  /** Waits a while for the work submitted so far, and throws its failure. */
+  public void awaitAtMost(Duration patience) throws InterruptedException, ExecutionException {
+    try {
+      thread.submit(() -> true).get(patience.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (TimeoutException _) {
+      // It goes on, and a later failure fails the task.
+    }
+    if (failure != null) {
+      throw failure;
+    }
   }
 
   /**
@@ -76,7 +88,9 @@ public final class BackgroundWork implements AutoCloseable {
    */
   @Override
   public void close() throws InterruptedException {
-    thread.shutdown();
+    synchronized (this) {
+      thread.shutdown();
+    }
     // Flink does not interrupt a task that is closing its operators, hence the polling.
     while (!task.isCanceled() && !task.isFailing()) {
       if (thread.awaitTermination(20, TimeUnit.MILLISECONDS)) {

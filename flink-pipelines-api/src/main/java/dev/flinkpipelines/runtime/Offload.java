@@ -6,12 +6,10 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.ExecutorUtils;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.apache.flink.util.function.ThrowingRunnable;
 
 /**
@@ -24,8 +22,8 @@ public final class Offload implements AutoCloseable {
   private final ExecutorService helper;
   private Future<?> running = CompletableFuture.completedFuture(true);
 
-  public Offload(String name) {
-    helper = Executors.newSingleThreadExecutor(new ExecutorThreadFactory(name));
+  public Offload(String name, Workers workers) {
+    helper = workers.lane(name);
   }
 
   /**

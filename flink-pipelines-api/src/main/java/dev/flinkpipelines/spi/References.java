@@ -1,6 +1,7 @@
 package dev.flinkpipelines.spi;
 
 import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -50,6 +51,10 @@ final class References {
       }
       problems.accept(
           "option '%s' names the file %s, which is larger than 1 MB.".formatted(key, target));
+    } catch (CharacterCodingException e) {
+      problems.accept(
+          "option '%s' names the file %s, which is not UTF-8 text. Save it as that."
+              .formatted(key, target));
     } catch (IOException | InvalidPathException e) {
       problems.accept(
           "option '%s' names the file %s, which the TaskManager cannot read (%s)."

@@ -2,6 +2,7 @@ package dev.flinkpipelines.spi;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.Serializable;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -92,6 +93,14 @@ public interface SinkFormat extends Serializable {
    */
   default KeyReader openKeyReader(FlowContext<?> flow, Configuration settings) throws Exception {
     return KeyReader.of(flow.rowMapper().type(), routing(flow).key());
+  }
+
+  /**
+   * Returns how long the target keeps rows that no complete checkpoint holds yet, if not for ever.
+   * The job restarts before that time is up, so that the rows are sent again.
+   */
+  default Optional<Duration> pendingLifetime(FlowContext<?> flow) {
+    return Optional.empty();
   }
 
   /** Returns the option that a SQL table's {@code PRIMARY KEY} fills. */

@@ -105,10 +105,7 @@ public final class SinkOptions implements Serializable {
 
   /** Returns a list of names, typed as {@code a, b} or as {@code ["a", "b"]}. */
   public List<String> names(ConfigOption<String> option) {
-    return Arrays.stream(find(option).orElse("").replaceAll("^\\[|]$|[\"`']", "").split(","))
-        .map(String::strip)
-        .filter(name -> !name.isEmpty())
-        .toList();
+    return items(find(option).orElse("").replaceAll("^\\[|]$|[\"`']", ""));
   }
 
   /** Returns the known values under a prefix option, by their whole keys as they were typed. */
@@ -140,6 +137,16 @@ public final class SinkOptions implements Serializable {
     return Collections.unmodifiableSet(values.keySet());
   }
 
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof SinkOptions options && values.equals(options.values);
+  }
+
+  @Override
+  public int hashCode() {
+    return List.copyOf(values.values()).hashCode();
+  }
+
   /** Leaves out the values, which may be secret. */
   @Override
   public String toString() {
@@ -154,7 +161,7 @@ public final class SinkOptions implements Serializable {
       SinkFormat format, Map<String, String> given, Consumer<String> problems) {
     List<ConfigOption<?>> declared = format.options();
     new TreeSet<>(given.keySet())
-        .forEach(key -> add(declared, key.strip(), given.get(key), problems));
+        .forEach(key -> add(declared, clean(key), given.get(key), problems));
     try {
       format.checkOptions(this, problems);
     } catch (PipelineException e) {
@@ -179,7 +186,7 @@ public final class SinkOptions implements Serializable {
       problems.accept("option '" + key + "' is null.");
       return;
     }
-    String value = typed.strip();
+    String value = clean(typed);
     String earlier = values.put(isPrefix(option.get()) ? key : option.get().key(), value);
     if (earlier != null && !earlier.equals(value)) {
       problems.accept("option '" + key + "' is given twice, with different values.");
@@ -194,6 +201,19 @@ public final class SinkOptions implements Serializable {
             "option '" + key + "' must be " + OptionValues.expected(option.get()) + ".");
       }
     }
+  }
+
+  /** Editors on Windows save a byte-order mark and other line ends. */
+  private static String clean(String typed) {
+    return typed.replaceFirst("^\\s*\uFEFF", "").replaceAll("\r\n?", "\n").strip();
+  }
+
+  /** Returns the items of a list that commas or line ends separate. */
+  public static List<String> items(String list) {
+    return Arrays.stream(list.split("[,\n]"))
+        .map(String::strip)
+        .filter(item -> !item.isEmpty())
+        .toList();
   }
 
   private static String suggest(String key, List<ConfigOption<?>> declared) {

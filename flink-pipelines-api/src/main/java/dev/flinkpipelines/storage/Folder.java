@@ -1,6 +1,7 @@
 package dev.flinkpipelines.storage;
 
 import dev.flinkpipelines.failure.PipelineException;
+import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -8,11 +9,14 @@ import java.io.OutputStream;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.apache.flink.util.function.FunctionWithException;
 
@@ -72,8 +76,32 @@ public record Folder(Path path) implements Serializable {
       try (OutputStream out = files.create(file(name), FileSystem.WriteMode.OVERWRITE)) {
         out.write(content, 0, length);
         return true;
+      } catch (IOException e) {
+        if (isReadOnly(files, e)) {
+          throw new PipelineException(
+              "the pipeline's storage at "
+                  + path
+                  + " cannot be written. Check its permissions, and that it is not mounted"
+                  + " read-only.",
+              e);
+        }
+        throw e;
       }
     });
+  }
+
+  /** Flink's local file system does not say why it failed, and the others are known by name. */
+  private boolean isReadOnly(FileSystem files, IOException failure) {
+    if (files.isDistributedFS()) {
+      return ExceptionUtils.findThrowable(
+              failure,
+              cause -> cause.getClass().getSimpleName().matches("Access(Denied|Control)Exception"))
+          .isPresent();
+    }
+    return Stream.iterate(new File(path.getPath()), Objects::nonNull, File::getParentFile)
+        .filter(File::exists)
+        .limit(1)
+        .anyMatch(nearest -> !nearest.canWrite() || !nearest.isDirectory());
   }
 
   public InputStream open(String name) throws IOException {

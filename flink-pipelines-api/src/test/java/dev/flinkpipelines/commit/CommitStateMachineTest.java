@@ -259,6 +259,12 @@ class CommitStateMachineTest {
       return this;
     }
 
+    /** Some epochs that wait go together, and some do not. */
+    @Override
+    public boolean canMerge(Long earlier, Long later) {
+      return earlier / 5 == later / 5;
+    }
+
     @Override
     public long rowsIn(Long message) {
       return 1;

@@ -12,7 +12,7 @@ class OffloadTest {
 
   @Test
   void theEarlierPiecesAreDoneWhenTheNextHasStarted() throws IOException {
-    try (var offload = new Offload("test")) {
+    try (var offload = new Offload("test", Workers.STORAGE)) {
       for (int earlier = 0; earlier < 1000; earlier++) {
         offload.start(done::incrementAndGet);
         assertThat(done).hasValueBetween(earlier, earlier + 1);
@@ -25,7 +25,7 @@ class OffloadTest {
   @Test
   void nothingRunsAfterAFailureAndEveryCallThrowsIt() throws IOException {
     var failure = new IOException("The disk is full");
-    try (var offload = new Offload("test")) {
+    try (var offload = new Offload("test", Workers.STORAGE)) {
       offload.start(() -> {
         throw failure;
       });

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.custom;
 
+import dev.flinkpipelines.failure.RejectedRowException;
 import dev.flinkpipelines.spi.SinkBuilder;
 import dev.flinkpipelines.spi.SinkFormat;
 import java.io.Serializable;
@@ -8,10 +9,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.MemorySize;
 
 /**
  * Builds an at-least-once sink from one function that sends a list of rows. Requests overlap, so
- * rows may arrive out of order. A checkpoint waits until all rows before it are acknowledged.
+ * rows may arrive out of order. A checkpoint waits until all rows before it are acknowledged or, if
+ * the destination is down, keeps them.
  */
 public final class AsyncSink<T> extends SinkBuilder<AsyncSink<T>> {
   static final ConfigOption<Integer> MAX_BATCH_SIZE =
@@ -32,10 +35,17 @@ public final class AsyncSink<T> extends SinkBuilder<AsyncSink<T>> {
   static final ConfigOption<Integer> ATTEMPTS =
       ConfigOptions.key("attempts")
           .intType()
-          .defaultValue(8)
+          .noDefaultValue()
           .withDescription(
-              "How often a request is tried before the job fails. The pause starts at 0.5 s and"
-                  + " doubles up to 30 s.");
+              "How often a request is tried before the job fails. By default an outage is waited"
+                  + " out.");
+  static final ConfigOption<MemorySize> MAX_BACKLOG =
+      ConfigOptions.key("maxBacklog")
+          .memoryType()
+          .defaultValue(MemorySize.ofMebiBytes(16))
+          .withDescription(
+              "The unsent rows that a subtask keeps during an outage before the flow pauses. By"
+                  + " default it is less if the heap is short.");
   static final ConfigOption<Duration> TIMEOUT =
       ConfigOptions.key("timeout")
           .durationType()
@@ -47,6 +57,8 @@ public final class AsyncSink<T> extends SinkBuilder<AsyncSink<T>> {
   public interface Sender<T> extends Serializable {
     /**
      * Returns a future that completes when the target has the rows, or fails to have them resent.
+     * After a {@link RejectedRowException} they are sent in halves, until the rejected ones are
+     * alone.
      */
     CompletableFuture<?> send(List<T> rows) throws Exception;
 
@@ -88,6 +100,10 @@ public final class AsyncSink<T> extends SinkBuilder<AsyncSink<T>> {
     return set(TIMEOUT, timeout);
   }
 
+  public AsyncSink<T> maxBacklog(MemorySize size) {
+    return set(MAX_BACKLOG, size);
+  }
+
   @Override
   protected SinkFormat format() {
     Sender<T> function = sender;
@@ -95,7 +111,8 @@ public final class AsyncSink<T> extends SinkBuilder<AsyncSink<T>> {
         "async",
         type,
         /* keepsOrder= */ false,
-        () -> List.of(MAX_BATCH_SIZE, MAX_IN_FLIGHT, LINGER, ATTEMPTS, TIMEOUT),
-        flow -> new BatchingSink<>(flow, function));
+        /* reportsCommits= */ true,
+        () -> List.of(MAX_BATCH_SIZE, MAX_IN_FLIGHT, LINGER, ATTEMPTS, TIMEOUT, MAX_BACKLOG),
+        (flow, rows) -> PlainFormat.end(flow, rows, new AsyncOperator<>(flow, function)));
   }
 }

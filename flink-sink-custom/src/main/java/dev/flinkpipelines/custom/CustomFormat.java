@@ -44,7 +44,10 @@ public abstract class CustomFormat<T, M> implements EpochFormat, TypedFormat<T> 
   /** Makes staged rows visible. One instance serves a flow, from one thread at a time. */
   @FunctionalInterface
   public interface Committer<M> extends AutoCloseable {
-    /** Called in order. After a crash, commits may repeat, with the same id and messages. */
+    /**
+     * Called in order. After a crash or a failure, commits may repeat, with the same id and
+     * messages. A committer that has thrown is closed, and a new one is opened.
+     */
     void commit(List<M> messages, CommitId id) throws Exception;
 
     /** Discards messages that no restore can commit. After a crash it may never be called. */

@@ -5,18 +5,14 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
-import dev.flinkpipelines.commit.Epoch;
-import dev.flinkpipelines.commit.EpochId;
 import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.commit.MessageWriter;
-import dev.flinkpipelines.commit.TargetState;
 import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.runtime.Retries;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
-import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
@@ -52,6 +48,16 @@ record CustomProtocol<T, M>(CustomFormat<T, M> format, Class<M> messageType)
   }
 
   @Override
+  public boolean rejectsRows() {
+    return true;
+  }
+
+  @Override
+  public boolean waitsOutOutages() {
+    return true;
+  }
+
+  @Override
   public byte[] serialize(Counted<M> counted) throws IOException {
     try {
       byte[] json = JSON.writeValueAsBytes(counted);
@@ -84,7 +90,7 @@ record CustomProtocol<T, M>(CustomFormat<T, M> format, Class<M> messageType)
 
       @Override
       public void write(T row) throws Exception {
-        UserCode.run(() -> writer.write(row));
+        UserCode.runOnRow(() -> writer.write(row));
         rows++;
       }
 
@@ -110,41 +116,6 @@ record CustomProtocol<T, M>(CustomFormat<T, M> format, Class<M> messageType)
   @Override
   public EpochTarget<Counted<M>> openTarget(SinkOptions options, RuntimeContext task)
       throws Exception {
-    CustomFormat.Committer<M> committer = UserCode.call(() -> format.openCommitter(options));
-    return new EpochTarget<>() {
-      @Override
-      public TargetState inspect(String writerId, TargetState.Recorded known) throws Exception {
-        if (!(committer instanceof CustomFormat.RecordingCommitter<M> recording)) {
-          return new TargetState.Unrecorded();
-        }
-        OptionalLong token = UserCode.call(() -> recording.lastToken(writerId));
-        return new TargetState.Recorded(
-            token.isPresent() ? EpochId.fromToken(token.getAsLong()) : null, "");
-      }
-
-      @Override
-      public Optional<String> commit(Epoch<Counted<M>> epoch) throws Exception {
-        UserCode.run(() ->
-            committer.commit(
-                messages(epoch.messages()),
-                new CustomFormat.CommitId(
-                    epoch.writerId(), epoch.id().number(), epoch.id().token())));
-        return Optional.of("");
-      }
-
-      @Override
-      public void abort(List<Counted<M>> counted) throws Exception {
-        committer.abort(messages(counted));
-      }
-
-      @Override
-      public void close() throws Exception {
-        committer.close();
-      }
-    };
-  }
-
-  private static <M> List<M> messages(List<Counted<M>> counted) {
-    return counted.stream().map(Counted::message).toList();
+    return new CustomTarget<>(format, options, Retries.of(task, Optional.empty()));
   }
 }

@@ -4,6 +4,7 @@ import dev.flinkpipelines.spi.SinkSpec;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.sink2.SupportsCommitter;
 
 /** Makes any Flink sink a named sink, with whatever guarantee it has. */
 public final class FlinkSink {
@@ -14,6 +15,20 @@ public final class FlinkSink {
    */
   public static <T> SinkSpec of(Class<T> type, Sink<T> sink) {
     return new SinkSpec(
-        new PlainFormat<>("flink", type, /* keepsOrder= */ true, List::of, flow -> sink), Map.of());
+        new PlainFormat<>(
+            "flink",
+            type,
+            /* keepsOrder= */ true,
+            /* reportsCommits= */ false,
+            List::of,
+            (flow, rows) ->
+                rows.sinkTo(sink)
+                    .name(flow.operatorName("flink"))
+                    .uid(
+                        sink instanceof SupportsCommitter
+                            ? flow.sinkUid("flink")
+                            : flow.uid("flink"))
+                    .getTransformation()),
+        Map.of());
   }
 }

@@ -17,6 +17,11 @@ public final class Functions implements FunctionFormats {
   @Override
   public <T> SinkFormat foreach(Class<T> type, RowWriter<T> writer) {
     return new PlainFormat<>(
-        "foreach", type, /* keepsOrder= */ true, List::of, flow -> new ForeachSink<>(flow, writer));
+        "foreach",
+        type,
+        /* keepsOrder= */ true,
+        /* reportsCommits= */ false,
+        List::of,
+        (flow, rows) -> PlainFormat.end(flow, rows, new ForeachOperator<>(flow, writer)));
   }
 }

@@ -3,26 +3,40 @@ package dev.flinkpipelines.custom;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.TypedFormat;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.apache.flink.api.connector.sink2.Sink;
-import org.apache.flink.api.connector.sink2.SupportsCommitter;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.DataStreamSink;
-import org.apache.flink.util.function.SerializableFunction;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.util.function.SerializableSupplier;
 
-/** A format that is one Flink sink for each flow. */
+/** A format that is one Flink operator or sink for each flow. */
 record PlainFormat<T>(
     String name,
     Class<T> elementType,
     boolean keepsOrder,
+    boolean reportsCommits,
     SerializableSupplier<List<ConfigOption<?>>> limits,
-    SerializableFunction<FlowContext<T>, Sink<T>> sinks)
+    Ending<T> ending)
     implements TypedFormat<T> {
+
+  /** Adds the operator or sink, with a name and a uid. */
+  interface Ending<T> extends Serializable {
+    Transformation<?> attach(FlowContext<T> flow, DataStream<T> rows);
+  }
+
+  static <T> Transformation<?> end(
+      FlowContext<T> flow, DataStream<T> rows, OneInputStreamOperator<T, Void> operator) {
+    String role = flow.format().name();
+    return rows.transform(flow.operatorName(role), Types.VOID, operator)
+        .uid(flow.uid(role))
+        .getTransformation();
+  }
+
   @Override
   public List<ConfigOption<?>> options() {
     return limits.get();
@@ -41,13 +55,8 @@ record PlainFormat<T>(
 
   @Override
   public <E> Transformation<?> attach(FlowContext<E> flow, DataStream<E> rows) {
-    Sink<T> sink = sinks.apply(typed(flow));
-    DataStreamSink<T> attached =
-        typed(rows)
-            .sinkTo(sink)
-            .name(flow.operatorName(name))
-            .uid(sink instanceof SupportsCommitter ? flow.sinkUid(name) : flow.uid(name));
-    FlowContext.follow(attached.getTransformation(), rows.getTransformation());
-    return attached.getTransformation();
+    Transformation<?> attached = ending.attach(typed(flow), typed(rows));
+    FlowContext.follow(attached, rows.getTransformation());
+    return attached;
   }
 }

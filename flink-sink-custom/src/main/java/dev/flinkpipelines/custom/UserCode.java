@@ -1,6 +1,8 @@
 package dev.flinkpipelines.custom;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.failure.RejectedRowException;
+import dev.flinkpipelines.runtime.Retries;
 import java.util.concurrent.Callable;
 import org.apache.flink.util.function.RunnableWithException;
 
@@ -8,20 +10,15 @@ import org.apache.flink.util.function.RunnableWithException;
 final class UserCode {
   private UserCode() {}
 
-  /**
-   * A bug would meet the same row after a restart, so it fails the job. Anything else restarts it.
-   */
+  /** A bug would meet the same row after a restart, so it fails the job. */
   static <R> R call(Callable<R> code) throws Exception {
     try {
       return code.call();
-    } catch (NullPointerException
-        | ClassCastException
-        | IllegalArgumentException
-        | IndexOutOfBoundsException
-        | ArithmeticException
-        | UnsupportedOperationException
-        | LinkageError bug) {
-      throw new PipelineException("its code threw " + bug + ".", bug);
+    } catch (RuntimeException | LinkageError e) {
+      if (Retries.isBug(e)) {
+        throw new PipelineException("its code threw " + e + ".", e);
+      }
+      throw e;
     }
   }
 
@@ -30,5 +27,14 @@ final class UserCode {
       code.run();
       return code;
     });
+  }
+
+  /** Runs code that is given one row, and so can reject it. */
+  static void runOnRow(RunnableWithException code) throws Exception {
+    try {
+      run(code);
+    } catch (PipelineException e) {
+      throw e.getCause() instanceof RejectedRowException rejection ? rejection : e;
+    }
   }
 }

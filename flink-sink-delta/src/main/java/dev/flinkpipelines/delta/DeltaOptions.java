@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -112,8 +113,8 @@ final class DeltaOptions {
           .memoryType()
           .noDefaultValue()
           .withDescription(
-              "The heap for all open files of one writer. By default an eighth of the heap, up to"
-                  + " 512 MB.");
+              "The heap for all open files of one writer. By default all writers in a JVM share a"
+                  + " sixth of its heap.");
   static final ConfigOption<String> USER_METADATA =
       text("userMetadata", "Text to record in each commit.");
   static final ConfigOption<String> TABLE_PROPERTIES =
@@ -258,11 +259,8 @@ final class DeltaOptions {
 
   static DataFileWriter.Limits limits(SinkOptions options) {
     long rows = options.get(MAX_RECORDS_PER_FILE);
-    long memory =
-        options
-            .find(WRITER_MEMORY)
-            .map(MemorySize::getBytes)
-            .orElse(Math.min(Runtime.getRuntime().maxMemory() / 8, 512L << 20));
+    OptionalLong memory =
+        options.find(WRITER_MEMORY).stream().mapToLong(MemorySize::getBytes).findAny();
     return new DataFileWriter.Limits(
         options.get(TARGET_FILE_SIZE).getBytes(),
         rows > 0 ? rows : Long.MAX_VALUE,

@@ -1,20 +1,23 @@
 package dev.flinkpipelines.delta;
 
+import dev.flinkpipelines.commit.Backlog;
 import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.delta.log.DataFile;
 import dev.flinkpipelines.delta.log.TableLog;
-import dev.flinkpipelines.delta.rewrite.Compactor;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
+import java.time.Duration;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.util.IOUtils;
 
 /** Writers stage Parquet files, and the commit adds them to the log. */
 record DeltaProtocol<T>(FlowContext<T> flow) implements WriteProtocol<T, StagedFiles> {
+  private static final Duration MAX_LAG = Duration.ofSeconds(10);
+
   @Override
   public SimpleVersionedSerializer<StagedFiles> serializer() {
     return new StagedFiles.Serializer();
@@ -23,6 +26,17 @@ record DeltaProtocol<T>(FlowContext<T> flow) implements WriteProtocol<T, StagedF
   @Override
   public long rowsIn(StagedFiles staged) {
     return staged.files().stream().mapToLong(DataFile::rows).sum();
+  }
+
+  /** Epochs that an earlier program left may have been written for other keys or columns. */
+  @Override
+  public boolean canMerge(StagedFiles earlier, StagedFiles later) {
+    return earlier.withoutFiles().equals(later.withoutFiles());
+  }
+
+  @Override
+  public Backlog.Limit backlogLimit(SinkOptions options) {
+    return new Backlog.Limit(Backlog.Limit.STATE_BYTES, MAX_LAG);
   }
 
   @Override
@@ -41,9 +55,8 @@ record DeltaProtocol<T>(FlowContext<T> flow) implements WriteProtocol<T, StagedF
   public EpochTarget<StagedFiles> openTarget(SinkOptions options, RuntimeContext task)
       throws IOException {
     return new DeltaTarget(
-        DeltaOptions.openLog(options, task),
+        SharedTable.acquire(options, task),
         options.find(DeltaOptions.AUTO_COMPACT),
-        new Compactor(() -> DeltaOptions.openLog(options, task), DeltaOptions.limits(options)),
         DeltaOptions.limits(options));
   }
 }

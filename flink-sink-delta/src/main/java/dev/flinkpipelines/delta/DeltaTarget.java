@@ -14,7 +14,6 @@ import dev.flinkpipelines.delta.log.LogHistory;
 import dev.flinkpipelines.delta.log.OwnCommits;
 import dev.flinkpipelines.delta.log.TableFile;
 import dev.flinkpipelines.delta.log.TableLog;
-import dev.flinkpipelines.delta.rewrite.Compactor;
 import dev.flinkpipelines.delta.rewrite.KeptValues;
 import dev.flinkpipelines.delta.rewrite.Keys;
 import dev.flinkpipelines.delta.rewrite.Upsert;
@@ -28,6 +27,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -41,9 +41,10 @@ import org.jspecify.annotations.Nullable;
  * our own recent ones, which another writer may have overwritten.
  */
 final class DeltaTarget implements EpochTarget<StagedFiles> {
+  private final SharedTable shared;
   private final TableLog log;
   private final Optional<Boolean> compacts;
-  private final Compactor compactor;
+
   private final DataFileWriter.Limits limits;
   private final OwnCommits ownCommits = new OwnCommits();
 
@@ -51,17 +52,26 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
   private final IdentityHashMap<Epoch<StagedFiles>, Upsert> unfinished = new IdentityHashMap<>();
 
   private @Nullable Snapshot inspected;
+  private @Nullable TargetState found;
 
-  DeltaTarget(
-      TableLog log, Optional<Boolean> compacts, Compactor compactor, DataFileWriter.Limits limits) {
-    this.log = log;
+  /** A loss that a commit came upon, for the inspection that follows it. */
+  private TargetState.@Nullable RolledBack unreported;
+
+  DeltaTarget(SharedTable shared, Optional<Boolean> compacts, DataFileWriter.Limits limits) {
+    this.shared = shared;
+    this.log = shared.log();
     this.limits = limits;
     this.compacts = compacts;
-    this.compactor = compactor;
   }
 
   @Override
   public TargetState inspect(String writerId, TargetState.Recorded known) throws IOException {
+    found = unreported != null ? unreported : shared.inTurn(() -> look(writerId, known));
+    unreported = null;
+    return found;
+  }
+
+  private TargetState look(String writerId, TargetState.Recorded known) throws IOException {
     boolean isFirstLook = inspected == null;
     inspected = Failures.explained(log::latest).orElse(null);
     Receipt receipt = known.receipt().isEmpty() ? null : Receipt.parse(known.receipt());
@@ -90,7 +100,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     }
     return receipt.seen() == inspected.getVersion()
         ? known
-        : catchUp(inspected, writerId, known.last(), receipt);
+        : catchUp(inspected, writerId, known.last(), receipt, isFirstLook);
   }
 
   private static TargetState.RolledBack overwritten(String commit) {
@@ -106,8 +116,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
   }
 
   private String receipt(Snapshot table, long own) {
-    return new Receipt(
-            KernelInternals.tableId(table), table.getVersion(), own, ownCommits.versions())
+    return new Receipt(KernelInternals.tableId(table), table.getVersion(), own, ownCommits.newest())
         .text();
   }
 
@@ -118,18 +127,23 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
   }
 
   private TargetState catchUp(
-      Snapshot table, String writerId, @Nullable EpochId knownLast, Receipt receipt)
+      Snapshot table,
+      String writerId,
+      @Nullable EpochId knownLast,
+      Receipt receipt,
+      boolean isFirstLook)
       throws IOException {
     long own = receipt.own();
     EpochId logged = knownLast;
-    List<LogHistory.Commit> commits = LogHistory.since(receipt.seen(), table, log.store());
+    List<LogHistory.Commit> commits =
+        log.history().since(receipt.seen(), table, log.store(), isFirstLook);
     boolean sawEveryCommit = commits.size() == table.getVersion() - receipt.seen();
     for (LogHistory.Commit commit : commits) {
       Long token = commit.transactions().get(appId(writerId));
       if (token != null) {
         if (sawEveryCommit
             && logged != null
-            && EpochId.fromToken(token).number() > logged.number() + 1) {
+            && EpochId.fromToken(token).number() > logged.number() + commit.epochs()) {
           return overwritten("a version before " + commit.version());
         }
         own = commit.version();
@@ -145,7 +159,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
         return new TargetState.RolledBack("version " + commit.version() + " replaced the table");
       }
     }
-    EpochId last = recorded(table, writerId);
+    EpochId last = sawEveryCommit && !isFirstLook ? logged : recorded(table, writerId);
     if (sawEveryCommit && last != null && !last.equals(logged)) {
       // A checksum or a checkpoint still tells of a commit that the log no longer has.
       return overwritten("a version after " + receipt.seen());
@@ -156,6 +170,25 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
 
   @Override
   public Optional<String> commit(Epoch<StagedFiles> epoch) throws IOException {
+    return shared.inTurn(() -> isStillDue(epoch) ? write(epoch) : Optional.empty());
+  }
+
+  /** Looks again if another flow has had its turn since, which spares a race that we would lose. */
+  private boolean isStillDue(Epoch<StagedFiles> epoch) throws IOException {
+    if (inspected == null || log.isNewestKnown(inspected)) {
+      return true;
+    }
+    if (!(found instanceof TargetState.Recorded before)) {
+      return false;
+    }
+    found = look(epoch.writerId(), before);
+    if (found instanceof TargetState.RolledBack loss) {
+      unreported = loss;
+    }
+    return found instanceof TargetState.Recorded now && Objects.equals(now.last(), before.last());
+  }
+
+  private Optional<String> write(Epoch<StagedFiles> epoch) throws IOException {
     Snapshot table = inspected;
     if (table == null) {
       throw new PipelineException("the table was deleted while rows were pending.");
@@ -177,6 +210,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
                 table,
                 appId(epoch.writerId()),
                 epoch.id().token(),
+                epoch.count(),
                 keys == null
                     ? append(epoch, files, table, layout)
                     : upsert(epoch, keys, files, table, layout),
@@ -190,7 +224,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
                   .properties()
                   .getOrDefault("delta.autoOptimize.autoCompact", "")
                   .matches("(?i)true|auto|legacy"))) {
-        compactor.committed(this::watch);
+        shared.compactor().committed(this::watch);
       }
     }
     return committed.map(version -> receipt(version, version.getVersion()));
@@ -265,8 +299,6 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
 
   @Override
   public void close() throws IOException {
-    try (log) {
-      compactor.close();
-    }
+    shared.release();
   }
 }

@@ -7,6 +7,7 @@ import dev.flinkpipelines.delta.rewrite.Keys;
 import dev.flinkpipelines.delta.rewrite.StoredKey;
 import dev.flinkpipelines.delta.write.DataFileWriter;
 import dev.flinkpipelines.row.RowMapper;
+import dev.flinkpipelines.runtime.MemoryShare;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -28,12 +29,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
   private static final int ENTRY_BYTES = 160;
+  private static final int REPORTING_STEP = 32 << 10;
 
   private final StoredKey key;
   private final Function<RowData, GenericRowData> keyReader;
   private final RowMapper<T> mapper;
   private final TypeSerializer<T> serializer;
-  private final long maxBytes;
+  private final MemoryShare memory;
   private final DataFileWriter rows;
   private final DataFileWriter deletes;
   private final DataFileWriter retractions;
@@ -41,6 +43,7 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
   private final DataOutputSerializer scratch = new DataOutputSerializer(256);
   private List<DataFile> files = new ArrayList<>();
   private long bytes;
+  private long reportedBytes;
 
   /**
    * A key's winning change.
@@ -55,10 +58,11 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
     this.keyReader = key.reader(table.columns());
     this.mapper = mapper;
     this.serializer = serializer;
-    this.maxBytes = table.limits().memoryBytes() / 2;
+
     this.rows = table.openFiles();
     this.deletes = table.openKeyFiles(Keys.DELETES);
     this.retractions = table.openKeyFiles(Keys.RETRACTIONS);
+    this.memory = new MemoryShare(table.limits().memoryBytes());
   }
 
   @Override
@@ -75,10 +79,19 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
           row.getRowKind() == RowKind.DELETE || (earlier != null && earlier.deleted());
       held.put(identity, new Held(scratch.getCopyOfBuffer(), sequence, deleted));
       bytes += scratch.length() - (earlier == null ? -ENTRY_BYTES : earlier.element().length);
-      if (bytes > maxBytes) {
-        writeHeld();
+      if (bytes - reportedBytes > Math.min(REPORTING_STEP, memory.equalPart() / 4)) {
+        report();
+        // The other half is for the files that they are written to.
+        if (bytes > memory.allowance() / 2) {
+          writeHeld();
+        }
       }
     }
+  }
+
+  private void report() {
+    memory.hold(bytes);
+    reportedBytes = bytes;
   }
 
   private void writeHeld() throws IOException {
@@ -97,6 +110,7 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
     }
     held.clear();
     bytes = 0;
+    report();
     // A key that was deleted and is back must be listed in that order.
     deletes.flush().forEach(file -> files.add(file.under(Keys.DELETES)));
     retractions.flush().forEach(file -> files.add(file.under(Keys.RETRACTIONS)));
@@ -113,6 +127,7 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
 
   @Override
   public void close() {
+    memory.close();
     rows.close();
     deletes.close();
     retractions.close();

@@ -28,6 +28,10 @@ record StagedFiles(
     @Nullable Keys keys,
     List<DataFile> files) {
 
+  StagedFiles withoutFiles() {
+    return new StagedFiles(tableId, layout, columns, lackingFields, keys, List.of());
+  }
+
   /**
    * Version 2 is the JSON of {@link Stored}, so the names of its components are part of it. Version
    * 1 has no {@code lackingFields}.

@@ -40,7 +40,7 @@ record AtLeastOnceSink<T>(FlowContext<T> flow, KafkaFormat format) implements Si
 
   BatchWriter<T> createBatchWriter(RuntimeContext task) {
     var errors = new KafkaErrors(flow, format.settings(flow.resolveOptions()));
-    // A handler's retries are bounded, so brokers that stay silent need no verdict here.
+    // Brokers that stay silent are an outage to the handler, which waits it out.
     var writer =
         new RecordWriter<>(
             flow,

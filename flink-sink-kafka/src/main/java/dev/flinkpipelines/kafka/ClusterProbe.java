@@ -1,6 +1,7 @@
 package dev.flinkpipelines.kafka;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.IOException;
@@ -14,15 +15,19 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.flink.api.connector.sink2.InitContext;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.DescribeConfigsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -87,6 +92,7 @@ final class ClusterProbe {
       return;
     }
     int count = countPartitions(topic);
+    awaitLeaders(topic, count);
     if (settings.topic().isEmpty()
         && !partitionCounts.containsKey(topic)
         && batchLimit(topic) < settings.batchSize()) {
@@ -127,6 +133,36 @@ final class ClusterProbe {
       return limit == null ? Integer.MAX_VALUE : Integer.parseInt(limit.value());
     } catch (CompletionException notPermitted) {
       return Integer.MAX_VALUE;
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  /**
+   * A new partition is announced before its leader takes records. If a first batch is refused and
+   * the second is not, the producer's sequence is broken until its delivery times out.
+   */
+  private void awaitLeaders(String topic, int partitions) throws IOException {
+    if (settings.isEventHubs()) {
+      return;
+    }
+    Admin admin = connect(() -> Admin.create(settings.toProperties()));
+    try {
+      admin
+          .listOffsets(
+              IntStream.range(0, partitions)
+                  .boxed()
+                  .collect(
+                      toMap(
+                          partition -> new TopicPartition(topic, partition),
+                          _ -> OffsetSpec.latest())),
+              new ListOffsetsOptions().timeoutMs((int) timeout.toMillis()))
+          .all()
+          .toCompletionStage()
+          .toCompletableFuture()
+          .join();
+    } catch (CompletionException someAreDown) {
+      // The producer can still write to the others, and says what is wrong with these.
     } finally {
       admin.close(Duration.ZERO);
     }

@@ -85,12 +85,13 @@ record ExactlyOnceSink<T>(FlowContext<T> flow, KafkaFormat format)
   }
 
   @Override
-  public Committer<KafkaCommittable> createCommitter(CommitterInitContext task) {
+  public Committer<KafkaCommittable> createCommitter(CommitterInitContext task) throws IOException {
     KafkaErrors errors = open(task);
     return new StrictCommitter(
         RecordWriter.flinkSink(flow, DeliveryGuarantee.EXACTLY_ONCE, errors.settings())
             .createCommitter(task),
-        errors);
+        errors,
+        new CommitMarks(flow.identity()));
   }
 
   /** Kafka keeps no epoch for us, so only the pipeline's storage can reveal a rewind. */

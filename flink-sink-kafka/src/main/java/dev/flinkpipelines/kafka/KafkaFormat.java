@@ -156,6 +156,13 @@ public class KafkaFormat implements SinkFormat {
   }
 
   @Override
+  public final Optional<Duration> pendingLifetime(FlowContext<?> flow) {
+    return usesTransactions(flow)
+        ? Optional.of(settings(flow.resolveOptions()).transactionTimeout())
+        : Optional.empty();
+  }
+
+  @Override
   public final Optional<String> keyOption() {
     return Optional.of(KafkaOptions.KEY_COLUMNS.key());
   }

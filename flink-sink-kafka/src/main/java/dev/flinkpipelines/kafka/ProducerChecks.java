@@ -8,6 +8,7 @@ import java.io.File;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -107,12 +108,13 @@ final class ProducerChecks {
         definition.validator.ensureValid(definition.name, parsed);
       }
       return null;
-    } catch (ConfigException e) {
+    } catch (ConfigException _) {
+      String allowed = Objects.toString(definition.validator, "");
       return definition.type == ConfigDef.Type.CLASS
           ? "names a class that is not on the class path."
           : "must be of type "
               + definition.type.name().toLowerCase(Locale.ROOT)
-              + (definition.validator == null ? "" : ", within " + definition.validator)
+              + (allowed.isEmpty() ? "" : ", within " + allowed)
               + ".";
     }
   }

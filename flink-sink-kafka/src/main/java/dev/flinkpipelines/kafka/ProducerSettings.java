@@ -2,9 +2,11 @@ package dev.flinkpipelines.kafka;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.kafka.handshake.OlderHandshake;
+import dev.flinkpipelines.runtime.MemoryShare;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -13,6 +15,7 @@ import java.util.Properties;
 import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.ConfigDef;
 
 /** The producer's settings: our defaults, then the endpoint's, then the user's. */
 record ProducerSettings(
@@ -20,15 +23,15 @@ record ProducerSettings(
   private static final String ALLOWED_URLS = "org.apache.kafka.sasl.oauthbearer.allowed.urls";
   private static final String OUR_URLS = "dev.flinkpipelines.kafka.allowed.urls";
 
+  private static final long MAX_BUFFER_BYTES = 64 << 20;
   private static final String IN_FLIGHT = "max.in.flight.requests.per.connection";
 
-  /** A batch leaves at once if the broker is free, and grows large while it is busy. */
+  /** A shorter linger or fewer requests in flight than the client's win only on loopback. */
   private static final Map<String, String> DEFAULTS =
       Map.of(
           "acks", "all",
           "batch.size", "262144",
-          "linger.ms", "0",
-          "buffer.memory", "67108864",
+
           // The most that a stock broker and Event Hubs allow. Flink's default is an hour.
           "transaction.timeout.ms", "900000");
 
@@ -44,9 +47,6 @@ record ProducerSettings(
     Map<String, Object> values = new HashMap<>(DEFAULTS);
     if (isEventHubs) {
       values.putAll(EventHubsLimits.DEFAULTS);
-    } else {
-      // A broker serves a connection's requests in turn. More would only wait there, half empty.
-      values.put(IN_FLIGHT, "2");
     }
     if (!isIdempotent(given)) {
       // Without idempotence, only this keeps a retry from overtaking a later record.
@@ -66,6 +66,10 @@ record ProducerSettings(
         .under(KafkaOptions.PRODUCER)
         .forEach((option, value) -> {
           String key = producerKey(option);
+          ConfigDef.ConfigKey definition = ProducerConfig.configDef().configKeys().get(key);
+          if (definition != null && definition.type == ConfigDef.Type.LIST) {
+            value = String.join(",", new LinkedHashSet<>(SinkOptions.items(value)));
+          }
           if (key.endsWith(".class")
               || key.endsWith(".classes")
               || key.equals("sasl.jaas.config")) {
@@ -109,8 +113,30 @@ record ProducerSettings(
     return String.valueOf(values.get("bootstrap.servers"));
   }
 
+  Duration transactionTimeout() {
+    return Duration.ofMillis(Long.parseLong(String.valueOf(values.get("transaction.timeout.ms"))));
+  }
+
+  /**
+   * Sizes the producer's buffer by a quarter of what the JVM's other writers leave, unless the user
+   * has. The producer fills it whenever the brokers are slow.
+   */
+  ProducerSettings withBufferFrom(MemoryShare memory) {
+    long largest =
+        2
+            * Math.max(
+                batchSize(),
+                Long.parseLong(String.valueOf(values.getOrDefault("max.request.size", 1 << 20))));
+    Map<String, Object> sized = new HashMap<>(values);
+    sized.putIfAbsent(
+        "buffer.memory",
+        Long.toString(Math.max(largest, Math.min(memory.allowance() / 4, MAX_BUFFER_BYTES))));
+    memory.hold(Long.parseLong(String.valueOf(sized.get("buffer.memory"))));
+    return new ProducerSettings(sized, topic, isEventHubs, options);
+  }
+
   void requireTransactionsOutlast(Duration checkpointInterval) {
-    long timeout = Long.parseLong(String.valueOf(values.get("transaction.timeout.ms")));
+    long timeout = transactionTimeout().toMillis();
     if (timeout <= checkpointInterval.toMillis()) {
       throw new PipelineException(
           "its transactions would expire after %d ms, before a checkpoint (every %d ms) commits them. Checkpoint more often, or raise 'kafka.transaction.timeout.ms'."

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.kafka;
 
+import dev.flinkpipelines.runtime.MemoryShare;
 import dev.flinkpipelines.spi.FlowContext;
 import java.util.Collection;
 import java.util.List;
@@ -20,6 +21,7 @@ final class RecordWriter<T>
   private final KafkaErrors errors;
   private final RecordMapper<T> records;
   private final ClusterProbe probe;
+  private final MemoryShare memory = new MemoryShare();
   private final boolean rowsNameTopics;
   private final StatefulSinkWriter<ProducerRecord<byte[], byte[]>, KafkaWriterState> writer;
   private final CommittingSinkWriter<ProducerRecord<byte[], byte[]>, KafkaCommittable> transactions;
@@ -44,13 +46,14 @@ final class RecordWriter<T>
       }
       TwoPhaseCommittingStatefulSink<
               ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
-          sink = flinkSink(flow, guarantee, settings);
+          sink = flinkSink(flow, guarantee, settings.withBufferFrom(memory));
       PrecommittingStatefulSinkWriter<
               ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
           restored = sink.restoreWriter(context, state);
       writer = restored;
       transactions = restored;
     } catch (Exception e) {
+      memory.close();
       throw errors.explain(e);
     }
   }
@@ -97,6 +100,7 @@ final class RecordWriter<T>
 
   @Override
   public void close() {
+    memory.close();
     explained(() -> {
       writer.close();
       return this;

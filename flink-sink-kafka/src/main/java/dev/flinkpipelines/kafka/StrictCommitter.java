@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.util.ExceptionUtils;
@@ -23,7 +24,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Fails the job over a transaction that cannot be committed, where Flink's committer only logs. */
-record StrictCommitter(Committer<KafkaCommittable> committer, KafkaErrors errors)
+record StrictCommitter(Committer<KafkaCommittable> committer, KafkaErrors errors, CommitMarks marks)
     implements Committer<KafkaCommittable> {
   private static final Logger LOG = LoggerFactory.getLogger(StrictCommitter.class);
 
@@ -36,15 +37,21 @@ record StrictCommitter(Committer<KafkaCommittable> committer, KafkaErrors errors
       throw errors.flow().blame(e);
     }
     List<CommitRequest<KafkaCommittable>> open = new ArrayList<>();
+    List<KafkaCommittable> committed = new ArrayList<>();
+    boolean hasNewOnes = false;
     for (CommitRequest<KafkaCommittable> request : requests) {
       boolean restored = request.getCommittable().getProducer().isEmpty();
-      if (restored && isCommitted(request.getCommittable())) {
+      hasNewOnes |= !restored;
+      committed.add(request.getCommittable());
+      if (restored
+          && (marks.has(request.getCommittable()) || isCommitted(request.getCommittable()))) {
         request.signalAlreadyCommitted();
       } else {
-        open.add(new Request(request, errors));
+        open.add(new Request(request, errors, committed::remove));
       }
     }
     committer.commit(open);
+    marks.add(committed, hasNewOnes);
   }
 
   /**
@@ -84,7 +91,10 @@ record StrictCommitter(Committer<KafkaCommittable> committer, KafkaErrors errors
     committer.close();
   }
 
-  private record Request(CommitRequest<KafkaCommittable> request, KafkaErrors errors)
+  private record Request(
+      CommitRequest<KafkaCommittable> request,
+      KafkaErrors errors,
+      Consumer<KafkaCommittable> uncommitted)
       implements CommitRequest<KafkaCommittable> {
     @Override
     public void signalFailedWithKnownReason(Throwable reason) {
@@ -101,6 +111,7 @@ record StrictCommitter(Committer<KafkaCommittable> committer, KafkaErrors errors
                 reason);
       }
       LOG.error(errors.flow().describe(loss + " Going on, as 'allowTransactionLoss' permits."));
+      uncommitted.accept(getCommittable());
       request.signalFailedWithKnownReason(reason);
     }
 
@@ -130,11 +141,13 @@ record StrictCommitter(Committer<KafkaCommittable> committer, KafkaErrors errors
 
     @Override
     public void retryLater() {
+      uncommitted.accept(getCommittable());
       request.retryLater();
     }
 
     @Override
     public void updateAndRetryLater(KafkaCommittable committable) {
+      uncommitted.accept(getCommittable());
       request.updateAndRetryLater(committable);
     }
 

@@ -60,12 +60,6 @@ class KafkaOptionsTest {
                 "all",
                 "batch.size",
                 "262144",
-                "linger.ms",
-                "0",
-                "max.in.flight.requests.per.connection",
-                "2",
-                "buffer.memory",
-                "67108864",
                 "transaction.timeout.ms",
                 "900000"));
     assertThat(settings("kafka.acks", "1").values())

@@ -1,11 +1,14 @@
 package dev.flinkpipelines.custom.batch;
 
 import dev.flinkpipelines.BatchHandler;
+import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.commit.Backlog;
 import dev.flinkpipelines.commit.CommitProtocol;
 import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
+import java.util.function.Supplier;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
@@ -20,6 +23,21 @@ record BatchProtocol<T>(FlowContext<T> flow, BatchHandler<T> handler, SpillFolde
   @Override
   public long rowsIn(Cut cut) {
     return cut.rows();
+  }
+
+  @Override
+  public Backlog.Limit backlogLimit(SinkOptions options) {
+    return Backlog.Limit.ofBytes(options.get(BatchSettings.MAX_BACKLOG).getBytes());
+  }
+
+  @Override
+  public long weigh(Supplier<Cut> cut, int storedBytes) {
+    return cut.get().weight();
+  }
+
+  @Override
+  public boolean waitsOutOutages() {
+    return true;
   }
 
   @Override

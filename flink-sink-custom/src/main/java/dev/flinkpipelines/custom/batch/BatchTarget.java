@@ -11,10 +11,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.function.Supplier;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,13 +24,10 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
   private final FlowContext<T> flow;
   private final SpillFolder spills;
   private final HandledRecord record;
-  private final Backlog backlog;
+
   private final ChunkReader<T> reader;
   private final HandlerRunner<T> runner;
   private final boolean allowsRewind;
-
-  /** What each released epoch still counts towards the backlog, by number. */
-  private final NavigableMap<Long, Long> waiting = new TreeMap<>();
 
   private HandledRecord.@Nullable Progress inspected;
 
@@ -43,8 +37,7 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
     spills = protocol.spills();
     allowsRewind = options.get(CommitProtocol.ALLOW_REWIND);
     record = new HandledRecord(spills.handled());
-    backlog = new Backlog(flow, task);
-    backlog.add(0);
+
     reader =
         new ChunkReader<>(
             spills.folder(),
@@ -54,13 +47,8 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
   }
 
   @Override
-  public void released(Supplier<Epoch<Cut>> released) throws IOException {
-    Epoch<Cut> epoch = released.get();
-    long weight = epoch.messages().stream().mapToLong(Cut::weight).sum();
-    synchronized (waiting) {
-      waiting.put(epoch.id().number(), weight);
-      backlog.add(weight);
-    }
+  public void stopping() {
+    runner.stopping();
   }
 
   @Override
@@ -71,8 +59,7 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
     } else if (inspected.handled() < inspected.total()) {
       return new TargetState.Begun(inspected.epoch());
     }
-    // An earlier attempt may have finished epochs for us.
-    discount(inspected.epoch().number(), Long.MAX_VALUE);
+
     return new TargetState.Recorded(inspected.epoch(), "");
   }
 
@@ -99,7 +86,6 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
           spills.folder().delete(chunk.file());
         }
       }
-      discount(epoch.id().number(), cut.weight());
     }
     spills.deleteBefore(
         epoch.messages().stream()
@@ -148,19 +134,6 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
       }
     }
     return remaining;
-  }
-
-  /** Takes a part of one epoch's weight, and all of earlier epochs', off the backlog. */
-  private void discount(long epoch, long weight) throws IOException {
-    synchronized (waiting) {
-      long freed = Math.min(weight, waiting.getOrDefault(epoch, 0L));
-      waiting.merge(epoch, -freed, Long::sum);
-      freed += waiting.headMap(epoch).values().stream().mapToLong(Long::longValue).sum();
-      waiting.headMap(epoch).clear();
-      if (freed > 0) {
-        backlog.add(-freed);
-      }
-    }
   }
 
   @Override

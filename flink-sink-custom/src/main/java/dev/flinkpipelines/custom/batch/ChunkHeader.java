@@ -19,12 +19,12 @@ import org.apache.flink.table.types.logical.RowType;
  * What a chunk starts with, since the row class may have changed by the time that it is read: the
  * serializer's snapshot, and then the number and the paths of the rows' fields.
  */
-record ChunkHeader<T>(TypeSerializer<T> serializer, List<String> fields, boolean isKryo) {
-  ChunkHeader(TypeSerializer<T> serializer, FlowContext<T> flow) {
+public record ChunkHeader<T>(TypeSerializer<T> serializer, List<String> fields, boolean isKryo) {
+  public ChunkHeader(TypeSerializer<T> serializer, FlowContext<T> flow) {
     this(serializer, fieldsOf(flow), flow.type() instanceof GenericTypeInfo);
   }
 
-  byte[] encode() throws IOException {
+  public byte[] encode() throws IOException {
     var out = new DataOutputSerializer(256);
     TypeSerializerSnapshot.writeVersionedSnapshot(out, serializer.snapshotConfiguration());
     out.writeInt(fields.size());
@@ -35,7 +35,8 @@ record ChunkHeader<T>(TypeSerializer<T> serializer, List<String> fields, boolean
   }
 
   /** Reads another header, and returns what reads its rows as today's class. */
-  TypeSerializer<T> serializerFor(DataInputView header, ClassLoader classes) throws IOException {
+  public TypeSerializer<T> serializerFor(DataInputView header, ClassLoader classes)
+      throws IOException {
     TypeSerializerSnapshot<T> snapshot =
         TypeSerializerSnapshot.readVersionedSnapshot(header, classes);
     List<String> stored = new ArrayList<>();

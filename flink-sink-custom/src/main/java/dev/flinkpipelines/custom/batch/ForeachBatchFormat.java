@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
@@ -66,15 +65,7 @@ public record ForeachBatchFormat<T>(Class<T> elementType, BatchHandler<T> handle
   public <E> Transformation<?> attach(FlowContext<E> untyped, DataStream<E> rows) {
     FlowContext<T> flow = typed(untyped);
     var protocol = new BatchProtocol<>(flow, handler, SpillFolder.of(flow));
-    if (rows.getExecutionEnvironment()
-        .getConfiguration()
-        .getOptional(CheckpointingOptions.CHECKPOINTING_TIMEOUT)
-        .isEmpty()) {
-      // Paused packers hold back barriers. It is the handler's timeout that tells slow from stuck.
-      rows.getExecutionEnvironment()
-          .getCheckpointConfig()
-          .setCheckpointTimeout(Duration.ofDays(1).toMillis());
-    }
+
     long maxRows = flow.options().find(BatchSettings.MAX_ROWS).orElse(Long.MAX_VALUE);
     // A row waits first for its chunk and then for its batch, and the two share the interval.
     long every = flow.options().get(BatchSettings.EVERY).toMillis();

@@ -4,22 +4,21 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.BatchSettings;
-import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.runtime.Backoff;
+import dev.flinkpipelines.runtime.Retries;
+import dev.flinkpipelines.runtime.Workers;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.metrics.Counter;
-import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.TimeUtils;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,7 +32,7 @@ final class HandlerRunner<T> implements AutoCloseable {
   private final FlowContext<T> flow;
   private final BatchHandler<T> handler;
   private final BatchOutputs<T> outputs;
-  private final int retries;
+  private final Retries retries;
   private final Duration timeout;
   private final ExecutorService thread;
   private final ClassLoader classes;
@@ -45,49 +44,57 @@ final class HandlerRunner<T> implements AutoCloseable {
     this.flow = flow;
     this.handler = handler;
     this.outputs = new BatchOutputs<>(flow, task);
-    this.retries = options.get(BatchSettings.RETRIES);
+    this.retries =
+        Retries.of(task, options.find(BatchSettings.RETRIES).map(more -> Math.max(more, more + 1)));
     this.timeout = options.get(BatchSettings.TIMEOUT);
-    this.thread =
-        Executors.newSingleThreadExecutor(
-            new ExecutorThreadFactory("batch-handler-" + flow.flow()));
+    this.thread = Workers.WAITING.lane("batch-handler-" + flow.flow());
     this.classes = task.getUserCodeClassLoader();
     this.failures = task.getMetricGroup().counter("handlerFailures");
   }
 
-  void handle(String streamId, long id, long size, Iterable<T> rows) throws InterruptedException {
-    for (int attempt = 1; ; attempt++) {
+  void handle(String streamId, long id, long size, Iterable<T> rows)
+      throws IOException, InterruptedException {
+    Retries.Series attempts = retries.begin();
+    Duration limit = timeout;
+    while (true) {
+      // A call waits its turn behind one that ignored its interrupt, so two never overlap.
+      var began = new AtomicBoolean();
       Future<?> call =
-          thread.submit(() -> call(new Batch<>(flow.flow(), streamId, id, size, rows, outputs)));
+          thread.submit(() -> {
+            began.set(true);
+            return call(new Batch<>(flow.flow(), streamId, id, size, rows, outputs));
+          });
+      Throwable failure;
       try {
-        call.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+        call.get(limit.toMillis(), TimeUnit.MILLISECONDS);
         return;
       } catch (TimeoutException e) {
-        // A second call could overlap with one that ignores the interrupt.
-        throw flow.fail(
-            "its handler did not return from batch %d within %s. Raise timeout(...) to get it through; maxRows(...) bounds only the batches after it."
-                .formatted(id, TimeUtils.formatWithHighestUnit(timeout)),
-            null);
-      } catch (ExecutionException e) {
-        Throwable cause = requireNonNull(e.getCause());
-        failures.inc();
-        if (ExceptionUtils.findThrowable(cause, PipelineException.class).isPresent()) {
-          throw flow.blame(cause);
-        } else if (attempt > retries) {
-          throw flow.fail(
-              "its handler failed on batch %d, %d times: %s".formatted(id, attempt, cause), cause);
+        if (!began.get() && limit.compareTo(CLOSE_PATIENCE) > 0) {
+          throw new IOException(
+              "its handler is stuck in batch "
+                  + id
+                  + " and ignores interrupts. A restart gives the flow a new one.",
+              e);
         }
-        LOG.warn(
-            "The handler of flow '{}' failed on batch {} (attempt {} of {}).",
-            flow.flow(),
-            id,
-            attempt,
-            retries + 1,
-            cause);
-        Thread.sleep(Backoff.after(attempt).toMillis());
+        failure =
+            new TimeoutException(
+                "It did not return from batch %d within %s"
+                    .formatted(id, TimeUtils.formatWithHighestUnit(limit)));
+        // The batch may only be too large for the limit.
+        limit = limit.multipliedBy(2);
+      } catch (ExecutionException e) {
+        failure = requireNonNull(e.getCause());
       } finally {
         call.cancel(true);
       }
+      failures.inc();
+      LOG.warn("The handler of flow '{}' failed on batch {}.", flow.flow(), id, failure);
+      attempts.awaitNextAttempt(failure, "its handler failed on batch " + id);
     }
+  }
+
+  void stopping() {
+    retries.stopping();
   }
 
   private boolean call(Batch<T> batch) throws Exception {

@@ -1,12 +1,13 @@
 package dev.flinkpipelines.custom.batch;
 
-import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.commit.Backlog;
 import dev.flinkpipelines.runtime.Lifecycle;
+import dev.flinkpipelines.runtime.MemoryShare;
 import dev.flinkpipelines.runtime.Offload;
+import dev.flinkpipelines.runtime.Workers;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import org.apache.flink.api.common.state.ListStateDescriptor;
@@ -31,7 +32,6 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
   private static final long serialVersionUID = 1L;
   private static final int CHUNK_BYTES = 2 << 20;
   private static final int MAX_INLINE_BYTES = 16 << 10;
-  private static final Duration BACKLOG_POLL = Duration.ofMillis(100);
 
   private final FlowContext<T> flow;
   private final SpillFolder spills;
@@ -43,8 +43,8 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
   private transient DataOutputSerializer spare;
   private transient Offload spiller;
   private transient Backlog backlog;
-  private transient long maxBacklog;
-  private transient long nextPollNanos;
+  private transient MemoryShare memory;
+  private transient long chunkBytes;
   private transient Counter recordsSent;
   private transient Counter bytesSent;
   private transient int rows;
@@ -72,10 +72,9 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
     header = new ChunkHeader<>(serializer, flow).encode();
     buffer = new DataOutputSerializer(MAX_INLINE_BYTES);
     spare = new DataOutputSerializer(MAX_INLINE_BYTES);
-    spiller = new Offload("spill-" + flow.flow());
+    spiller = new Offload("spill-" + flow.flow(), Workers.STORAGE);
     backlog = new Backlog(flow, getRuntimeContext());
-    maxBacklog = flow.options().get(BatchSettings.MAX_BACKLOG).getBytes();
-    nextPollNanos = System.nanoTime();
+    memory = new MemoryShare();
     recordsSent = getMetricGroup().counter("numRecordsSend");
     bytesSent = getMetricGroup().counter("numBytesSend");
   }
@@ -91,19 +90,17 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
       throw flow.fail("Flink cannot serialize a row: " + e, e);
     }
     rows++;
-    if (buffer.length() >= CHUNK_BYTES) {
+    if (buffer.length() >= chunkBytes) {
       send();
     }
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Flink fails the task if a timer throws.
   private void beginChunk() throws IOException, InterruptedException {
-    if (System.nanoTime() - nextPollNanos >= 0) {
-      while (backlog.read() > maxBacklog) {
-        Thread.sleep(BACKLOG_POLL.toMillis());
-      }
-      nextPollNanos = System.nanoTime() + BACKLOG_POLL.toNanos();
-    }
+    backlog.awaitRoom();
+    // There are two buffers, and each may have room for twice its chunk.
+    chunkBytes = Math.clamp(memory.equalPart() / 4, 2 * MAX_INLINE_BYTES, CHUNK_BYTES);
+    memory.hold((long) buffer.getSharedBuffer().length + spare.getSharedBuffer().length);
     buffer.write(header);
     if (!timerIsSet) {
       timerIsSet = true;
@@ -127,6 +124,7 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
     // A reference may run ahead of its file, but no barrier may.
     spill(() -> {});
     lastBarrier = checkpointId;
+    backlog.barrierPassed();
   }
 
   @Override
@@ -182,6 +180,6 @@ final class Packer<T> extends AbstractStreamOperator<byte[]>
 
   @Override
   public void close() throws Exception {
-    IOUtils.closeAll(spiller, super::close);
+    IOUtils.closeAll(spiller, memory, super::close);
   }
 }

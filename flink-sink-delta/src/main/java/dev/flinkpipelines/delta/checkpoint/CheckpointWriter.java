@@ -99,7 +99,7 @@ public final class CheckpointWriter {
     Shape.Struct shape =
         SchemaMatch.of(new TableLayout(columns, List.of(), Map.of(), Set.of()), type).file();
     try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(staged));
-        var writers = new ParquetWriters(shape, CompressionCodecName.SNAPPY, BATCH_BYTES)) {
+        var writers = new ParquetWriters(shape, CompressionCodecName.SNAPPY, () -> BATCH_BYTES)) {
       ParquetFile file = writers.open(() -> out);
       Actions writer =
           (kind, action) -> {

@@ -12,31 +12,44 @@ import java.io.InputStream;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.SequencedMap;
 
 /** Reads what past commits did, where a snapshot tells only what the table now is. */
 public final class LogHistory {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  private LogHistory() {}
+  private static final int REMEMBERED = 1000;
+
+  /** Each of the flows that share a log asks about the commits of all the others. */
+  private final SequencedMap<List<?>, Commit> read = new LinkedHashMap<>();
+
+  LogHistory() {}
 
   /**
    * One commit.
    *
    * @param restoredVersion the version that a RESTORE names; empty if it names a time
+   * @param epochs how many of our epochs it holds, if it holds any
    * @param transactions the versions that it records, by application
    */
   public record Commit(
       long version,
       String operation,
       OptionalLong restoredVersion,
+      int epochs,
       Map<String, Long> transactions) {}
 
-  /** Returns the commits after a version, in order, without those that log cleanup has deleted. */
-  public static List<Commit> since(long version, Snapshot latest, TableStore store)
+  /**
+   * Returns the commits after a version, in order, without those that log cleanup has deleted.
+   *
+   * @param anew whether to read those too that were read before
+   */
+  public List<Commit> since(long version, Snapshot latest, TableStore store, boolean anew)
       throws IOException {
     Map<Long, FileStatus> recent = new HashMap<>();
     for (FileStatus file : KernelInternals.recentCommits(latest)) {
@@ -45,14 +58,23 @@ public final class LogHistory {
     }
     Deque<Commit> commits = new ArrayDeque<>();
     for (long next = latest.getVersion(); next > version; next--) {
-      FileStatus file =
-          recent.containsKey(next)
-              ? recent.get(next)
-              : store.find(commitPath(latest, next)).orElse(null);
-      if (file == null) {
-        break;
+      List<?> key = List.of(KernelInternals.tableId(latest), next);
+      Commit commit = anew ? null : read.get(key);
+      if (commit == null) {
+        FileStatus file =
+            recent.containsKey(next)
+                ? recent.get(next)
+                : store.find(commitPath(latest, next)).orElse(null);
+        if (file == null) {
+          break;
+        }
+        commit = read(next, file, store);
+        read.put(key, commit);
+        if (read.size() > REMEMBERED) {
+          read.pollFirstEntry();
+        }
       }
-      commits.addFirst(read(next, file, store));
+      commits.addFirst(commit);
     }
     return List.copyOf(commits);
   }
@@ -92,6 +114,7 @@ public final class LogHistory {
         version,
         info.path("operation").asText(),
         restored < 0 ? OptionalLong.empty() : OptionalLong.of(restored),
+        info.at("/operationParameters/epochs").asInt(1),
         transactions);
   }
 }

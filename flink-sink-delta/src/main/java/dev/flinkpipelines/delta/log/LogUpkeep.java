@@ -3,6 +3,7 @@ package dev.flinkpipelines.delta.log;
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.delta.checkpoint.CheckpointWriter;
+import dev.flinkpipelines.runtime.Workers;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.exceptions.KernelEngineException;
@@ -10,26 +11,23 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.util.ExecutorUtils;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes checksums and checkpoints and cleans the expired log, on a thread of its own. Their cost
- * grows with the table, and none of them is needed for a commit to count.
+ * Writes checksums and checkpoints and cleans the expired log, in the background. Their cost grows
+ * with the table, and none of them is needed for a commit to count.
  */
 final class LogUpkeep implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LogUpkeep.class);
   private static final Duration CLOSE_PATIENCE = Duration.ofMinutes(1);
 
   private final TableSource source;
-  private final ExecutorService thread =
-      Executors.newSingleThreadExecutor(new ExecutorThreadFactory("delta-log-upkeep"));
+  private final ExecutorService thread = Workers.UPKEEP.lane("delta-log-upkeep");
   private final AtomicReference<@Nullable Snapshot> newest = new AtomicReference<>();
   private final AtomicReference<@Nullable Snapshot> reloaded = new AtomicReference<>();
   private long lastCheckpoint;
@@ -71,7 +69,7 @@ final class LogUpkeep implements AutoCloseable {
         checkpoint(engine);
       }
     } catch (Throwable e) {
-      // Flink's thread factory ends the JVM over anything uncaught, such as running out of memory.
+
       LOG.warn(
           "Upkeep of the log of {} failed. It is tried again after the next commit.",
           committed.getPath(),

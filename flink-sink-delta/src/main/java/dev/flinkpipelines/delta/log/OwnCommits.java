@@ -18,8 +18,7 @@ public final class OwnCommits {
   /** How long after its check another writer's commit is still expected. */
   private static final Duration SETTLING = Duration.ofMinutes(1);
 
-  /** Past this number the oldest settle early, which bounds the stored form. */
-  private static final int MAX_VERSIONS = 500;
+  private static final int STORED_VERSIONS = 10;
 
   private final NavigableMap<Long, Watch> unsettled = new ConcurrentSkipListMap<>();
 
@@ -30,8 +29,9 @@ public final class OwnCommits {
     unsettled.putIfAbsent(version, new Watch(System.nanoTime(), false));
   }
 
-  public List<Long> versions() {
-    return List.copyOf(unsettled.keySet());
+  /** Returns the versions for a restart to look at, which are few so that state stays small. */
+  public List<Long> newest() {
+    return unsettled.descendingKeySet().stream().limit(STORED_VERSIONS).toList();
   }
 
   /**
@@ -42,10 +42,10 @@ public final class OwnCommits {
    */
   public OptionalLong findOverwritten(Snapshot table, TableStore store, boolean all)
       throws IOException {
-    int excess = unsettled.size() - MAX_VERSIONS;
+
     for (Map.Entry<Long, Watch> commit : List.copyOf(unsettled.entrySet())) {
       Watch watch = commit.getValue();
-      boolean settles = excess-- > 0 || System.nanoTime() - watch.sinceNanos() > SETTLING.toNanos();
+      boolean settles = System.nanoTime() - watch.sinceNanos() > SETTLING.toNanos();
       if ((all || settles || !watch.wasSeen())
           && LogHistory.isAnotherWriters(commit.getKey(), table, store)) {
         unsettled.clear();

@@ -33,13 +33,14 @@ import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a table's latest version and commits the next. One thread uses it. */
+/** Reads a table's latest version and commits the next. One thread at a time uses it. */
 public final class TableLog implements Closeable {
   private static final int LISTING_ATTEMPTS = 10;
 
   private final TableSource source;
   private final Map<String, String> commitInfo;
   private final LogUpkeep upkeep;
+  private final LogHistory history = new LogHistory();
   private @Nullable Snapshot cached;
   private @Nullable FileStatus cachedCommit;
   private boolean storeIsChecked;
@@ -57,6 +58,15 @@ public final class TableLog implements Closeable {
 
   public boolean allows(TableSource.Maintenance work) throws IOException {
     return source.allows(work);
+  }
+
+  public LogHistory history() {
+    return history;
+  }
+
+  /** Returns whether no later version has been seen, without looking for one. */
+  public boolean isNewestKnown(Snapshot snapshot) {
+    return cached != null && isSame(cached, snapshot);
   }
 
   public TableStore store() {
@@ -164,13 +174,25 @@ public final class TableLog implements Closeable {
   /**
    * Commits a change as the version after {@code base}. Returns empty if another writer took that.
    *
+   * @param epochs how many of the application's versions it stands for
    * @param isBlindAppend whether the change was made without reading the table. Kernel never says
    *     so, and Databricks aborts a concurrent MERGE over a commit that may have read.
    */
   public Optional<Snapshot> write(
-      Snapshot base, String appId, long appVersion, Change change, boolean isBlindAppend)
+      Snapshot base,
+      String appId,
+      long appVersion,
+      int epochs,
+      Change change,
+      boolean isBlindAppend)
       throws IOException {
-    Engine engine = engineWith(Map.of("isBlindAppend", isBlindAppend));
+    Engine engine =
+        engineWith(
+            Map.of(
+                "isBlindAppend",
+                isBlindAppend,
+                "operationParameters",
+                Map.of("epochs", Integer.toString(epochs))));
     return commit(
         base,
         () -> update(base).withTransactionId(appId, appVersion).build(engine),

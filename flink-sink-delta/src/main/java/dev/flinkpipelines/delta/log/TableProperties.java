@@ -3,6 +3,7 @@ package dev.flinkpipelines.delta.log;
 import static org.apache.flink.util.Preconditions.checkArgument;
 
 import dev.flinkpipelines.delta.schema.TableRules;
+import dev.flinkpipelines.spi.SinkOptions;
 import io.delta.kernel.exceptions.KernelException;
 import java.util.HashMap;
 import java.util.Locale;
@@ -84,7 +85,7 @@ public final class TableProperties {
         "parquet.compression.codec");
     know(
         true,
-        new Kind("a list", text -> text),
+        new Kind("a list", text -> String.join(",", SinkOptions.items(text))),
         "dataSkippingStatsColumns",
         "universalFormat.enabledFormats");
     know(false, oneOf("Serializable", "WriteSerializable"), "isolationLevel");

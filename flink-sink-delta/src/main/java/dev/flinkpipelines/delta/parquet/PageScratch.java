@@ -33,9 +33,7 @@ final class PageScratch implements AutoCloseable {
 
   @Override
   public void close() {
-    if (compressor instanceof SnappyPages own) {
-      own.release();
-    }
+
     codecs.release();
   }
 }

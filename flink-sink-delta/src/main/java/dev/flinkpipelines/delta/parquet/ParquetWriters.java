@@ -1,12 +1,14 @@
 package dev.flinkpipelines.delta.parquet;
 
 import dev.flinkpipelines.runtime.Offload;
+import dev.flinkpipelines.runtime.Workers;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Objects;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.apache.flink.table.data.RowData;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.schema.MessageType;
@@ -20,10 +22,10 @@ public final class ParquetWriters implements AutoCloseable {
 
   private final Shape.Struct shape;
   private final MessageType schema;
-  private final long batchBytes;
+  private final LongSupplier batchBytes;
   private final PageScratch helperScratch;
 
-  private final Offload helper = new Offload("parquet-encoder");
+  private final Offload helper = new Offload("parquet-encoder", Workers.ENCODING);
   private final WriteLanes lanes;
   private final BlockingQueue<RowBatch> spares = new ArrayBlockingQueue<>(MAX_SPARE_BATCHES);
   private long filesOpened;
@@ -39,7 +41,7 @@ public final class ParquetWriters implements AutoCloseable {
   }
 
   /** Prepares to write. A few batches of up to {@code batchBytes} each are kept between files. */
-  public ParquetWriters(Shape.Struct shape, CompressionCodecName codec, long batchBytes) {
+  public ParquetWriters(Shape.Struct shape, CompressionCodecName codec, LongSupplier batchBytes) {
     this.batchBytes = batchBytes;
     this.shape = shape;
     this.schema = FileSchema.of(shape);
@@ -49,7 +51,7 @@ public final class ParquetWriters implements AutoCloseable {
 
   /** Returns what copies a row as a file would, failures and all, and then forgets it. */
   public static Consumer<RowData> rehearsal(Shape.Struct shape) {
-    var batch = new RowBatch(shape, Long.MAX_VALUE);
+    var batch = new RowBatch(shape, () -> Long.MAX_VALUE);
     return row -> {
       batch.clear();
       batch.add(row);
@@ -88,7 +90,10 @@ public final class ParquetWriters implements AutoCloseable {
   /** Keeps a few batches, so that their buffers need not grow anew. */
   void recycle(RowBatch batch) {
     batch.clear();
-    spares.offer(batch);
+    // One that grew while there were fewer writers is now too large.
+    if (batch.memory() / 4 <= batchBytes.getAsLong()) {
+      spares.offer(batch);
+    }
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.flinkpipelines.delta.parquet;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.util.List;
+import java.util.function.LongSupplier;
 import org.apache.flink.table.data.RowData;
 
 /** Rows held as columns: what becomes one page of each. */
@@ -13,13 +14,13 @@ final class RowBatch {
   private final BinaryRowCopier binaryRows;
   private final List<ColumnBuffer> columns;
   private final int arity;
-  private final long maxBytes;
+  private final LongSupplier maxBytes;
   private int rows;
   private int rowLimit = MAX_ROWS;
   private boolean grew = true;
   private long memory;
 
-  RowBatch(Shape.Struct shape, long maxBytes) {
+  RowBatch(Shape.Struct shape, LongSupplier maxBytes) {
     this.maxBytes = maxBytes;
     root =
         new FieldWriter.StructWriter(
@@ -72,7 +73,7 @@ final class RowBatch {
       total += column.contentBytes();
       largest = Math.max(largest, column.contentBytes());
     }
-    return Math.max((double) total / maxBytes, (double) largest / MAX_COLUMN_BYTES);
+    return Math.max((double) total / maxBytes.getAsLong(), (double) largest / MAX_COLUMN_BYTES);
   }
 
   /** Returns the memory in use as of the last {@link #isFull}. */

@@ -34,14 +34,14 @@ final class SnappyPages implements CompressionCodecFactory.BytesInputCompressor 
   private final ByteSink compressed = new ByteSink();
 
   /** Nothing waits for a helper to become free: the caller does what no helper has begun. */
-  private final ExecutorService helpers =
+  private static final ExecutorService HELPERS =
       new ThreadPoolExecutor(
           0,
-          Math.max(1, MAX_THREADS - 1),
-          1,
-          TimeUnit.MINUTES,
+          Math.max(1, Runtime.getRuntime().availableProcessors() - 1),
+          2,
+          TimeUnit.SECONDS,
           new SynchronousQueue<>(),
-          new ExecutorThreadFactory("parquet-compressor"),
+          new ExecutorThreadFactory("pipelines-compression"),
           new ThreadPoolExecutor.DiscardPolicy());
 
   /** Returns bytes that are valid until the next call. */
@@ -59,7 +59,7 @@ final class SnappyPages implements CompressionCodecFactory.BytesInputCompressor 
             .toList();
     Runnable unclaimed = () -> slices.forEach(FutureTask::run);
     for (int thread = 1; thread < Math.min(count, MAX_THREADS); thread++) {
-      helpers.execute(unclaimed);
+      HELPERS.execute(unclaimed);
     }
     unclaimed.run();
     return join(slices);
@@ -93,7 +93,5 @@ final class SnappyPages implements CompressionCodecFactory.BytesInputCompressor 
   }
 
   @Override
-  public void release() {
-    helpers.shutdown();
-  }
+  public void release() {}
 }

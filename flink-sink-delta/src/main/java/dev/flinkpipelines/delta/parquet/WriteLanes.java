@@ -1,8 +1,10 @@
 package dev.flinkpipelines.delta.parquet;
 
 import dev.flinkpipelines.runtime.Offload;
+import dev.flinkpipelines.runtime.Workers;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.apache.flink.util.function.ThrowingRunnable;
 
@@ -14,17 +16,17 @@ final class WriteLanes implements AutoCloseable {
   private static final int LANES = 8;
 
   private final List<Offload> lanes =
-      Stream.generate(() -> new Offload("parquet-writer")).limit(LANES).toList();
-  private final long smallBytes;
+      Stream.generate(() -> new Offload("parquet-writer", Workers.STORAGE)).limit(LANES).toList();
+  private final LongSupplier smallBytes;
 
   /** Prepares lanes that hold at most one piece of more than {@code smallBytes} between them. */
-  WriteLanes(long smallBytes) {
+  WriteLanes(LongSupplier smallBytes) {
     this.smallBytes = smallBytes;
   }
 
   /** Starts work that holds some bytes, after the earlier work on the file of that number. */
   void start(long file, long bytes, ThrowingRunnable<IOException> work) throws IOException {
-    if (bytes > smallBytes) {
+    if (bytes > smallBytes.getAsLong()) {
       await();
     }
     lanes.get((int) (file % LANES)).start(work);

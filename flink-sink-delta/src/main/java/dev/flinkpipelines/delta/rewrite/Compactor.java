@@ -4,26 +4,25 @@ import dev.flinkpipelines.delta.log.TableFile;
 import dev.flinkpipelines.delta.log.TableLog;
 import dev.flinkpipelines.delta.schema.TableLayout;
 import dev.flinkpipelines.delta.write.DataFileWriter;
+import dev.flinkpipelines.runtime.Workers;
 import io.delta.kernel.Snapshot;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongConsumer;
 import org.apache.flink.util.ExecutorUtils;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Compacts a table on a thread and a log of its own. A failure is only logged, and a commit that it
- * wins costs the sink one retry.
+ * Compacts a table in the background, with a log of its own. A failure is only logged, and a commit
+ * that it wins costs the sink one retry.
  */
 public final class Compactor implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Compactor.class);
@@ -31,8 +30,7 @@ public final class Compactor implements AutoCloseable {
 
   private final SupplierWithException<TableLog, IOException> opener;
   private final DataFileWriter.Limits limits;
-  private final ExecutorService thread =
-      Executors.newSingleThreadExecutor(new ExecutorThreadFactory("delta-compaction"));
+  private final ExecutorService thread = Workers.COMPACTION.lane("delta-compaction");
   private final AtomicBoolean requested = new AtomicBoolean();
   private @Nullable TableLog log;
   private @Nullable Compaction compaction;
@@ -58,6 +56,9 @@ public final class Compactor implements AutoCloseable {
 
   private void run(LongConsumer compacted) {
     requested.set(false);
+    if (thread.isShutdown()) {
+      return;
+    }
     try {
       log = log == null ? opener.get() : log;
       Snapshot table = log.latest().orElseThrow();
@@ -78,7 +79,7 @@ public final class Compactor implements AutoCloseable {
             obstacle.get());
       }
     } catch (Throwable e) {
-      // Flink's thread factory ends the JVM over anything uncaught.
+
       LOG.warn("Compaction failed. It is tried again after a few more commits.", e);
     }
   }

@@ -8,10 +8,12 @@ import dev.flinkpipelines.delta.log.Engines;
 import dev.flinkpipelines.delta.log.TableFile;
 import dev.flinkpipelines.delta.schema.TableLayout;
 import dev.flinkpipelines.delta.storage.TableStore;
+import dev.flinkpipelines.runtime.MemoryShare;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.types.StructField;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -19,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -31,11 +34,19 @@ import org.roaringbitmap.RoaringBitmap;
  * and only the files that are new since then are read.
  */
 public final class Upsert {
+  private static final int KEY_BYTES = 250;
+
+  /** The keys that all of a JVM's commits may hold at once. */
+  private static final int MAX_KEYS =
+      Math.clamp(MemoryShare.BUDGET / KEY_BYTES, 10_000, Integer.MAX_VALUE);
+
+  private static final Semaphore ROOM = new Semaphore(MAX_KEYS, true);
+
   /** More keys than this are handled in passes, by hash, so that the heap stays bounded. */
-  private static final long KEYS_PER_PASS = 1_000_000;
+  private static final int KEYS_PER_PASS = Math.min(MAX_KEYS, 1_000_000);
 
   /** A pass that keeps values holds those too. */
-  private static final long KEYS_PER_KEEPING_PASS = 200_000;
+  private static final int KEEPING_WEIGHT = 5;
 
   private static final int DELETE = -1;
 
@@ -68,6 +79,25 @@ public final class Upsert {
 
   public Change plan(Snapshot table, TableLayout layout, KeptValues kept, TableStore store)
       throws IOException {
+    long weight =
+        staged.stream().mapToLong(DataFile::rows).sum() * (kept.areNone() ? 1 : KEEPING_WEIGHT);
+    int room = (int) Math.min(weight, KEYS_PER_PASS);
+    try {
+      ROOM.acquire(room);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
+    }
+    try {
+      return plan(table, layout, kept, store, weight / KEYS_PER_PASS + 1);
+    } finally {
+      ROOM.release(room);
+    }
+  }
+
+  private Change plan(
+      Snapshot table, TableLayout layout, KeptValues kept, TableStore store, long passes)
+      throws IOException {
     Engine engine = Engines.on(store);
     var key = new StoredKey(keys, layout);
     List<StructField> keyColumns = key.columns().subList(0, keys.columns().size());
@@ -76,10 +106,7 @@ public final class Upsert {
     List<RoaringBitmap> superseded = staged.stream().map(_ -> new RoaringBitmap()).toList();
     Map<String, Touched> touched = new LinkedHashMap<>();
     List<DataFile> rewritten = new ArrayList<>();
-    long passes =
-        staged.stream().mapToLong(DataFile::rows).sum()
-                / (kept.areNone() ? KEYS_PER_PASS : KEYS_PER_KEEPING_PASS)
-            + 1;
+
     for (int pass = 0; pass < passes; pass++) {
       int share = pass;
       Map<Object, Found> winners =

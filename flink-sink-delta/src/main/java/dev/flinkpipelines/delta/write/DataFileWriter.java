@@ -6,11 +6,13 @@ import dev.flinkpipelines.delta.parquet.ParquetWriters;
 import dev.flinkpipelines.delta.schema.SchemaMatch;
 import dev.flinkpipelines.delta.schema.TableLayout;
 import dev.flinkpipelines.delta.storage.TableStore;
+import dev.flinkpipelines.runtime.MemoryShare;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.UUID;
@@ -23,16 +25,18 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes rows to a table's data files, one open file for each partition. One memory budget covers
- * them all: past it, the files that hold the most are closed.
+ * Writes rows to a table's data files, one open file for each partition. They share the writer's
+ * memory: past its allowance, the files that hold the most are closed.
  */
 public final class DataFileWriter implements AutoCloseable {
   private static final int BATCHES_IN_BUDGET = 16;
+  private static final int MIN_BATCH_BYTES = 16 << 10;
   private static final int MAX_BATCH_BYTES = 16 << 20;
 
   private final String table;
   private final TableStore store;
   private final Limits limits;
+  private final MemoryShare share;
   private final Partitions partitions;
   private final FileStatistics statistics;
   private final ParquetWriters writers;
@@ -48,14 +52,18 @@ public final class DataFileWriter implements AutoCloseable {
   private @Nullable OpenFile current;
   private long memory;
 
-  /** When files are closed, and how they are compressed. */
+  /**
+   * When files are closed, and how they are compressed.
+   *
+   * @param memoryBytes empty to take a part of the JVM's budget
+   */
   public record Limits(
-      long fileBytes, long fileRows, long memoryBytes, CompressionCodecName codec) {
+      long fileBytes, long fileRows, OptionalLong memoryBytes, CompressionCodecName codec) {
     /**
      * Returns limits that never close a file. Memory is then bounded by the size of a row group.
      */
     public Limits inOneFile() {
-      return new Limits(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE, codec);
+      return new Limits(Long.MAX_VALUE, Long.MAX_VALUE, OptionalLong.of(Long.MAX_VALUE), codec);
     }
   }
 
@@ -90,11 +98,14 @@ public final class DataFileWriter implements AutoCloseable {
     this.limits = limits;
     this.partitions = new Partitions(match.partitions());
     this.statistics = new FileStatistics(layout, match.file());
+    this.share = new MemoryShare(limits.memoryBytes());
     this.writers =
         new ParquetWriters(
             match.file(),
             limits.codec(),
-            Math.min(limits.memoryBytes() / BATCHES_IN_BUDGET, MAX_BATCH_BYTES));
+            () ->
+                Math.clamp(
+                    share.equalPart() / BATCHES_IN_BUDGET, MIN_BATCH_BYTES, MAX_BATCH_BYTES));
   }
 
   public void write(RowData row) throws IOException {
@@ -137,13 +148,15 @@ public final class DataFileWriter implements AutoCloseable {
     if (changed.file.size() >= limits.fileBytes() || changed.file.rows() >= limits.fileRows()) {
       finish(changed);
     }
-    if (memory > limits.memoryBytes()) {
+    share.hold(memory);
+    long allowance = share.allowance();
+    if (memory > allowance) {
       // Freeing a quarter at a time keeps the sorting rare when there are thousands of files.
       List<OpenFile> largestFirst =
           open.values().stream()
               .sorted(Comparator.comparingLong(file -> -file.countedMemory))
               .toList();
-      for (int i = 0; i < largestFirst.size() && memory > limits.memoryBytes() / 4 * 3; i++) {
+      for (int i = 0; i < largestFirst.size() && memory > allowance / 4 * 3; i++) {
         finish(largestFirst.get(i));
       }
     }
@@ -167,11 +180,13 @@ public final class DataFileWriter implements AutoCloseable {
     open.remove(file.key);
     current = null;
     memory -= file.countedMemory;
+    share.hold(memory);
   }
 
   @Override
   public void close() {
     writers.close();
+    share.close();
     open.values().forEach(file -> file.file.abandon());
     closing.forEach(ParquetFile::abandon);
   }

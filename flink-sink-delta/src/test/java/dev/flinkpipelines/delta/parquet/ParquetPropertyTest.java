@@ -142,7 +142,7 @@ class ParquetPropertyTest {
                 new TableLayout(DeltaTypes.schemaOf(type), List.of(), Map.of(), Set.of()), type)
             .file();
     var result = new AtomicReference<ParquetFile.Result>();
-    try (var writers = new ParquetWriters(shape, codec, 32 << 20)) {
+    try (var writers = new ParquetWriters(shape, codec, () -> 32 << 20)) {
       ParquetFile file = writers.open(() -> Files.newOutputStream(folder.resolve("file")));
       for (RowData row : rows) {
         file.write(row);

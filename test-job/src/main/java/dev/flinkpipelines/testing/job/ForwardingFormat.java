@@ -5,6 +5,7 @@ import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyReader;
 import dev.flinkpipelines.spi.RowCheck;
 import dev.flinkpipelines.spi.SinkOptions;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -54,6 +55,11 @@ public interface ForwardingFormat extends EpochFormat {
   @Override
   default KeyReader openKeyReader(FlowContext<?> flow, Configuration settings) throws Exception {
     return format().openKeyReader(flow, settings);
+  }
+
+  @Override
+  default Optional<Duration> pendingLifetime(FlowContext<?> flow) {
+    return format().pendingLifetime(flow);
   }
 
   @Override

@@ -1,17 +1,14 @@
 package dev.flinkpipelines.testing.job;
 
-import dev.flinkpipelines.commit.Epoch;
 import dev.flinkpipelines.commit.EpochFormat;
-import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.commit.MessageWriter;
-import dev.flinkpipelines.commit.TargetState;
 import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import org.apache.flink.api.common.functions.RuntimeContext;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** A real format with a trap at each step of its commit. */
 record TrappedFormat(EpochFormat format, Traps traps, String sink) implements ForwardingFormat {
@@ -26,16 +23,7 @@ record TrappedFormat(EpochFormat format, Traps traps, String sink) implements Fo
   }
 
   private record Protocol<T, M>(WriteProtocol<T, M> real, Traps traps, String sink)
-      implements WriteProtocol<T, M> {
-    @Override
-    public SimpleVersionedSerializer<M> serializer() {
-      return real.serializer();
-    }
-
-    @Override
-    public long rowsIn(M message) {
-      return real.rowsIn(message);
-    }
+      implements ForwardingProtocol<T, M> {
 
     @Override
     public MessageWriter<T, M> openWriter(SinkOptions options, RuntimeContext task)
@@ -62,32 +50,11 @@ record TrappedFormat(EpochFormat format, Traps traps, String sink) implements Fo
     }
 
     @Override
-    public EpochTarget<M> openTarget(SinkOptions options, RuntimeContext task) throws Exception {
-      EpochTarget<M> target = real.openTarget(options, task);
-      return new EpochTarget<>() {
-        @Override
-        public TargetState inspect(String writerId, TargetState.Recorded known) throws Exception {
-          return target.inspect(writerId, known);
-        }
-
-        @Override
-        public Optional<TargetState.RolledBack> audit(boolean isLast) throws Exception {
-          return target.audit(isLast);
-        }
-
-        @Override
-        public void close() throws Exception {
-          target.close();
-        }
-
-        @Override
-        public Optional<String> commit(Epoch<M> epoch) throws Exception {
-          traps.pass(sink + "-checked");
-          Optional<String> receipt = target.commit(epoch);
-          traps.pass(sink + "-committed");
-          return receipt;
-        }
-      };
+    public Optional<String> around(Callable<Optional<String>> commit) throws Exception {
+      traps.pass(sink + "-checked");
+      Optional<String> receipt = commit.call();
+      traps.pass(sink + "-committed");
+      return receipt;
     }
   }
 }
