@@ -26,13 +26,14 @@
     <module>flink-sink-eventhubs</module>
     <module>flink-sink-custom</module>
     <module>flink-pipelines-sql</module>
-    <module>flink-pipelines-sql-bundle</module>
+    <module>flink-pipelines-sql/bundle</module>
+    <module>e2e-tests/fixtures/local</module>
+    <module>e2e-tests/fixtures/flink</module>
+    <module>e2e-tests/fixtures/job</module>
+    <module>e2e-tests/fixtures/unity-catalog</module>
+    <module>e2e-tests</module>
     <module>examples</module>
     <module>benchmarks</module>
-    <module>test-flink</module>
-    <module>test-job</module>
-    <module>test-unity-catalog</module>
-    <module>e2e-tests</module>
   </modules>
 
   <properties>
@@ -396,6 +397,7 @@
             <version>3.12.0</version>
             <configuration>
               <doclint>all,-missing</doclint>
+              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
               <quiet>true</quiet>
               <skip>${maven.install.skip}</skip>
             </configuration>
@@ -418,7 +420,7 @@
         <test.excludedGroups>none</test.excludedGroups>
       </properties>
       <modules>
-        <module>test-spark</module>
+        <module>e2e-tests/fixtures/spark</module>
       </modules>
     </profile>
   </profiles>

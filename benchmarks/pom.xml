@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.flinkpipelines</groupId>
-      <artifactId>examples</artifactId>
+      <artifactId>test-local</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

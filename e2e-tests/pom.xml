@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.flinkpipelines</groupId>
-      <artifactId>examples</artifactId>
+      <artifactId>test-local</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
@@ -80,12 +80,6 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.postgresql</groupId>
-      <artifactId>postgresql</artifactId>
-      <version>42.7.15</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -171,6 +165,22 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
   </properties>
+
+  <build>
+    <plugins>
+      <!-- The examples are tested with this module's harness. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 
   <profiles>
     <profile>

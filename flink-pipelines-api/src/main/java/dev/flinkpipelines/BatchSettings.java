@@ -1,6 +1,6 @@
 package dev.flinkpipelines;
 
-import dev.flinkpipelines.commit.CommitProtocol;
+import dev.flinkpipelines.internal.commit.CommitProtocol;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.time.Duration;
 import java.util.HashMap;
@@ -71,7 +71,10 @@ public final class BatchSettings {
     return set(MAX_BACKLOG, size);
   }
 
-  /** See {@link CommitProtocol#ALLOW_REWIND}. The stream id changes if the rewind is used. */
+  /**
+   * Lets a run start from a snapshot that is older than the last handled batch. The stream id
+   * changes if the rewind is used.
+   */
   public BatchSettings allowRewind() {
     return set(CommitProtocol.ALLOW_REWIND, true);
   }

@@ -2,9 +2,9 @@ package dev.flinkpipelines;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.flinkpipelines.graph.Definition;
-import dev.flinkpipelines.graph.Expectation;
-import dev.flinkpipelines.graph.FlowDefinition;
+import dev.flinkpipelines.internal.model.Definition;
+import dev.flinkpipelines.internal.model.Expectation;
+import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.row.QuarantinedRow;
 import org.apache.flink.api.common.functions.FilterFunction;
 import org.jspecify.annotations.Nullable;
@@ -43,13 +43,13 @@ public final class Flow<T> {
    * Sends the rows that this flow's own sink cannot take to another, instead of failing the job.
    */
   public Flow<T> quarantineRejects(String sink) {
-    open().setRejectsSink(requireNonNull(sink, "sink"));
+    editable().setRejectsSink(requireNonNull(sink, "sink"));
     return this;
   }
 
   private Flow<T> expect(
       String name, FilterFunction<T> test, Expectation.Action action, @Nullable String sink) {
-    open()
+    editable()
         .expectations()
         .add(
             new Expectation<>(
@@ -59,34 +59,42 @@ public final class Flow<T> {
 
   /** Sets the number of writers. By default they chain to the stream, at its parallelism. */
   public Flow<T> parallelism(int writers) {
-    open().setParallelism(writers);
+    editable().setParallelism(writers);
     return this;
   }
 
   /** Keeps the progress that this flow made under its first name. Leave the call in for good. */
   public Flow<T> renamedFrom(String firstName) {
-    open().setId(firstName);
+    editable().setId(firstName);
     return this;
   }
 
   /**
    * Declares that this flow used to write to another sink. It keeps its progress and drops the old
    * sink's state, so stop the pipeline cleanly first: that commits all pending rows. With the name
-   * of its present sink, this accepts a change of format or guarantee, and lets a full refresh drop
-   * commits that can no longer be made.
+   * of its present sink, this accepts a change of format or guarantee.
    */
   public Flow<T> movedFrom(String formerSink) {
-    open().setFormerSink(formerSink);
+    editable().setFormerSink(formerSink);
+    return this;
+  }
+
+  /**
+   * Lets a full refresh of this flow discard the rows that wait for their commit, for when that can
+   * no longer be made. Otherwise a refresh commits them first. Remove the call after that run.
+   */
+  public Flow<T> dropPendingCommits() {
+    editable().setDropsPendingCommits();
     return this;
   }
 
   /** Lets this flow join a view that has advanced, without the rows that the view has read. */
   public Flow<T> startFromNow() {
-    open().setStartsFromNow();
+    editable().setStartsFromNow();
     return this;
   }
 
-  private FlowDefinition<T> open() {
+  private FlowDefinition<T> editable() {
     pipeline.requireOpen();
     return definition;
   }

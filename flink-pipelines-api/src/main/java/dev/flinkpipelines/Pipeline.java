@@ -3,13 +3,16 @@ package dev.flinkpipelines;
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.graph.Definition;
-import dev.flinkpipelines.graph.Explanation;
-import dev.flinkpipelines.graph.FlowDefinition;
-import dev.flinkpipelines.graph.Graph;
-import dev.flinkpipelines.graph.TableFlows;
-import dev.flinkpipelines.graph.Validator;
-import dev.flinkpipelines.resume.Launch;
+import dev.flinkpipelines.internal.model.Dataset;
+import dev.flinkpipelines.internal.model.Definition;
+import dev.flinkpipelines.internal.model.FlowDefinition;
+import dev.flinkpipelines.internal.model.FlowInput;
+import dev.flinkpipelines.internal.model.FunctionFormats;
+import dev.flinkpipelines.internal.plan.Explanation;
+import dev.flinkpipelines.internal.plan.Graph;
+import dev.flinkpipelines.internal.plan.TableFlows;
+import dev.flinkpipelines.internal.plan.Validator;
+import dev.flinkpipelines.internal.resume.Launch;
 import dev.flinkpipelines.spi.SinkFormat;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.util.HashMap;
@@ -52,19 +55,19 @@ public final class Pipeline {
    * folder of the pipeline's name under {@code execution.checkpointing.dir}.
    */
   public Pipeline storage(String uri) {
-    open().setStorage(requireNonNull(uri, "uri"));
+    editable().setStorage(requireNonNull(uri, "uri"));
     return this;
   }
 
   /** Adds a format that {@link #createSink(String, String, Map)} can name. */
   public Pipeline register(SinkFormat format) {
-    open().formats().register(format);
+    editable().formats().register(format);
     return this;
   }
 
   /** Sets options for every sink of a format, such as a catalog's address. A sink's own win. */
   public Pipeline defaults(String format, Map<String, String> options) {
-    open().formats().addDefaults(format, options);
+    editable().formats().addDefaults(format, options);
     return this;
   }
 
@@ -95,32 +98,50 @@ public final class Pipeline {
     addSink(name, () -> new SinkSpec(FunctionFormats.load().foreach(type, writer), Map.of()));
   }
 
-  /** Names a stream that several flows share, and returns it. */
+  /** Names a stream that several flows share, or that a query reads, and returns it. */
   public <T> DataStream<T> view(String name, DataStream<T> stream) {
-    open()
+    editable()
         .views()
-        .add(new Definition.View(requireNonNull(name, "name"), requireNonNull(stream, "stream")));
+        .add(new Dataset.View(requireNonNull(name, "name"), requireNonNull(stream, "stream")));
     return stream;
   }
 
   /** Appends a stream to the sink named {@code target}. The flow's name keys its progress. */
   public <T> Flow<T> appendFlow(String name, String target, DataStream<T> stream) {
-    return add(new FlowDefinition<>(name, target, stream, false));
+    return add(name, target, rows(stream), false);
   }
 
   /** Appends the result of a query that only inserts. Needs a table planner. */
   public Flow<RowData> appendFlow(String name, String target, Table query) {
-    return add(TableFlows.appends(name, target, query));
+    return add(name, target, TableFlows.appends(query), false);
+  }
+
+  /**
+   * Appends the result of SQL over the pipeline's views. It must only insert. Needs a table
+   * planner.
+   */
+  public Flow<RowData> appendFlow(String name, String target, String sql) {
+    return add(
+        name, target, new FlowInput.Text<>(requireNonNull(sql, "sql"), TableFlows::appends), false);
   }
 
   /** Sends a changelog of {@link Row} or {@link RowData} to a sink that can take updates. */
   public <T> Flow<T> updateFlow(String name, String target, DataStream<T> changes) {
-    return add(new FlowDefinition<>(name, target, changes, true));
+    return add(name, target, rows(changes), true);
   }
 
   /** Sends the changes of any query to a sink that can take updates. Needs a table planner. */
   public Flow<Row> updateFlow(String name, String target, Table query) {
-    return add(TableFlows.updates(name, target, query));
+    return add(name, target, TableFlows.updates(query), true);
+  }
+
+  /**
+   * Sends the changes of SQL over the pipeline's views to a sink that can take updates. Needs a
+   * table planner.
+   */
+  public Flow<Row> updateFlow(String name, String target, String sql) {
+    return add(
+        name, target, new FlowInput.Text<>(requireNonNull(sql, "sql"), TableFlows::updates), true);
   }
 
   /**
@@ -128,7 +149,7 @@ public final class Pipeline {
    * sources are read again and the rows appended again; nothing is deleted from a sink.
    */
   public Pipeline fullRefresh(String... names) {
-    open().refreshed().addAll(List.of(names));
+    editable().refreshed().addAll(List.of(names));
     return this;
   }
 
@@ -139,7 +160,7 @@ public final class Pipeline {
 
   /** Declares that these flows or views were removed on purpose, and drops what state they had. */
   public Pipeline removed(String... names) {
-    open().removed().addAll(List.of(names));
+    editable().removed().addAll(List.of(names));
     return this;
   }
 
@@ -192,22 +213,27 @@ public final class Pipeline {
     }
   }
 
-  private <T> Flow<T> add(FlowDefinition<T> flow) {
-    open().add(flow);
+  private static <T> FlowInput<T> rows(DataStream<T> stream) {
+    return new FlowInput.Rows<>(requireNonNull(stream, "stream"), null);
+  }
+
+  private <T> Flow<T> add(String name, String target, FlowInput<T> input, boolean updates) {
+    var flow = new FlowDefinition<>(name, target, input, updates);
+    editable().add(flow);
     return new Flow<>(definition, flow);
   }
 
   private void addSink(String name, Supplier<SinkSpec> spec) {
-    open().sinks().add(new Definition.Sink(requireNonNull(name, "name"), spec));
+    editable().sinks().add(new Dataset.Sink(requireNonNull(name, "name"), spec));
   }
 
-  private Definition open() {
+  private Definition editable() {
     definition.requireOpen();
     return definition;
   }
 
   private Graph compileOnce() {
-    Graph graph = Validator.validate(open());
+    Graph graph = Validator.validate(editable());
     definition.close();
     return graph;
   }

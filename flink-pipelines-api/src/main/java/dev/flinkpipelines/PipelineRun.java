@@ -1,7 +1,8 @@
 package dev.flinkpipelines;
 
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.resume.Launch;
+import dev.flinkpipelines.internal.flink.Jobs;
+import dev.flinkpipelines.internal.resume.Launch;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -15,7 +16,6 @@ import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
-import org.apache.flink.runtime.scheduler.stopwithsavepoint.StopWithSavepointStoppingException;
 import org.apache.flink.util.SerializedThrowable;
 import org.jspecify.annotations.Nullable;
 
@@ -129,8 +129,7 @@ public final class PipelineRun implements AutoCloseable {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (SerializedThrowable.get(cause, loader) instanceof PipelineException own) {
         return own;
-      } else if (SerializedThrowable.get(cause, loader)
-          instanceof StopWithSavepointStoppingException) {
+      } else if (Jobs.isFailedStop(SerializedThrowable.get(cause, loader))) {
         // Flink logs what the task threw, and leaves it out of the job's result.
         return new PipelineException(
             "The job took its savepoint, but a flow could not deliver its pending rows. The"

@@ -2,7 +2,7 @@ package dev.flinkpipelines.benchmarks;
 
 import static java.util.stream.Collectors.toMap;
 
-import dev.flinkpipelines.examples.local.LocalKafka;
+import dev.flinkpipelines.testing.local.LocalKafka;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,16 +1,16 @@
 package dev.flinkpipelines.benchmarks;
 
-import dev.flinkpipelines.commit.Epoch;
-import dev.flinkpipelines.commit.EpochFormat;
-import dev.flinkpipelines.commit.EpochId;
-import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.commit.MessageWriter;
-import dev.flinkpipelines.commit.TargetState;
-import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.delta.DeltaSink;
-import dev.flinkpipelines.spi.FlowContext;
-import dev.flinkpipelines.spi.FlowIdentity;
-import dev.flinkpipelines.spi.Formats;
+import dev.flinkpipelines.internal.commit.Epoch;
+import dev.flinkpipelines.internal.commit.EpochFormat;
+import dev.flinkpipelines.internal.commit.EpochId;
+import dev.flinkpipelines.internal.commit.EpochTarget;
+import dev.flinkpipelines.internal.commit.TargetState;
+import dev.flinkpipelines.internal.commit.WriteProtocol;
+import dev.flinkpipelines.internal.flow.BoundFlow;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.model.Formats;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.io.IOException;
@@ -54,7 +54,7 @@ final class CommitTimes {
       SinkSpec sink = DeltaSink.path(folder.toString()).maxRecordsPerFile(1).build();
       var formats = new Formats();
       var flow =
-          new FlowContext<>(
+          new BoundFlow<>(
               "rows",
               "out",
               sink.format(),

@@ -3,7 +3,7 @@ package dev.flinkpipelines.benchmarks;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import dev.flinkpipelines.Pipeline;
-import dev.flinkpipelines.examples.local.LocalKafka;
+import dev.flinkpipelines.testing.local.LocalKafka;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -1,6 +1,6 @@
 package dev.flinkpipelines.benchmarks;
 
-import dev.flinkpipelines.delta.schema.DeltaTypes;
+import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import io.delta.kernel.DataWriteContext;
 import io.delta.kernel.Operation;
 import io.delta.kernel.TableManager;

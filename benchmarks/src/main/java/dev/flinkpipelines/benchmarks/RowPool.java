@@ -1,6 +1,6 @@
 package dev.flinkpipelines.benchmarks;
 
-import dev.flinkpipelines.row.ByteSink;
+import dev.flinkpipelines.internal.row.ByteSink;
 import java.util.List;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;

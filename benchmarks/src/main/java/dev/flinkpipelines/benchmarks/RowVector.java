@@ -2,7 +2,7 @@ package dev.flinkpipelines.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.flinkpipelines.row.ElementRow;
+import dev.flinkpipelines.internal.row.ElementRow;
 import io.delta.kernel.data.ArrayValue;
 import io.delta.kernel.data.ColumnVector;
 import io.delta.kernel.data.ColumnarBatch;

@@ -1,7 +1,7 @@
 package dev.flinkpipelines.benchmarks;
 
 import dev.flinkpipelines.delta.DeltaSink;
-import dev.flinkpipelines.examples.local.ChildJvm;
+import dev.flinkpipelines.testing.local.ChildJvm;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -4,32 +4,34 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.tngtech.archunit.core.domain.Dependency;
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.JavaType;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import dev.flinkpipelines.commit.EpochFormat;
+import dev.flinkpipelines.internal.commit.EpochFormat;
 import dev.flinkpipelines.spi.SinkFormat;
-import dev.flinkpipelines.testing.job.ForwardingFormat;
+import dev.flinkpipelines.testing.job.Interceptor;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.apache.flink.annotation.Internal;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-  /** Marked internal, but small helpers or part of public signatures. */
+
+  /** Not marked public, but small helpers or parts of Flink's public signatures. */
   private static final String STABLE =
-      "org\\.apache\\.flink\\.(util\\..*|api\\.dag\\.Transformation|table\\.types\\..*|.*Serializer|.*(StreamRecord|StreamingRuntimeContext|InitContext|Deadline|Counter)|core\\.(io|memory)\\..*)";
+      "org\\.apache\\.flink\\.(util\\..*|api\\.dag\\.Transformation|table\\.types\\..*|.*Serializer|.*(StreamRecord|InitContext|Deadline|Counter)|core\\.(io|memory)\\..*)";
 
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
           .withImportOption(location ->
               location.contains("/flink-pipelines-") || location.contains("/flink-sink-"))
           .importPackages("dev.flinkpipelines");
-
-  @Test
-  void packagesDoNotDependOnEachOther() {
-    slices().matching("dev.(**)").should().beFreeOfCycles().check(PRODUCT);
-  }
 
   @Test
   void aLibraryStaysInItsModule() {
@@ -46,21 +48,10 @@ class ArchitectureTest {
         .check(PRODUCT);
     noClasses()
         .that()
-        .resideOutsideOfPackages("dev.flinkpipelines.kafka..", "dev.flinkpipelines.eventhubs")
+        .resideOutsideOfPackages("dev.flinkpipelines.kafka..", "dev.flinkpipelines.eventhubs..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.apache.kafka..", "dev.flinkpipelines.kafka..")
-        .check(PRODUCT);
-  }
-
-  @Test
-  void kernelsInternalsAreConfined() {
-    noClasses()
-        .that()
-        .haveNameNotMatching(".*\\.(KernelInternals|TableFile)(\\$.*)?")
-        .should()
-        .dependOnClassesThat()
-        .resideInAPackage("io.delta.kernel.internal..")
         .check(PRODUCT);
   }
 
@@ -90,59 +81,108 @@ class ArchitectureTest {
   @Test
   void theTestsWrappersLeaveAFormatsTopologyAlone() {
     assertThat(
-            Stream.of(SinkFormat.class.getDeclaredMethods())
+            Stream.of(SinkFormat.class.getMethods())
                 .filter(method -> !method.isSynthetic())
                 .map(Method::getName))
         .isSubsetOf(
-            Stream.of(ForwardingFormat.class, EpochFormat.class)
+            Stream.of(Interceptor.class, EpochFormat.class)
                 .flatMap(type -> Stream.of(type.getDeclaredMethods()))
                 .map(Method::getName)
                 .toList());
   }
 
-  /** A Flink upgrade may break these classes, so their list is kept in the open. */
+  /**
+   * The API hands its work to the internals, and those use its types, so each side stands alone.
+   */
+  @Test
+  void packagesDoNotDependOnEachOther() {
+    for (boolean internal : List.of(true, false)) {
+      slices()
+          .matching("dev.(**)")
+          .should()
+          .beFreeOfCycles()
+          .check(
+              PRODUCT.that(
+                  DescribedPredicate.describe("one side", type -> isInternal(type) == internal)));
+    }
+  }
+
+  private static boolean isInternal(JavaClass type) {
+    return type.getName().matches("dev\\.flinkpipelines\\.(.*\\.)?internal\\..*");
+  }
+
+  private static boolean isVisible(Set<JavaModifier> modifiers) {
+    return modifiers.contains(JavaModifier.PUBLIC) || modifiers.contains(JavaModifier.PROTECTED);
+  }
+
+  private static Stream<JavaClass> api() {
+    return PRODUCT.stream().filter(type -> !isInternal(type) && isVisible(type.getModifiers()));
+  }
+
+  @Test
+  void theApiIsSmall() {
+    assertThat(api().map(JavaClass::getName)).hasSizeBetween(30, 60);
+  }
+
+  @Test
+  void noSignatureOfTheApiShowsAnInternalType() {
+    for (JavaClass type : api().toList()) {
+      List<JavaType> shown = new ArrayList<>(type.getInterfaces());
+      shown.addAll(type.getTypeParameters());
+      type.getSuperclass().ifPresent(shown::add);
+      assertThat(
+              Stream.concat(
+                  shown.stream().flatMap(part -> part.getAllInvolvedRawTypes().stream()),
+                  type.getMembers().stream()
+                      .filter(member -> isVisible(member.getModifiers()))
+                      .flatMap(member -> member.getAllInvolvedRawTypes().stream())))
+          .as(type.getName())
+          .noneMatch(ArchitectureTest::isInternal);
+    }
+  }
+
+  /** Returns each use of a type that passes a test, outside the packages of adapters. */
+  private static Stream<String> usesOutside(String adapters, Predicate<JavaClass> test) {
+    return PRODUCT.stream()
+        .filter(own -> !own.getPackageName().matches(adapters))
+        .flatMap(own -> own.getDirectDependenciesFromSelf().stream())
+        .filter(use -> test.test(use.getTargetClass().getBaseComponentType()))
+        .map(
+            use -> use.getOriginClass().getSimpleName() + " uses " + use.getTargetClass().getName())
+        .distinct();
+  }
+
+  private static boolean isMarked(JavaClass type, String annotations) {
+    return type.getAnnotations().stream()
+            .anyMatch(mark -> mark.getRawType().getSimpleName().matches(annotations))
+        || type.getEnclosingClass().filter(outer -> isMarked(outer, annotations)).isPresent();
+  }
+
+  /** What Flink does not mark as public is internal, whether it says so or not. */
   @Test
   void flinksInternalsAreConfined() {
     assertThat(
-            PRODUCT.stream()
-                .filter(own ->
-                    own.getDirectDependenciesFromSelf().stream()
-                        .map(Dependency::getTargetClass)
-                        .anyMatch(used ->
-                            used.isAnnotatedWith(Internal.class)
-                                && !used.getName().matches(STABLE)))
-                .map(own -> own.getName().replaceAll(".*\\.|\\$.*", "")))
+            usesOutside(
+                ".*\\.internal\\.flink",
+                used ->
+                    used.getName().startsWith("org.apache.flink.")
+                        && !used.getName().matches(STABLE)
+                        && !isMarked(used, "Public|PublicEvolving|Experimental")))
+        // Only an annotation on the exception itself tells Flink not to restart.
         .containsOnly(
-            // They reach into the running task.
-            "AsyncOperator",
-            "ForeachOperator",
-            "FlowGate",
-            "BackgroundWork",
-            "CheckpointRules",
-            "CommitOperator",
-            "FlowRecorder",
-            "WriterOperator",
-            "TaskSettings",
-            // They shape or read the job's graph.
-            "BorrowedType",
-            "GraphCompiler",
-            "Commits",
-            "FlowAttachment",
-            "FormatTableSink",
-            "TableFlows",
-            "Topology",
-            "Branches",
-            "QueryOrder",
-            "Step",
-            "Lineage",
-            // They read binary rows in place.
-            "ByteSink",
-            "HeapRows",
-            // They wrap the Kafka connector.
-            "CommitMarks",
-            "ExactlyOnceSink",
-            "RecordWriter",
-            "StrictCommitter",
-            "WriterContext");
+            "PipelineException uses org.apache.flink.runtime.throwable.ThrowableAnnotation",
+            "PipelineException uses org.apache.flink.runtime.throwable.ThrowableType");
+  }
+
+  @Test
+  void theInternalsOfKernelAndHadoopAreConfined() {
+    assertThat(
+            usesOutside(
+                ".*\\.table\\.adapter",
+                used ->
+                    used.getName().matches("io\\.delta\\.kernel\\.(defaults\\.)?internal\\..*")
+                        || (used.getName().startsWith("org.apache.hadoop.")
+                            && isMarked(used, "Private|LimitedPrivate"))))
+        .isEmpty();
   }
 }

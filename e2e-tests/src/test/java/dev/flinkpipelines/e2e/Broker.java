@@ -3,8 +3,8 @@ package dev.flinkpipelines.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flinkpipelines.examples.local.LocalKafka;
 import dev.flinkpipelines.kafka.KafkaSink;
+import dev.flinkpipelines.testing.local.LocalKafka;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;

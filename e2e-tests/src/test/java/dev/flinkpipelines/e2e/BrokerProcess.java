@@ -1,6 +1,6 @@
 package dev.flinkpipelines.e2e;
 
-import dev.flinkpipelines.examples.local.LocalKafka;
+import dev.flinkpipelines.testing.local.LocalKafka;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

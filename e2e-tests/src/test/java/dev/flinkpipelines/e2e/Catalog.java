@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flinkpipelines.delta.DeltaSink;
-import dev.flinkpipelines.examples.local.ChildJvm;
-import dev.flinkpipelines.examples.local.DeltaReader;
+import dev.flinkpipelines.testing.local.ChildJvm;
+import dev.flinkpipelines.testing.local.DeltaReader;
 import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.unitycatalog.UCCatalogManagedClient;
@@ -95,7 +95,7 @@ final class Catalog implements AutoCloseable {
   void start() throws IOException {
     server =
         new ChildJvm(
-            Rig.PROJECT.resolve("test-unity-catalog"),
+            Rig.PROJECT.resolve("e2e-tests/fixtures/unity-catalog"),
             folder,
             List.of(
                 "-Xmx512m",

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.delta.DeltaSink;
+import dev.flinkpipelines.testing.job.CheckpointSaboteur;
+import dev.flinkpipelines.testing.job.Interceptor;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
@@ -44,7 +46,7 @@ class CommitRecoveryITCase {
   private final Queue<Interceptor.Hook> hooks = new ConcurrentLinkedQueue<>();
 
   private void start(DeltaSink sink) throws Exception {
-    rig.define(Interceptor.wrap(sink.build(), hooks), feed::in);
+    rig.define(Hooks.wrap(sink.build(), hooks), feed::in);
     rig.start();
   }
 
@@ -222,7 +224,7 @@ class CommitRecoveryITCase {
       throw new IOException("Crashed on purpose");
     });
     rig.define(
-        Interceptor.wrap(table.sink().build(), hooks),
+        Hooks.wrap(table.sink().build(), hooks),
         env -> CheckpointSaboteur.aborting(id -> id == 1, feed.in(env)));
     rig.start();
     assertThatThrownBy(() -> rig.checkpoint(feed.upTo(10)))
@@ -234,7 +236,7 @@ class CommitRecoveryITCase {
   @Test
   void inALongRunVersionsAdvanceStateStaysFlatAndAStallShowsInAMetric() throws Exception {
     var other = new Table(rig.path("other"));
-    rig.define().createSink("out", Interceptor.wrap(table.sink().build(), hooks));
+    rig.define().createSink("out", Hooks.wrap(table.sink().build(), hooks));
     rig.pipeline.createSink("other", other.sink().build());
     DataStream<Long> view = rig.pipeline.view("numbers", feed.in(rig.env));
     rig.pipeline.appendFlow("rows", "out", view);
@@ -306,7 +308,7 @@ class CommitRecoveryITCase {
     assertRefused(rig.run::awaitTermination).hasMessageContainingAll("VACUUM", "fullRefresh");
     assertThat(table.version()).isZero();
 
-    rig.define(table.sink().build(), feed::in).movedFrom("out");
+    rig.define(table.sink().build(), feed::in).dropPendingCommits();
     rig.pipeline.fullRefresh("rows");
     rig.start();
     finishWith(10);

@@ -3,42 +3,26 @@ package dev.flinkpipelines.e2e;
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
 import static dev.flinkpipelines.e2e.Rig.numbers;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.sun.net.httpserver.HttpServer;
 import dev.flinkpipelines.RowWriter;
 import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.custom.AsyncSink;
 import dev.flinkpipelines.custom.CustomFormat;
 import dev.flinkpipelines.custom.FlinkSink;
-import dev.flinkpipelines.examples.recipes.GoodAndBad;
-import dev.flinkpipelines.examples.recipes.LinesFormat;
-import dev.flinkpipelines.examples.recipes.Order;
-import dev.flinkpipelines.examples.recipes.Webhook;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.URI;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.serialization.SimpleStringEncoder;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -49,46 +33,10 @@ import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Custom formats, row writers, asynchronous sinks and plain Flink sinks, with their examples. */
+/** Custom formats, row writers, asynchronous sinks and plain Flink sinks. */
 class CustomSinksITCase {
   @RegisterExtension final Rig rig = new Rig();
   private final Feed feed = new Feed();
-
-  private List<Long> linesIn(String folder) throws IOException {
-    List<Long> lines = new ArrayList<>();
-    for (Path file : rig.files(folder)) {
-      if (!file.getFileName().toString().startsWith(".")) {
-        Files.readAllLines(file).forEach(line -> lines.add(Long.valueOf(line)));
-      }
-    }
-    return lines.stream().sorted().toList();
-  }
-
-  private void crashAndFinish() throws Exception {
-    rig.start();
-    rig.checkpoint(feed.upTo(100));
-    feed.upTo(200).awaitRead();
-    rig.crash(feed);
-    feed.upTo(300).end();
-    rig.run.awaitTermination();
-  }
-
-  @Test
-  void aFileFormatFromTheServiceLoaderIsExactAcrossACrash() throws Exception {
-    rig.define().createSink("out", "Lines", Map.of("FOLDER", rig.path("lines")));
-    rig.pipeline.appendFlow("rows", "out", feed.in(rig.env).map(String::valueOf));
-    crashAndFinish();
-    assertThat(linesIn("lines")).isEqualTo(numbers(300));
-  }
-
-  @Test
-  void aCustomFormatGetsTheSameChecks() {
-    rig.define().register(new LinesFormat()).createSink("out", "lines", Map.of("foldr", "x"));
-    rig.pipeline.appendFlow("rows", "out", feed.in(rig.env));
-    assertRefused(rig.pipeline::validate)
-        .hasMessageContainingAll(
-            "Did you mean 'folder'?", "'folder' is required", "takes java.lang.String");
-  }
 
   private record Batch(List<Long> rows, Instant at) {}
 
@@ -289,56 +237,8 @@ class CustomSinksITCase {
                 .withRollingPolicy(OnCheckpointRollingPolicy.build())
                 .build()),
         feed::in);
-    crashAndFinish();
-    assertThat(linesIn("files")).isEqualTo(numbers(300));
-  }
-
-  @Test
-  void everyRowReachesAnHttpServerThatFailsAtTimesWithinTheInFlightLimit() throws Exception {
-    Set<Long> received = new ConcurrentSkipListSet<>();
-    var requests = new AtomicInteger();
-    var open = new AtomicInteger();
-    var mostOpen = new AtomicInteger();
-    HttpServer server =
-        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    ExecutorService threads = Executors.newCachedThreadPool();
-    server.setExecutor(threads);
-    server.createContext(
-        "/",
-        exchange -> {
-          mostOpen.accumulateAndGet(open.incrementAndGet(), Math::max);
-          List<Long> rows =
-              new String(exchange.getRequestBody().readAllBytes(), UTF_8)
-                  .lines()
-                  .map(Long::valueOf)
-                  .toList();
-          boolean fails = requests.incrementAndGet() % 7 == 0 || rows.size() > 100;
-          if (!fails) {
-            received.addAll(rows);
-          }
-          open.decrementAndGet();
-          exchange.sendResponseHeaders(fails ? 503 : 204, -1);
-          exchange.close();
-        });
-    server.start();
-    try {
-      rig.parallelism = 1;
-      rig.define(
-          Webhook.sink(URI.create("http://127.0.0.1:" + server.getAddress().getPort())),
-          env -> feed.in(env).map(String::valueOf));
-      rig.start();
-      rig.checkpoint(feed.upTo(1050));
-      assertThat(received)
-          .as("a checkpoint waits for its rows")
-          .isEqualTo(Set.copyOf(numbers(1050)));
-      feed.upTo(3000).end();
-      rig.run.awaitTermination();
-    } finally {
-      server.stop(0);
-      threads.shutdown();
-    }
-    assertThat(received).containsExactlyElementsOf(numbers(3000));
-    assertThat(mostOpen.get()).isBetween(1, 4);
+    rig.crashAndFinish(feed);
+    assertThat(rig.linesIn("files")).isEqualTo(numbers(300));
   }
 
   @Test
@@ -350,21 +250,5 @@ class CustomSinksITCase {
             .build();
     assertRefused(() -> rig.write(sink, env -> env.fromData(1L)))
         .hasMessageContainingAll("Flow 'rows'", "failed, 2 times", "TimeoutException");
-  }
-
-  @Test
-  void aHandlerSendsGoodRowsToDeltaAndBadRowsToKafka() throws Exception {
-    var table = new Table(rig.path("table"));
-    String topic = Broker.topic(1);
-    GoodAndBad.addSink(rig.define(), table.path(), Broker.KAFKA.servers(), topic);
-    rig.pipeline.appendFlow(
-        "orders", "split", feed.in(rig.env).map(id -> new Order(id, "c", id == 250 ? -1 : id)));
-    crashAndFinish();
-    assertThat(table.rows())
-        .extracting(row -> row.get("id"))
-        .containsExactlyInAnyOrderElementsOf(
-            numbers(300).stream().filter(id -> id != 250).toList());
-    assertThat(Broker.values(topic))
-        .containsExactly("{\"id\":250,\"customer\":\"c\",\"amount\":-1}");
   }
 }

@@ -9,8 +9,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.flinkpipelines.commit.Commits;
 import dev.flinkpipelines.delta.DeltaSink;
+import dev.flinkpipelines.internal.commit.Commits;
 import java.io.File;
 import java.math.BigDecimal;
 import java.nio.file.Files;

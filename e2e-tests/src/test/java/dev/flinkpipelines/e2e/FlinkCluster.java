@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.flinkpipelines.examples.local.ChildJvm;
+import dev.flinkpipelines.testing.local.ChildJvm;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -23,7 +23,8 @@ import java.util.stream.Stream;
 
 /** A standalone Flink cluster of separate JVMs on loopback, with Flink's default class loading. */
 final class FlinkCluster implements AutoCloseable {
-  static final String JOB_JAR = Rig.PROJECT.resolve("test-job/target/job.jar").toString();
+  static final String JOB_JAR =
+      Rig.PROJECT.resolve("e2e-tests/fixtures/job/target/job.jar").toString();
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -37,7 +38,7 @@ final class FlinkCluster implements AutoCloseable {
 
   /** Returns Flink's JARs as Maven resolved them. */
   static String mavenJars() throws IOException {
-    return Files.readString(Rig.PROJECT.resolve("test-flink/target/classpath"));
+    return Files.readString(Rig.PROJECT.resolve("e2e-tests/fixtures/flink/target/classpath"));
   }
 
   FlinkCluster(Path folder, String classPath, Map<String, String> more) throws IOException {

@@ -5,9 +5,9 @@ import static dev.flinkpipelines.e2e.Rig.eventually;
 import static dev.flinkpipelines.e2e.Rig.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flinkpipelines.examples.local.LocalKafka;
 import dev.flinkpipelines.kafka.KafkaSink;
 import dev.flinkpipelines.spi.SinkSpec;
+import dev.flinkpipelines.testing.local.LocalKafka;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.flinkpipelines.PipelineRun;
-import dev.flinkpipelines.examples.local.LocalKafka;
 import dev.flinkpipelines.kafka.KafkaSink;
+import dev.flinkpipelines.testing.local.LocalKafka;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

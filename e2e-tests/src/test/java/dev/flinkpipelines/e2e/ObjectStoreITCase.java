@@ -7,20 +7,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.flinkpipelines.commit.Epoch;
-import dev.flinkpipelines.commit.EpochFormat;
-import dev.flinkpipelines.commit.EpochId;
-import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.commit.MessageWriter;
-import dev.flinkpipelines.commit.TargetState;
-import dev.flinkpipelines.commit.WriteProtocol;
 import dev.flinkpipelines.delta.DeltaSink;
-import dev.flinkpipelines.examples.local.DeltaReader;
-import dev.flinkpipelines.spi.FlowContext;
-import dev.flinkpipelines.spi.FlowIdentity;
-import dev.flinkpipelines.spi.Formats;
+import dev.flinkpipelines.internal.commit.Epoch;
+import dev.flinkpipelines.internal.commit.EpochFormat;
+import dev.flinkpipelines.internal.commit.EpochId;
+import dev.flinkpipelines.internal.commit.EpochTarget;
+import dev.flinkpipelines.internal.commit.TargetState;
+import dev.flinkpipelines.internal.commit.WriteProtocol;
+import dev.flinkpipelines.internal.flow.BoundFlow;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.model.Formats;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
+import dev.flinkpipelines.testing.local.DeltaReader;
 import io.delta.kernel.TableManager;
 import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.engine.Engine;
@@ -122,7 +122,7 @@ class ObjectStoreITCase {
       SinkSpec sink =
           sink(arguments[0], Table.JSON.readerForMapOf(String.class).readValue(arguments[1]));
       var flow =
-          new FlowContext<>(
+          new BoundFlow<>(
               "rows",
               "out",
               sink.format(),

@@ -1,14 +1,9 @@
 package dev.flinkpipelines.e2e;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flinkpipelines.examples.flights.FlightsExample;
 import dev.flinkpipelines.kafka.KafkaSink;
-import java.io.OutputStream;
-import java.io.PrintStream;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.TimeZone;
 import java.util.function.Function;
@@ -186,26 +181,5 @@ class OtherReadersITCase {
             2 b'k' b'\\xc3\\xa9' [('h', b'1'), ('g', None), ('h', b'2')]
             2 b'k' None None
             """);
-  }
-
-  @Test
-  void deltaRsReadsTheExamplesFlights() throws Exception {
-    Path flights = Rig.shared(Rig.FLIGHTS);
-    FlightsExample.run(
-        new String[] {"--input", flights.toString(), "--output", rig.path("out")},
-        new PrintStream(OutputStream.nullOutputStream(), false, UTF_8));
-    assertThat(
-            Programs.python(
-                """
-                import sys, json, deltalake
-                given = [json.loads(line) for line in open(sys.argv[1])]
-                stored = deltalake.DeltaTable(sys.argv[2]).to_pyarrow_table().to_pylist()
-                assert sorted((f["date"], f["date"][:7], f["delay"], f["distance"], f["origin"], f["destination"]) for f in given) == \\
-                       sorted((f["date"].isoformat(), f["month"], f["delay"], f["distance"], f["origin"], f["destination"]) for f in stored)
-                print(len(stored))
-                """,
-                flights.toString(),
-                rig.path("out/flights")))
-        .isEqualTo("20000\n");
   }
 }

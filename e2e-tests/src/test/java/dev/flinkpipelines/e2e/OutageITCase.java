@@ -19,6 +19,7 @@ import dev.flinkpipelines.failure.RetryLaterException;
 import dev.flinkpipelines.row.QuarantinedRow;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
+import dev.flinkpipelines.testing.job.Interceptor;
 import dev.flinkpipelines.testkit.MemorySink;
 import java.io.IOException;
 import java.nio.file.Files;

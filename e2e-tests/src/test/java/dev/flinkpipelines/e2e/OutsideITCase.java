@@ -48,9 +48,9 @@ class OutsideITCase {
         "-Dmaven.test.skip",
         "-Prelease",
         "-pl",
-        "flink-pipelines-bom,flink-pipelines-sql-bundle",
+        "flink-pipelines-bom,flink-pipelines-sql/bundle",
         "-am");
-    Path project = Files.move(clone.resolve("starter"), folder.resolve("my-pipeline"));
+    Path project = Files.move(clone.resolve("examples/starter"), folder.resolve("my-pipeline"));
     FileUtils.deleteDirectory(clone.toFile());
 
     assertThat(maven(project, "package"))

@@ -3,7 +3,7 @@ package dev.flinkpipelines.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.flinkpipelines.examples.local.ChildJvm;
+import dev.flinkpipelines.testing.local.ChildJvm;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;

@@ -5,6 +5,7 @@ import static dev.flinkpipelines.e2e.Rig.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.testing.job.Interceptor;
 import dev.flinkpipelines.testkit.MemorySink;
 import java.util.Collections;
 import java.util.List;
@@ -28,7 +29,7 @@ class RefreshITCase {
   private final Queue<Interceptor.Hook> hooks = new ConcurrentLinkedQueue<>();
 
   private Pipeline define() {
-    rig.define().createSink("first", Interceptor.wrap(first.spec(), hooks));
+    rig.define().createSink("first", Hooks.wrap(first.spec(), hooks));
     rig.pipeline.createSink("second", second.spec());
     rig.pipeline.appendFlow("a", "first", firstFeed.in(rig.env));
     rig.pipeline.appendFlow("b", "second", secondFeed.in(rig.env));

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.PipelineRun;
 import dev.flinkpipelines.spi.SinkSpec;
+import dev.flinkpipelines.testing.job.Interceptor;
 import dev.flinkpipelines.testkit.MemorySink;
 import java.io.File;
 import java.io.IOException;

@@ -303,4 +303,25 @@ final class Rig implements AfterEachCallback {
     }
     return cluster;
   }
+
+  /** Returns the numbers in the visible files of a folder, sorted. */
+  List<Long> linesIn(String folder) throws IOException {
+    List<Long> lines = new ArrayList<>();
+    for (Path file : files(folder)) {
+      if (!file.getFileName().toString().startsWith(".")) {
+        Files.readAllLines(file).forEach(line -> lines.add(Long.valueOf(line)));
+      }
+    }
+    return lines.stream().sorted().toList();
+  }
+
+  /** Runs 300 numbers through the pipeline, with a crash after a checkpoint. */
+  void crashAndFinish(Feed feed) throws Exception {
+    start();
+    checkpoint(feed.upTo(100));
+    feed.upTo(200).awaitRead();
+    crash(feed);
+    feed.upTo(300).end();
+    run.awaitTermination();
+  }
 }

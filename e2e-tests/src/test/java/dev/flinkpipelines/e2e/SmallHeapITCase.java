@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpipelines.Pipeline;
-import dev.flinkpipelines.commit.Commits;
 import dev.flinkpipelines.delta.DeltaSink;
+import dev.flinkpipelines.internal.commit.Commits;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;

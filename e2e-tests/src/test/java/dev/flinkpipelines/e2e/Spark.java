@@ -1,7 +1,7 @@
 package dev.flinkpipelines.e2e;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.flinkpipelines.examples.local.ChildJvm;
+import dev.flinkpipelines.testing.local.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -40,7 +40,7 @@ class SqlClientITCase {
     String bundle =
         Rig.PROJECT
             .resolve(
-                "flink-pipelines-sql-bundle/target/flink-pipelines-sql-bundle-"
+                "flink-pipelines-sql/bundle/target/flink-pipelines-sql-bundle-"
                     + System.getProperty("project.version")
                     + "-all.jar")
             .toString();

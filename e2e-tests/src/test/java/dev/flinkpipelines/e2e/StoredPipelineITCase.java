@@ -6,9 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.delta.DeltaSink;
-import dev.flinkpipelines.examples.local.LocalKafka;
 import dev.flinkpipelines.kafka.KafkaSink;
 import dev.flinkpipelines.spi.SinkSpec;
+import dev.flinkpipelines.testing.job.Interceptor;
+import dev.flinkpipelines.testing.local.LocalKafka;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flinkpipelines.delta.DeltaSink;
-import dev.flinkpipelines.examples.local.DeltaReader;
+import dev.flinkpipelines.testing.local.DeltaReader;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.flinkpipelines.delta.DeltaSink;
 import dev.flinkpipelines.spi.SinkSpec;
+import dev.flinkpipelines.testing.job.CheckpointSaboteur;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;

@@ -1,8 +1,4 @@
-/**
- * The one commit mechanism. Parallel writers hand over messages at each checkpoint. One operator
- * seals them into numbered epochs, keeps those in state, and commits them in order once their
- * checkpoint is complete.
- */
+/** What a custom format's writers implement. */
 @NullMarked
 package dev.flinkpipelines.commit;
 

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.failure;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
@@ -15,23 +17,30 @@ import org.jspecify.annotations.Nullable;
 public final class PipelineException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  private final List<String> problems;
+  private final List<Problem> details;
 
   public PipelineException(String problem) {
     this(problem, null);
   }
 
   public PipelineException(String problem, @Nullable Throwable cause) {
-    super(problem, portable(cause));
-    this.problems = List.of(problem);
+    this(List.of(Problem.of(problem)), cause);
   }
 
-  private PipelineException(List<String> problems) {
+  public PipelineException(Problem problem) {
+    this(List.of(problem), null);
+  }
+
+  /** Reports one problem or more. */
+  public PipelineException(List<Problem> problems, @Nullable Throwable cause) {
     super(
         problems.size() == 1
-            ? problems.getFirst()
-            : problems.size() + " problems:\n  - " + String.join("\n  - ", problems));
-    this.problems = List.copyOf(problems);
+            ? problems.getFirst().toString()
+            : problems.stream()
+                .map(Problem::toString)
+                .collect(joining("\n  - ", problems.size() + " problems:\n  - ", "")),
+        portable(cause));
+    this.details = List.copyOf(problems);
   }
 
   /** The JobManager sees that no restart can help only if it can deserialize this exception. */
@@ -44,12 +53,17 @@ public final class PipelineException extends RuntimeException {
   /** Throws one exception for all the problems, if there are any. */
   public static void throwIfAny(List<String> problems) {
     if (!problems.isEmpty()) {
-      throw new PipelineException(problems);
+      throw new PipelineException(problems.stream().map(Problem::of).toList(), null);
     }
   }
 
   /** Returns each problem as a message of its own. */
   public List<String> problems() {
-    return problems;
+    return details.stream().map(Problem::toString).toList();
+  }
+
+  /** Returns the problems with what each concerns. */
+  public List<Problem> details() {
+    return details;
   }
 }

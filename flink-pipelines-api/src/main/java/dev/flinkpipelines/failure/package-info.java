@@ -1,4 +1,4 @@
-/** The one exception that pipelines raise, and the wording of their errors. */
+/** What a pipeline throws, and what the user's code throws to steer it. */
 @NullMarked
 package dev.flinkpipelines.failure;
 

@@ -1,6 +1,8 @@
 package dev.flinkpipelines.row;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.row.ColumnTypes;
+import dev.flinkpipelines.internal.row.Converters;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;

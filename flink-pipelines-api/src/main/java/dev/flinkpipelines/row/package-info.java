@@ -1,4 +1,4 @@
-/** Sees a stream's elements as rows with named, typed columns. */
+/** A flow's elements as rows, and what a quarantine gets. */
 @NullMarked
 package dev.flinkpipelines.row;
 

@@ -1,7 +1,8 @@
 package dev.flinkpipelines.spi;
 
-import dev.flinkpipelines.storage.FlowJournal;
-import dev.flinkpipelines.storage.RunStorage;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.storage.FlowJournal;
+import dev.flinkpipelines.internal.storage.RunStorage;
 import java.io.IOException;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.metrics.Counter;
@@ -19,7 +20,7 @@ public final class CommitProgress {
   private volatile long lastCommitNanos = System.nanoTime();
 
   public CommitProgress(FlowContext<?> flow, MetricGroup metrics) {
-    identity = flow.identity();
+    identity = FlowIdentity.of(flow);
     RunStorage storage = identity.storage();
     journal = storage == null ? null : storage.pipeline().journal(identity.id());
     rowsCommitted = metrics.counter("rowsCommitted", new ThreadSafeSimpleCounter());

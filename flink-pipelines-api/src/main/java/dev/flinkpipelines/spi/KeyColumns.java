@@ -1,7 +1,7 @@
 package dev.flinkpipelines.spi;
 
-import dev.flinkpipelines.failure.Names;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.wording.Names;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;

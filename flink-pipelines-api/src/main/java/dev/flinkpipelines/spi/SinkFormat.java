@@ -2,10 +2,7 @@ package dev.flinkpipelines.spi;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.Serializable;
-import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.functions.RuntimeContext;
@@ -21,9 +18,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
  * <p>A problem is reported as a sentence that starts in lower case and says what to do. The
  * pipeline puts the names of the flow and sink before it. It must not quote a secret.
  */
-public interface SinkFormat extends Serializable {
-  /** Returns the name that users pass to {@code createSink}, matched in any letter case. */
-  String name();
+public interface SinkFormat extends SinkCapabilities, Serializable {
 
   /** Returns every option of the format. A key that ends in {@code .*} stands for a prefix. */
   default List<ConfigOption<?>> options() {
@@ -40,52 +35,6 @@ public interface SinkFormat extends Serializable {
   default void checkFlow(FlowContext<?> flow, Consumer<String> problems) {}
 
   /**
-   * Returns whether the format's first operator neither changes an element nor keeps it past the
-   * call that delivers it. Flink is then spared the deep copy that it makes between operators.
-   */
-  default boolean borrowsRows() {
-    return false;
-  }
-
-  /**
-   * Returns whether the format reports its commits through {@link CommitProgress}. Otherwise rows
-   * count as committed when their checkpoint completes.
-   */
-  default boolean reportsCommits() {
-    return false;
-  }
-
-  /**
-   * Returns why the sink cannot take a changelog, unless it can. A sink that can must treat {@code
-   * DELETE} and {@code UPDATE_BEFORE} rows as retractions.
-   */
-  default Optional<String> refusesUpdates(FlowContext<?> flow) {
-    return Optional.of("format '" + name() + "' takes only inserts. Use appendFlow(...).");
-  }
-
-  /**
-   * The columns by which rows must reach the writers. They are shuffled by them whenever the order
-   * of a key's rows could otherwise change.
-   *
-   * @param alwaysShuffles whether each key must have one writer even in a plain append flow
-   */
-  record Routing(List<Integer> key, boolean alwaysShuffles) {
-    public static final Routing NONE = new Routing(List.of(), false);
-
-    public static Routing by(int[] key, boolean alwaysShuffles) {
-      return new Routing(Arrays.stream(key).boxed().toList(), alwaysShuffles);
-    }
-
-    public boolean isKeyed() {
-      return !key.isEmpty();
-    }
-  }
-
-  default Routing routing(FlowContext<?> flow) {
-    return Routing.NONE;
-  }
-
-  /**
    * Opens the reader of a row's key as the target will hold it. Rows are shuffled, and changes are
    * matched, by that. It is called in the job, in tasks before the writers and while those start.
    *
@@ -93,19 +42,6 @@ public interface SinkFormat extends Serializable {
    */
   default KeyReader openKeyReader(FlowContext<?> flow, Configuration settings) throws Exception {
     return KeyReader.of(flow.rowMapper().type(), routing(flow).key());
-  }
-
-  /**
-   * Returns how long the target keeps rows that no complete checkpoint holds yet, if not for ever.
-   * The job restarts before that time is up, so that the rows are sent again.
-   */
-  default Optional<Duration> pendingLifetime(FlowContext<?> flow) {
-    return Optional.empty();
-  }
-
-  /** Returns the option that a SQL table's {@code PRIMARY KEY} fills. */
-  default Optional<String> keyOption() {
-    return Optional.empty();
   }
 
   /** Opens the check for a flow that quarantines the rows its sink cannot take. */

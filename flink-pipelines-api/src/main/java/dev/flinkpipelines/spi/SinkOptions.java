@@ -1,7 +1,10 @@
 package dev.flinkpipelines.spi;
 
-import dev.flinkpipelines.failure.Names;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.failure.Problem;
+import dev.flinkpipelines.internal.option.OptionValues;
+import dev.flinkpipelines.internal.option.References;
+import dev.flinkpipelines.internal.wording.Names;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -63,7 +66,8 @@ public final class SinkOptions implements Serializable {
     return value instanceof Duration duration ? duration.toMillis() + " ms" : value.toString();
   }
 
-  SinkOptions resolve(SinkFormat format, Consumer<String> problems) {
+  /** Reads the references on this machine and checks the options again. Call it only in the job. */
+  public SinkOptions resolve(SinkFormat format, Consumer<String> problems) {
     Map<String, String> plain = new LinkedHashMap<>();
     List<String> unreadable = new ArrayList<>();
     values.forEach((key, value) -> plain.put(key, References.resolve(key, value, unreadable::add)));
@@ -96,11 +100,11 @@ public final class SinkOptions implements Serializable {
     return find(option)
         .orElseThrow(() ->
             new PipelineException(
-                has(option)
-                    ? "option '"
-                        + option.key()
-                        + "' shapes the job, so it needs a valid plain value, not a reference."
-                    : "option '" + option.key() + "' is required."));
+                Problem.ofOption(
+                    option.key(),
+                    has(option)
+                        ? "shapes the job, so it needs a valid plain value, not a reference."
+                        : "is required.")));
   }
 
   /** Returns a list of names, typed as {@code a, b} or as {@code ["a", "b"]}. */

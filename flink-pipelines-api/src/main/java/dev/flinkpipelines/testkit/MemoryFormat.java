@@ -1,13 +1,13 @@
 package dev.flinkpipelines.testkit;
 
-import dev.flinkpipelines.commit.CommitProtocol;
-import dev.flinkpipelines.commit.Epoch;
-import dev.flinkpipelines.commit.EpochFormat;
-import dev.flinkpipelines.commit.EpochId;
-import dev.flinkpipelines.commit.EpochTarget;
 import dev.flinkpipelines.commit.MessageWriter;
-import dev.flinkpipelines.commit.TargetState;
-import dev.flinkpipelines.commit.WriteProtocol;
+import dev.flinkpipelines.internal.commit.CommitProtocol;
+import dev.flinkpipelines.internal.commit.Epoch;
+import dev.flinkpipelines.internal.commit.EpochFormat;
+import dev.flinkpipelines.internal.commit.EpochId;
+import dev.flinkpipelines.internal.commit.EpochTarget;
+import dev.flinkpipelines.internal.commit.TargetState;
+import dev.flinkpipelines.internal.commit.WriteProtocol;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package dev.flinkpipelines.testkit;
 
-import dev.flinkpipelines.commit.EpochId;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.commit.EpochId;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.time.Duration;
 import java.util.ArrayList;

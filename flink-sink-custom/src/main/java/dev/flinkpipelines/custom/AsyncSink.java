@@ -1,5 +1,8 @@
 package dev.flinkpipelines.custom;
 
+import dev.flinkpipelines.custom.internal.async.AsyncOperator;
+import dev.flinkpipelines.custom.internal.async.AsyncOptions;
+import dev.flinkpipelines.custom.internal.function.PlainFormat;
 import dev.flinkpipelines.failure.RejectedRowException;
 import dev.flinkpipelines.spi.SinkBuilder;
 import dev.flinkpipelines.spi.SinkFormat;
@@ -7,8 +10,6 @@ import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.MemorySize;
 
 /**
@@ -17,40 +18,6 @@ import org.apache.flink.configuration.MemorySize;
  * the destination is down, keeps them.
  */
 public final class AsyncSink<T> extends SinkBuilder<AsyncSink<T>> {
-  static final ConfigOption<Integer> MAX_BATCH_SIZE =
-      ConfigOptions.key("maxBatchSize")
-          .intType()
-          .defaultValue(500)
-          .withDescription("The most rows in a request.");
-  static final ConfigOption<Integer> MAX_IN_FLIGHT =
-      ConfigOptions.key("maxInFlight")
-          .intType()
-          .defaultValue(8)
-          .withDescription("The most requests that a subtask has open. Past it the flow waits.");
-  static final ConfigOption<Duration> LINGER =
-      ConfigOptions.key("linger")
-          .durationType()
-          .defaultValue(Duration.ofMillis(100))
-          .withDescription("The longest that a row waits for its request to fill.");
-  static final ConfigOption<Integer> ATTEMPTS =
-      ConfigOptions.key("attempts")
-          .intType()
-          .noDefaultValue()
-          .withDescription(
-              "How often a request is tried before the job fails. By default an outage is waited"
-                  + " out.");
-  static final ConfigOption<MemorySize> MAX_BACKLOG =
-      ConfigOptions.key("maxBacklog")
-          .memoryType()
-          .defaultValue(MemorySize.ofMebiBytes(16))
-          .withDescription(
-              "The unsent rows that a subtask keeps during an outage before the flow pauses. By"
-                  + " default it is less if the heap is short.");
-  static final ConfigOption<Duration> TIMEOUT =
-      ConfigOptions.key("timeout")
-          .durationType()
-          .defaultValue(Duration.ofSeconds(30))
-          .withDescription("When an attempt counts as failed.");
 
   /** Sends rows. It is called on the task's thread and must not block. */
   @FunctionalInterface
@@ -81,27 +48,27 @@ public final class AsyncSink<T> extends SinkBuilder<AsyncSink<T>> {
   }
 
   public AsyncSink<T> maxBatchSize(int rows) {
-    return set(MAX_BATCH_SIZE, rows);
+    return set(AsyncOptions.MAX_BATCH_SIZE, rows);
   }
 
   public AsyncSink<T> maxInFlight(int requests) {
-    return set(MAX_IN_FLIGHT, requests);
+    return set(AsyncOptions.MAX_IN_FLIGHT, requests);
   }
 
   public AsyncSink<T> linger(Duration linger) {
-    return set(LINGER, linger);
+    return set(AsyncOptions.LINGER, linger);
   }
 
   public AsyncSink<T> attempts(int attempts) {
-    return set(ATTEMPTS, attempts);
+    return set(AsyncOptions.ATTEMPTS, attempts);
   }
 
   public AsyncSink<T> timeout(Duration timeout) {
-    return set(TIMEOUT, timeout);
+    return set(AsyncOptions.TIMEOUT, timeout);
   }
 
   public AsyncSink<T> maxBacklog(MemorySize size) {
-    return set(MAX_BACKLOG, size);
+    return set(AsyncOptions.MAX_BACKLOG, size);
   }
 
   @Override
@@ -112,7 +79,7 @@ public final class AsyncSink<T> extends SinkBuilder<AsyncSink<T>> {
         type,
         /* keepsOrder= */ false,
         /* reportsCommits= */ true,
-        () -> List.of(MAX_BATCH_SIZE, MAX_IN_FLIGHT, LINGER, ATTEMPTS, TIMEOUT, MAX_BACKLOG),
+        () -> AsyncOptions.ALL,
         (flow, rows) -> PlainFormat.end(flow, rows, new AsyncOperator<>(flow, function)));
   }
 }

@@ -1,9 +1,10 @@
 package dev.flinkpipelines.custom;
 
-import dev.flinkpipelines.commit.CommitProtocol;
-import dev.flinkpipelines.commit.EpochFormat;
 import dev.flinkpipelines.commit.MessageWriter;
-import dev.flinkpipelines.commit.WriteProtocol;
+import dev.flinkpipelines.custom.internal.CustomProtocol;
+import dev.flinkpipelines.internal.commit.CommitProtocol;
+import dev.flinkpipelines.internal.commit.EpochFormat;
+import dev.flinkpipelines.spi.BatchWriter;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.TypedFormat;
@@ -12,7 +13,10 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.streaming.api.datastream.DataStream;
 
 /**
  * The base of a user's own format. Each task's writer stages rows and returns a message at each
@@ -25,7 +29,7 @@ import org.apache.flink.configuration.ConfigOption;
  * @param <T> the flow's elements
  * @param <M> a message. It is kept in checkpoints as JSON, so a plain record will do.
  */
-public abstract class CustomFormat<T, M> implements EpochFormat, TypedFormat<T> {
+public abstract class CustomFormat<T, M> implements TypedFormat<T> {
   private static final long serialVersionUID = 1L;
 
   private final String name;
@@ -91,7 +95,7 @@ public abstract class CustomFormat<T, M> implements EpochFormat, TypedFormat<T> 
 
   @Override
   public final Optional<String> refusesUpdates(FlowContext<?> flow) {
-    return takesUpdates() ? Optional.empty() : EpochFormat.super.refusesUpdates(flow);
+    return takesUpdates() ? Optional.empty() : TypedFormat.super.refusesUpdates(flow);
   }
 
   @Override
@@ -119,8 +123,22 @@ public abstract class CustomFormat<T, M> implements EpochFormat, TypedFormat<T> 
   }
 
   @Override
-  @SuppressWarnings("unchecked") // checkFlow has compared the two types.
-  public final <E> WriteProtocol<E, ?> protocol(FlowContext<E> flow) {
-    return (WriteProtocol<E, ?>) new CustomProtocol<>(this, messageType);
+  public final boolean reportsCommits() {
+    return true;
+  }
+
+  @Override
+  public final <E> Transformation<?> attach(FlowContext<E> flow, DataStream<E> rows) {
+    return commits().attach(flow, rows);
+  }
+
+  @Override
+  public final <E> BatchWriter<E> openBatchWriter(FlowContext<E> flow, RuntimeContext task)
+      throws Exception {
+    return commits().openBatchWriter(flow, task);
+  }
+
+  private EpochFormat commits() {
+    return new CustomProtocol<T, M>(name, messageType, this::openWriter, this::openCommitter);
   }
 }

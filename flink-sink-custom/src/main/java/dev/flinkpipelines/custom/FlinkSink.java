@@ -1,5 +1,6 @@
 package dev.flinkpipelines.custom;
 
+import dev.flinkpipelines.custom.internal.function.PlainFormat;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta;
 
+import dev.flinkpipelines.delta.internal.sink.DeltaFormat;
+import dev.flinkpipelines.delta.internal.sink.DeltaOptions;
 import dev.flinkpipelines.spi.SinkBuilder;
 import dev.flinkpipelines.spi.SinkFormat;
 import org.apache.flink.configuration.MemorySize;

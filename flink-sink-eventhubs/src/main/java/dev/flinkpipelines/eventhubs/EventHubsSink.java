@@ -1,7 +1,11 @@
 package dev.flinkpipelines.eventhubs;
 
+import dev.flinkpipelines.eventhubs.internal.EventHubsFormat;
+import dev.flinkpipelines.eventhubs.internal.EventHubsOptions;
 import dev.flinkpipelines.kafka.RecordSinkBuilder;
+import dev.flinkpipelines.kafka.internal.producer.Serializers;
 import dev.flinkpipelines.spi.SinkFormat;
+import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.jspecify.annotations.Nullable;
 
 /** Builds a sink of format {@code eventhubs}. {@code docs/event-hubs.md} describes each option. */
@@ -32,7 +36,8 @@ public final class EventHubsSink extends RecordSinkBuilder<EventHubsSink> {
   }
 
   @Override
-  protected SinkFormat format() {
-    return new EventHubsFormat(serializers(), tokens);
+  protected SinkFormat format(
+      @Nullable SerializationSchema<?> key, @Nullable SerializationSchema<?> value) {
+    return new EventHubsFormat(new Serializers(key, value), tokens);
   }
 }

@@ -1,11 +1,15 @@
 package dev.flinkpipelines.kafka;
 
+import dev.flinkpipelines.kafka.internal.producer.KafkaOptions;
 import dev.flinkpipelines.spi.SinkBuilder;
+import dev.flinkpipelines.spi.SinkFormat;
 import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.jspecify.annotations.Nullable;
 
 /** The builder methods of all sinks that speak Kafka's protocol. */
 public abstract class RecordSinkBuilder<B extends RecordSinkBuilder<B>> extends SinkBuilder<B> {
-  private Serializers serializers = Serializers.NONE;
+  private @Nullable SerializationSchema<?> keys;
+  private @Nullable SerializationSchema<?> values;
 
   public B topic(String topic) {
     return set(KafkaOptions.TOPIC, topic);
@@ -22,13 +26,13 @@ public abstract class RecordSinkBuilder<B extends RecordSinkBuilder<B>> extends 
 
   /** Makes each value from the whole element, which must be of the schema's type. */
   public B valueSerializer(SerializationSchema<?> schema) {
-    serializers = new Serializers(serializers.key(), schema);
+    values = schema;
     return self();
   }
 
   /** Makes each key from the whole element, which must be of the schema's type. */
   public B keySerializer(SerializationSchema<?> schema) {
-    serializers = new Serializers(schema, serializers.value());
+    keys = schema;
     return self();
   }
 
@@ -41,7 +45,12 @@ public abstract class RecordSinkBuilder<B extends RecordSinkBuilder<B>> extends 
     return option("kafka." + key, value);
   }
 
-  protected final Serializers serializers() {
-    return serializers;
+  @Override
+  protected final SinkFormat format() {
+    return format(keys, values);
   }
+
+  /** Returns the format, with the serializers that were given. */
+  protected abstract SinkFormat format(
+      @Nullable SerializationSchema<?> key, @Nullable SerializationSchema<?> value);
 }

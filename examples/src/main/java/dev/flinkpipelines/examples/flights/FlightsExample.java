@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.PipelineRun;
-import dev.flinkpipelines.examples.local.DeltaReader;
-import dev.flinkpipelines.examples.local.LocalKafka;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.testing.local.DeltaReader;
+import dev.flinkpipelines.testing.local.LocalKafka;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;

@@ -1,5 +1,0 @@
-/** Brings a changelog to a sink in an order that leaves each key on its right row. */
-@NullMarked
-package dev.flinkpipelines.change;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,108 @@
+package dev.flinkpipelines.internal.commit;
+
+import dev.flinkpipelines.commit.MessageWriter;
+import dev.flinkpipelines.failure.RejectedRowException;
+import dev.flinkpipelines.internal.flink.TaskOperator;
+import dev.flinkpipelines.internal.flow.Rejects;
+import dev.flinkpipelines.spi.FlowContext;
+import java.util.Optional;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
+
+/** Runs a {@link MessageWriter}, and sends its message ahead of each barrier and at the end. */
+final class WriterOperator<T, M> extends TaskOperator<byte[]>
+    implements OneInputStreamOperator<T, byte[]>, BoundedOneInput, Rejects.Source {
+  private static final long serialVersionUID = 1L;
+
+  private final FlowContext<T> flow;
+  private final WriteProtocol<T, M> protocol;
+
+  private final Rejects<T> rejects;
+
+  private transient Backlog backlog;
+  private transient MessageWriter<T, M> writer;
+  private transient Counter recordsSent;
+  private transient Counter bytesSent;
+  private transient Counter errors;
+  private transient boolean unflushed;
+
+  WriterOperator(FlowContext<T> flow, WriteProtocol<T, M> protocol) {
+    this.flow = flow;
+    this.protocol = protocol;
+    this.rejects = new Rejects<>(flow);
+  }
+
+  @Override
+  public Optional<Rejects<?>> rejects() {
+    return protocol.rejectsRows() ? Optional.of(rejects) : Optional.empty();
+  }
+
+  @Override
+  public void open() {
+    recordsSent = getMetricGroup().counter("numRecordsSend");
+    bytesSent = getMetricGroup().counter("numBytesSend");
+    errors = getMetricGroup().counter("numRecordsSendErrors");
+    backlog = new Backlog(flow, getRuntimeContext());
+    try {
+      writer = protocol.openWriter(flow.resolveOptions(), getRuntimeContext());
+    } catch (Exception e) {
+      throw flow.blame(e);
+    }
+  }
+
+  @Override
+  public void processElement(StreamRecord<T> element) {
+    try {
+      if (!unflushed) {
+        // The backlog grows only at checkpoints, so one look after each is enough.
+        backlog.awaitRoom();
+      }
+      writer.write(element.getValue());
+      unflushed = true;
+      recordsSent.inc();
+    } catch (RejectedRowException e) {
+      errors.inc();
+      rejects.divert(element.getValue(), e, output);
+    } catch (Exception e) {
+      errors.inc();
+      throw flow.blame(e);
+    }
+  }
+
+  @Override
+  public void prepareSnapshotPreBarrier(long checkpointId) {
+    flush();
+    backlog.barrierPassed();
+  }
+
+  @Override
+  public void endInput() {
+    flush();
+  }
+
+  private void flush() {
+    if (!unflushed) {
+      return;
+    }
+    byte[] message;
+    try {
+      message = Commits.encode(protocol, writer.flush());
+    } catch (Exception e) {
+      // Flink may only decline the checkpoint and go on, but these rows are in no later one.
+      RuntimeException failure = flow.blame(e);
+      task().fail(failure);
+      throw failure;
+    }
+    unflushed = false;
+    bytesSent.inc(writer.bytesWritten() - bytesSent.getCount());
+    output.collect(new StreamRecord<>(message));
+  }
+
+  @Override
+  public void close() throws Exception {
+    IOUtils.closeAll(writer, super::close);
+  }
+}

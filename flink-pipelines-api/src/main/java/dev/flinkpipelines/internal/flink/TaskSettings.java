@@ -1,0 +1,28 @@
+package dev.flinkpipelines.internal.flink;
+
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.GlobalConfiguration;
+import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
+
+/** The Flink settings in force for a task. */
+public final class TaskSettings {
+  private TaskSettings() {}
+
+  /** Returns the TaskManager's settings, overlaid with the job's. */
+  public static Configuration of(RuntimeContext task) {
+    var settings = new Configuration();
+    if (task instanceof StreamingRuntimeContext streaming) {
+      settings.addAll(streaming.getTaskManagerRuntimeInfo().getConfiguration());
+      settings.addAll(streaming.getJobConfiguration());
+    }
+    return settings;
+  }
+
+  /** Does the same where Flink gives no context, from the TaskManager's {@code config.yaml}. */
+  public static Configuration of(Configuration job) {
+    Configuration settings = GlobalConfiguration.loadConfiguration();
+    settings.addAll(job);
+    return settings;
+  }
+}

@@ -1,0 +1,102 @@
+package dev.flinkpipelines.internal.model;
+
+import dev.flinkpipelines.internal.flink.Unattached;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.jspecify.annotations.Nullable;
+
+/** All that the user has declared, unchecked. */
+public final class Definition {
+  /** Stands for every flow in a refresh request. */
+  public static final String ALL = "*";
+
+  private final String name;
+  private final StreamExecutionEnvironment env;
+  private final Formats formats = new Formats();
+  private final List<Dataset.Sink> sinks = new ArrayList<>();
+  private final List<Dataset.View> views = new ArrayList<>();
+  private final List<FlowDefinition<?>> flows = new ArrayList<>();
+  private final Set<String> refreshed = new TreeSet<>();
+  private final Set<String> removed = new TreeSet<>();
+  private @Nullable String storage;
+  private boolean closed;
+
+  public Definition(String name, StreamExecutionEnvironment env) {
+    this.name = name;
+    this.env = env;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public StreamExecutionEnvironment env() {
+    return env;
+  }
+
+  public Formats formats() {
+    return formats;
+  }
+
+  public List<Dataset.Sink> sinks() {
+    return sinks;
+  }
+
+  public List<Dataset.View> views() {
+    return views;
+  }
+
+  public void add(FlowDefinition<?> flow) {
+    if (flows.isEmpty()) {
+      env.addOperator(new Unattached(name));
+    }
+    flows.add(flow);
+  }
+
+  /** Refuses a declaration that would come too late to have any effect. */
+  public void requireOpen() {
+    if (closed) {
+      throw new IllegalStateException(
+          "Pipeline '%s' has already been run, started or compiled. Declare everything before that, and make that call once."
+              .formatted(name));
+    }
+  }
+
+  /** Ends the declarations, as the flows are about to be attached. */
+  public void close() {
+    closed = true;
+    env.getTransformations()
+        .removeIf(step -> step instanceof Unattached && step.getName().equals(name));
+  }
+
+  /** Returns the user's flows, each followed by its quarantines. */
+  public List<FlowDefinition<?>> flows() {
+    return flows.stream().flatMap(flow -> flow.family().stream()).toList();
+  }
+
+  public Set<String> refreshed() {
+    return refreshed;
+  }
+
+  public Set<String> removed() {
+    return removed;
+  }
+
+  public void setStorage(String uri) {
+    storage = uri.strip();
+  }
+
+  /** Returns the storage folder, given or derived. A path with no scheme is on the default one. */
+  public Optional<String> storage() {
+    return Optional.ofNullable(storage)
+        .or(() ->
+            env.getConfiguration()
+                .getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY)
+                .map(folder -> folder + "/" + name));
+  }
+}

@@ -1,0 +1,22 @@
+package dev.flinkpipelines.internal.model;
+
+import java.io.Serializable;
+import org.apache.flink.api.common.functions.FilterFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A named test of a flow's rows.
+ *
+ * @param quarantine the sink for failing rows, if the action is to quarantine them
+ */
+public record Expectation<T>(
+    String name, FilterFunction<T> test, Action action, @Nullable String quarantine)
+    implements Serializable {
+  /** What a failing row gets. */
+  public enum Action {
+    KEEP,
+    DROP,
+    FAIL,
+    QUARANTINE
+  }
+}

@@ -1,0 +1,158 @@
+package dev.flinkpipelines.internal.model;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flinkpipelines.row.QuarantinedRow;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.jspecify.annotations.Nullable;
+
+/** A flow as the user has declared it. */
+public final class FlowDefinition<T> implements Node {
+  private final String name;
+  private final String target;
+
+  private final boolean updates;
+  private final List<Expectation<T>> expectations = new ArrayList<>();
+
+  private FlowInput<T> input;
+  private @Nullable String rejectsSink;
+  private String id;
+  private @Nullable Integer parallelism;
+  private @Nullable String formerSink;
+  private boolean startsFromNow;
+  private boolean dropsPendingCommits;
+
+  public FlowDefinition(String name, String target, FlowInput<T> input, boolean updates) {
+    this.name = requireNonNull(name, "name");
+    this.id = name;
+    this.target = requireNonNull(target, "target");
+    this.input = input;
+    this.updates = updates;
+  }
+
+  @Override
+  public String label() {
+    return "flow '" + name + "'";
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public String target() {
+    return target;
+  }
+
+  public FlowInput<T> input() {
+    return input;
+  }
+
+  /** Puts what a query has come to in place of its text. */
+  public void resolve(FlowInput<T> resolved) {
+    input = resolved;
+  }
+
+  /** Returns the type of the rows, which is not known of a query that has not been resolved. */
+  public Optional<TypeInformation<T>> type() {
+    return switch (input) {
+      case FlowInput.Rows<T> rows -> Optional.of(rows.stream().getType());
+      case FlowInput.Diverted<T>(TypeInformation<T> type) -> Optional.of(type);
+      case FlowInput.Text<T> _, FlowInput.Refused<T> _ -> Optional.empty();
+    };
+  }
+
+  public boolean updates() {
+    return updates;
+  }
+
+  public List<Expectation<T>> expectations() {
+    return expectations;
+  }
+
+  public Optional<String> rejectsSink() {
+    return Optional.ofNullable(rejectsSink);
+  }
+
+  public void setRejectsSink(String sink) {
+    rejectsSink = sink;
+  }
+
+  public boolean isQuarantine() {
+    return input instanceof FlowInput.Diverted;
+  }
+
+  /**
+   * Returns a flow {@code <name>.<sink>} for each sink that this one sends rows to in quarantine.
+   */
+  public List<FlowDefinition<QuarantinedRow>> quarantines() {
+    return Stream.concat(expectations.stream().map(Expectation::quarantine), Stream.of(rejectsSink))
+        .filter(Objects::nonNull)
+        .distinct()
+        .map(sink -> {
+          var quarantine =
+              new FlowDefinition<>(
+                  name + "." + sink,
+                  sink,
+                  new FlowInput.Diverted<>(TypeInformation.of(QuarantinedRow.class)),
+                  false);
+          quarantine.setId(id + "." + sink);
+          return quarantine;
+        })
+        .toList();
+  }
+
+  /** Returns this flow and its quarantines. They start, finish and are refreshed together. */
+  public List<FlowDefinition<?>> family() {
+    return Stream.<FlowDefinition<?>>concat(Stream.of(this), quarantines().stream()).toList();
+  }
+
+  /** Returns the name that keys the flow's state and storage. */
+  public String id() {
+    return id;
+  }
+
+  public Scope scope() {
+    return new Scope(Scope.Kind.FLOW, id);
+  }
+
+  public Optional<Integer> parallelism() {
+    return Optional.ofNullable(parallelism);
+  }
+
+  public boolean movedFrom(String sink) {
+    return sink.equals(formerSink);
+  }
+
+  public boolean startsFromNow() {
+    return startsFromNow;
+  }
+
+  public void setId(String id) {
+    this.id = id;
+  }
+
+  public void setParallelism(int parallelism) {
+    this.parallelism = parallelism;
+  }
+
+  public void setFormerSink(String formerSink) {
+    this.formerSink = formerSink;
+  }
+
+  public void setStartsFromNow() {
+    startsFromNow = true;
+  }
+
+  public boolean dropsPendingCommits() {
+    return dropsPendingCommits;
+  }
+
+  public void setDropsPendingCommits() {
+    dropsPendingCommits = true;
+  }
+}

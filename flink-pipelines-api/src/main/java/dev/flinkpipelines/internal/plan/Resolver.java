@@ -1,0 +1,104 @@
+package dev.flinkpipelines.internal.plan;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.failure.Problem;
+import dev.flinkpipelines.internal.model.Dataset;
+import dev.flinkpipelines.internal.model.Definition;
+import dev.flinkpipelines.internal.model.FlowDefinition;
+import dev.flinkpipelines.internal.model.FlowInput;
+import dev.flinkpipelines.internal.model.Node;
+import dev.flinkpipelines.internal.wording.Names;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Turns each query that is text into a stream, after the flows into the datasets that it reads. */
+final class Resolver {
+  private final Definition definition;
+  private final Map<String, Dataset> datasets = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final DirectedGraph<Node> graph = new DirectedGraph<>();
+  private final Set<FlowDefinition<?>> begun = new HashSet<>();
+  private final List<Problem> problems = new ArrayList<>();
+
+  private Resolver(Definition definition) {
+    this.definition = definition;
+  }
+
+  /**
+   * Resolves the flows that it can, and returns the problems of the others. Those can be tried
+   * again.
+   */
+  static List<Problem> resolve(Definition definition) {
+    return new Resolver(definition).resolveAll();
+  }
+
+  private List<Problem> resolveAll() {
+    List<FlowDefinition<?>> flows = definition.flows();
+    definition.sinks().forEach(sink -> datasets.put(sink.name(), sink));
+    for (FlowDefinition<?> flow : flows) {
+      for (FlowDefinition<?> writer : flow.family()) {
+        Optional.ofNullable(datasets.get(writer.target()))
+            .ifPresent(target -> graph.addEdge(flow, target));
+      }
+    }
+    // A sink may have the name of a view, and a query can mean only the view.
+    definition.views().forEach(view -> datasets.put(view.name(), view));
+    flows.forEach(this::resolveOnce);
+    return problems;
+  }
+
+  private <T> void resolveOnce(FlowDefinition<T> flow) {
+    if (!begun.add(flow)) {
+      return;
+    }
+    if (flow.input() instanceof FlowInput.Text<T> text) {
+      try {
+        flow.resolve(TextQueries.plan(definition.env(), flow, text, name -> read(flow, name)));
+      } catch (PipelineException e) {
+        e.details().forEach(problem -> problems.add(problem.in(flow.name(), flow.target())));
+      }
+    }
+    if (flow.input() instanceof FlowInput.Refused<T>(String cause)) {
+      problems.add(Problem.of(cause).in(flow.name(), flow.target()));
+    }
+  }
+
+  private Dataset.View read(FlowDefinition<?> reader, String name) {
+    Dataset dataset = datasets.get(name);
+    if (dataset == null) {
+      throw new PipelineException(
+          "its query reads '%s', but there is no such view.%s"
+              .formatted(
+                  name,
+                  Names.suggest(name, definition.views().stream().map(Dataset::name).toList())));
+    }
+    graph.addEdge(dataset, reader);
+    for (Node writer : graph.predecessors(dataset)) {
+      if (writer instanceof FlowDefinition<?> flow) {
+        resolveOnce(flow);
+      }
+    }
+    Optional<List<Node>> cycle = graph.cycleThrough(reader);
+    if (cycle.isPresent()) {
+      throw new PipelineException(
+          cycle.get().stream()
+              .map(Node::label)
+              .collect(joining(" -> ", "its query is part of a cycle: ", ".")));
+    }
+    return switch (dataset) {
+      case Dataset.View view -> view;
+      case Dataset.Sink sink ->
+          throw new PipelineException(
+              "its query reads "
+                  + sink.label()
+                  + ", but a sink can only be written. Name the stream that feeds it with"
+                  + " view(...), and read that.");
+    };
+  }
+}

@@ -1,0 +1,31 @@
+package dev.flinkpipelines.internal.plan;
+
+import dev.flinkpipelines.internal.model.Scope;
+import dev.flinkpipelines.internal.storage.RunStorage;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one run continues a pipeline's history. A scope that is in no map is at generation 0.
+ *
+ * @param finished the scopes to leave out, because their work is done
+ * @param rewoundTo the restored snapshot's id, for the flows that storage knows to have passed it
+ * @param refreshId the id of the refresh request that this run applies to {@code refreshedById}
+ */
+public record RunPlan(
+    @Nullable RunStorage storage,
+    Map<Scope, Integer> generations,
+    Map<Scope, Integer> sinkGenerations,
+    Set<Scope> finished,
+    Map<Scope, Long> rewoundTo,
+    @Nullable String refreshId,
+    Set<Scope> refreshedById) {
+  public int generation(Scope scope) {
+    return generations.getOrDefault(scope, 0);
+  }
+
+  public int sinkGeneration(Scope flow) {
+    return sinkGenerations.getOrDefault(flow, 0);
+  }
+}

@@ -1,0 +1,325 @@
+package dev.flinkpipelines.internal.row;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.wording.Names;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Field;
+import java.lang.reflect.GenericArrayType;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.lang.reflect.WildcardType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.net.URI;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.MonthDay;
+import java.time.OffsetDateTime;
+import java.time.OffsetTime;
+import java.time.Period;
+import java.time.Year;
+import java.time.YearMonth;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeutils.CompositeType;
+import org.apache.flink.api.java.typeutils.ListTypeInfo;
+import org.apache.flink.api.java.typeutils.MapTypeInfo;
+import org.apache.flink.api.java.typeutils.ObjectArrayTypeInfo;
+import org.apache.flink.api.java.typeutils.PojoTypeInfo;
+import org.apache.flink.api.java.typeutils.SetTypeInfo;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataTypeQueryable;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.BooleanType;
+import org.apache.flink.table.types.logical.DateType;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.DoubleType;
+import org.apache.flink.table.types.logical.FloatType;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LocalZonedTimestampType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.SmallIntType;
+import org.apache.flink.table.types.logical.TimestampType;
+import org.apache.flink.table.types.logical.TinyIntType;
+import org.apache.flink.table.types.logical.VarBinaryType;
+import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Derives column types from Flink's type information, and from the Java declarations wherever Flink
+ * saw only an opaque class: {@code java.time} values, enums, sets and records that are not public.
+ */
+public final class ColumnTypes {
+  private static final int MAX_DEPTH = 50;
+  private static final LogicalType STRING = VarCharType.STRING_TYPE;
+  private static final Map<Class<?>, LogicalType> SCALARS = scalars();
+
+  private final List<String> problems = new ArrayList<>();
+  private final Set<Class<?>> enclosing = new HashSet<>();
+
+  private ColumnTypes() {}
+
+  public static LogicalType of(TypeInformation<?> elements) {
+    var types = new ColumnTypes();
+    LogicalType type = types.fromInformation(elements, "");
+    PipelineException.throwIfAny(types.problems);
+    return type;
+  }
+
+  /** Returns the fields that hold an object's data, in declaration order, inherited ones first. */
+  static List<Field> fieldsOf(Class<?> type) {
+    List<Field> fields = new ArrayList<>();
+    if (type.getSuperclass() != null) {
+      fields.addAll(fieldsOf(type.getSuperclass()));
+    }
+    for (Field field : type.getDeclaredFields()) {
+      int modifiers = field.getModifiers();
+      if (!Modifier.isStatic(modifiers)
+          && !Modifier.isTransient(modifiers)
+          && !field.isSynthetic()) {
+        fields.add(field);
+      }
+    }
+    return fields;
+  }
+
+  static String child(String path, String name) {
+    return path.isEmpty() ? name : path + "." + name;
+  }
+
+  private LogicalType fromInformation(TypeInformation<?> information, String path) {
+    return switch (information) {
+      case DataTypeQueryable table -> normalize(table.getDataType().getLogicalType(), path);
+      case PojoTypeInfo<?> pojo -> fromFields(pojo.getTypeClass(), pojo, path);
+      case CompositeType<?> composite -> {
+        List<String> names = List.of(composite.getFieldNames());
+        yield struct(
+            names, i -> fromInformation(composite.getTypeAt(i), child(path, names.get(i))), path);
+      }
+      case ListTypeInfo<?> list -> new ArrayType(fromInformation(list.getElementTypeInfo(), path));
+      case SetTypeInfo<?> set -> new ArrayType(fromInformation(set.getElementTypeInfo(), path));
+      case ObjectArrayTypeInfo<?, ?> array ->
+          new ArrayType(fromInformation(array.getComponentInfo(), path));
+      case MapTypeInfo<?, ?> map ->
+          new MapType(
+              fromInformation(map.getKeyTypeInfo(), path),
+              fromInformation(map.getValueTypeInfo(), path));
+      default -> fromClass(information.getTypeClass(), path);
+    };
+  }
+
+  private LogicalType fromDeclaration(Type type, String path) {
+    if (type instanceof Class<?> plain) {
+      return fromClass(plain, path);
+    } else if (type instanceof WildcardType wildcard) {
+      return fromDeclaration(wildcard.getUpperBounds()[0], path);
+    } else if (type instanceof GenericArrayType array) {
+      return new ArrayType(fromDeclaration(array.getGenericComponentType(), path));
+    } else if (type instanceof ParameterizedType generic
+        && generic.getRawType() instanceof Class<?> raw) {
+      Type[] arguments = generic.getActualTypeArguments();
+      if (raw == Optional.class) {
+        return fromDeclaration(arguments[0], path);
+      } else if (Collection.class.isAssignableFrom(raw) && arguments.length == 1) {
+        return new ArrayType(fromDeclaration(arguments[0], path));
+      } else if (Map.class.isAssignableFrom(raw) && arguments.length == 2) {
+        return new MapType(
+            fromDeclaration(arguments[0], path), fromDeclaration(arguments[1], path));
+      }
+    }
+    return unsupported(path, type.getTypeName());
+  }
+
+  private LogicalType fromClass(Class<?> type, String path) {
+    LogicalType scalar = SCALARS.get(MethodType.methodType(type).wrap().returnType());
+    if (scalar != null) {
+      return scalar;
+    } else if (type.isEnum()) {
+      return STRING;
+    } else if (type.isArray()) {
+      return new ArrayType(fromClass(type.getComponentType(), path));
+    } else if (type == Row.class || RowData.class.isAssignableFrom(type)) {
+      return problem(
+          path,
+          "is a "
+              + type.getSimpleName()
+              + " with unknown fields. State them with returns(Types.ROW_NAMED(...)) or"
+              + " returns(InternalTypeInfo.of(...)).");
+    } else if (Modifier.isAbstract(type.getModifiers()) || type.getName().startsWith("java.")) {
+      return unsupported(path, type.getName());
+    }
+    return fromFields(type, null, path);
+  }
+
+  private LogicalType fromFields(Class<?> type, @Nullable PojoTypeInfo<?> pojo, String path) {
+    if (!enclosing.add(type)) {
+      return problem(
+          path, "makes " + type.getName() + " contain itself, which no schema can hold.");
+    }
+    List<Field> fields = fieldsOf(type);
+    LogicalType struct =
+        struct(
+            fields.stream().map(Field::getName).toList(),
+            i -> fromField(fields.get(i), pojo, path),
+            path);
+    enclosing.remove(type);
+    return struct;
+  }
+
+  private LogicalType fromField(Field field, @Nullable PojoTypeInfo<?> owner, String parent) {
+    String path = child(parent, field.getName());
+    DataTypeHint hint = field.getAnnotation(DataTypeHint.class);
+    if (hint != null && !hint.value().isEmpty()) {
+      try {
+        return normalize(
+            LogicalTypeParser.parse(hint.value(), field.getDeclaringClass().getClassLoader()),
+            path);
+      } catch (ValidationException e) {
+        return problem(path, "has a @DataTypeHint that is not a type: " + e.getMessage());
+      }
+    }
+    if (!field.trySetAccessible()) {
+      return problem(path, "cannot be read: " + field.getDeclaringClass() + " is not open.");
+    }
+    int known = problems.size();
+    LogicalType declared = fromDeclaration(field.getGenericType(), path);
+    if (problems.size() == known || owner == null || owner.getFieldIndex(field.getName()) < 0) {
+      return declared;
+    }
+    // Only Flink knows what a type variable or a Row stands for in this stream.
+    TypeInformation<?> resolved = owner.getTypeAt(owner.getFieldIndex(field.getName()));
+    problems.subList(known, problems.size()).clear();
+    return fromInformation(resolved, path);
+  }
+
+  private LogicalType normalize(LogicalType type, String path) {
+    return switch (type.getTypeRoot()) {
+      case ROW, STRUCTURED_TYPE -> {
+        List<String> names = LogicalTypeChecks.getFieldNames(type);
+        yield struct(
+            names, i -> normalize(type.getChildren().get(i), child(path, names.get(i))), path);
+      }
+      case ARRAY -> new ArrayType(normalize(type.getChildren().getFirst(), path));
+      case MAP ->
+          new MapType(
+              normalize(type.getChildren().getFirst(), path),
+              normalize(type.getChildren().get(1), path));
+      case MULTISET -> new MapType(normalize(type.getChildren().getFirst(), path), new IntType());
+      case CHAR, VARCHAR -> STRING;
+      case BINARY, VARBINARY -> new VarBinaryType(VarBinaryType.MAX_LENGTH);
+      case BOOLEAN,
+          TINYINT,
+          SMALLINT,
+          INTEGER,
+          BIGINT,
+          FLOAT,
+          DOUBLE,
+          DECIMAL,
+          DATE,
+          TIMESTAMP_WITHOUT_TIME_ZONE,
+          TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+          type.copy(true);
+      case RAW ->
+          problem(
+              path,
+              "is a %s that Flink's Table API took for opaque. State its SQL type where the stream becomes a table: fromDataStream(stream, Schema.newBuilder().column(...).build())."
+                  .formatted(type.getDefaultConversion().getName()));
+      default -> unsupported(path, type.asSummaryString());
+    };
+  }
+
+  private LogicalType struct(List<String> names, IntFunction<LogicalType> typeAt, String path) {
+    if (names.isEmpty()) {
+      return problem(path, "has no fields.");
+    } else if (path.chars().filter(c -> c == '.').count() >= MAX_DEPTH) {
+      return problem(path, "is nested more than " + MAX_DEPTH + " levels deep.");
+    } else if (new HashSet<>(names).size() < names.size()) {
+      return problem(path, "has two fields of one name among " + Names.quoted(names) + ".");
+    }
+    return new RowType(
+        IntStream.range(0, names.size())
+            .mapToObj(i -> new RowType.RowField(names.get(i), typeAt.apply(i)))
+            .toList());
+  }
+
+  private LogicalType unsupported(String path, String type) {
+    return problem(
+        path,
+        "has the unsupported type "
+            + type
+            + ". Convert it to a string, number, date, timestamp, list, map or record.");
+  }
+
+  private LogicalType problem(String path, String problem) {
+    problems.add((path.isEmpty() ? "the stream's element " : "column '" + path + "' ") + problem);
+    return STRING;
+  }
+
+  private static Map<Class<?>, LogicalType> scalars() {
+    Map<Class<?>, LogicalType> types = new HashMap<>();
+    types.put(Boolean.class, new BooleanType());
+    types.put(Byte.class, new TinyIntType());
+    types.put(Short.class, new SmallIntType());
+    types.put(Integer.class, new IntType());
+    types.put(Long.class, new BigIntType());
+    types.put(Float.class, new FloatType());
+    types.put(Double.class, new DoubleType());
+    types.put(BigDecimal.class, new DecimalType(38, 18));
+    types.put(BigInteger.class, new DecimalType(38, 0));
+    types.put(byte[].class, new VarBinaryType(VarBinaryType.MAX_LENGTH));
+    types.put(LocalDate.class, new DateType());
+    types.put(java.sql.Date.class, new DateType());
+    types.put(LocalDateTime.class, new TimestampType(6));
+    Stream.of(
+            Instant.class,
+            OffsetDateTime.class,
+            ZonedDateTime.class,
+            java.sql.Timestamp.class,
+            java.util.Date.class)
+        .forEach(instant -> types.put(instant, new LocalZonedTimestampType(6)));
+    // No target has a type for these, and their toString() is a standard form that loses nothing.
+    Stream.of(
+            String.class,
+            CharSequence.class,
+            Character.class,
+            UUID.class,
+            URI.class,
+            LocalTime.class,
+            OffsetTime.class,
+            Duration.class,
+            Period.class,
+            Year.class,
+            YearMonth.class,
+            MonthDay.class,
+            ZoneId.class,
+            ZoneOffset.class)
+        .forEach(text -> types.put(text, STRING));
+    return Map.copyOf(types);
+  }
+}

@@ -1,5 +1,0 @@
-/** What every operator of a pipeline needs from the task that runs it. */
-@NullMarked
-package dev.flinkpipelines.runtime;
-
-import org.jspecify.annotations.NullMarked;

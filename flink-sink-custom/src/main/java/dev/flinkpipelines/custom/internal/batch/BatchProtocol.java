@@ -1,0 +1,47 @@
+package dev.flinkpipelines.custom.internal.batch;
+
+import dev.flinkpipelines.BatchHandler;
+import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.internal.commit.Backlog;
+import dev.flinkpipelines.internal.commit.CommitProtocol;
+import dev.flinkpipelines.internal.commit.EpochTarget;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.io.IOException;
+import java.util.function.Supplier;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+/** Commits a cut by handing its batches to the user's handler. */
+record BatchProtocol<T>(FlowContext<T> flow, BatchHandler<T> handler, SpillFolder spills)
+    implements CommitProtocol<Cut> {
+  @Override
+  public SimpleVersionedSerializer<Cut> serializer() {
+    return new Cut.Serializer();
+  }
+
+  @Override
+  public long rowsIn(Cut cut) {
+    return cut.rows();
+  }
+
+  @Override
+  public Backlog.Limit backlogLimit(SinkOptions options) {
+    return Backlog.Limit.ofBytes(options.get(BatchSettings.MAX_BACKLOG).getBytes());
+  }
+
+  @Override
+  public long weigh(Supplier<Cut> cut, int storedBytes) {
+    return cut.get().weight();
+  }
+
+  @Override
+  public boolean waitsOutOutages() {
+    return true;
+  }
+
+  @Override
+  public EpochTarget<Cut> openTarget(SinkOptions options, RuntimeContext task) throws IOException {
+    return new BatchTarget<>(this, options, task);
+  }
+}

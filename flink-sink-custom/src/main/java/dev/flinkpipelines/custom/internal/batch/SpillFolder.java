@@ -1,0 +1,40 @@
+package dev.flinkpipelines.custom.internal.batch;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.storage.Folder;
+import dev.flinkpipelines.internal.storage.RunId;
+import dev.flinkpipelines.internal.storage.RunStorage;
+import dev.flinkpipelines.spi.FlowContext;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Locale;
+
+/**
+ * A flow's spill files. Their names sort by run and by the last barrier that their packer had
+ * passed, which is how those that a crash orphaned are told from those still on their way.
+ */
+record SpillFolder(Folder folder, Folder handled, RunId run) implements Serializable {
+  static SpillFolder of(FlowContext<?> flow) {
+    RunStorage storage = FlowIdentity.of(flow).storage();
+    if (storage == null) {
+      throw new PipelineException(
+          "foreach-batch keeps its batches in storage. Call pipeline.storage(...).");
+    }
+    Folder sink = storage.pipeline().sinkFolder(FlowIdentity.of(flow).id());
+    return new SpillFolder(sink.resolve("spill"), sink.resolve("handled"), storage.run());
+  }
+
+  /** Returns what the names of files written after a checkpoint's barrier start with. */
+  String prefix(long checkpoint) {
+    return String.format(Locale.ROOT, "%s_%019d_", run, checkpoint);
+  }
+
+  void deleteBefore(String prefix) throws IOException {
+    for (String name : folder.list()) {
+      if (name.compareTo(prefix) < 0) {
+        folder.delete(name);
+      }
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package dev.flinkpipelines.custom.internal.function;
+
+import dev.flinkpipelines.RowWriter;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.failure.RejectedRowException;
+import dev.flinkpipelines.internal.flink.TaskOperator;
+import dev.flinkpipelines.internal.flow.Rejects;
+import dev.flinkpipelines.spi.FlowContext;
+import java.util.Optional;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.RunnableWithException;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a {@link RowWriter} in each subtask. */
+public final class ForeachOperator<T> extends TaskOperator<Void>
+    implements OneInputStreamOperator<T, Void>, BoundedOneInput, Rejects.Source {
+  private static final long serialVersionUID = 1L;
+
+  private final FlowContext<T> flow;
+  private final RowWriter<T> rows;
+  private final Rejects<T> rejects;
+
+  private transient boolean isOpen;
+  private transient boolean inputEnded;
+  private transient @Nullable Throwable error;
+
+  public ForeachOperator(FlowContext<T> flow, RowWriter<T> rows) {
+    this.flow = flow;
+    this.rows = rows;
+    this.rejects = new Rejects<>(flow);
+  }
+
+  @Override
+  public Optional<Rejects<?>> rejects() {
+    return Optional.of(rejects);
+  }
+
+  @Override
+  public void open() {
+    run(() -> rows.open(getRuntimeContext().getTaskInfo().getIndexOfThisSubtask()));
+    isOpen = true;
+  }
+
+  @Override
+  public void processElement(StreamRecord<T> element) {
+    run(() -> {
+      try {
+        rows.process(element.getValue());
+      } catch (RejectedRowException e) {
+        rejects.divert(element.getValue(), e, output);
+      }
+    });
+  }
+
+  @Override
+  public void prepareSnapshotPreBarrier(long checkpointId) {
+    if (!inputEnded) {
+      flush();
+    }
+  }
+
+  @Override
+  public void endInput() {
+    inputEnded = true;
+    flush();
+  }
+
+  private void flush() {
+    try {
+      run(rows::flush);
+    } catch (RuntimeException e) {
+      // Flink may only decline the checkpoint and go on, and the next flush may not have these
+      // rows.
+      task().fail(e);
+      throw e;
+    }
+  }
+
+  @Override
+  public void close() throws Exception {
+    IOUtils.closeAll(isOpen ? () -> run(() -> rows.close(error)) : null, super::close);
+  }
+
+  private void run(RunnableWithException step) {
+    try {
+      UserCode.run(step);
+    } catch (Exception e) {
+      error = e instanceof PipelineException && e.getCause() != null ? e.getCause() : e;
+      throw flow.blame(e);
+    }
+  }
+}

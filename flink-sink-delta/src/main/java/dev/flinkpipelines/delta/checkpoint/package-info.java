@@ -1,8 +1,0 @@
-/**
- * A log's checkpoints, read and written as the JSON actions that commits hold. Kernel's own drop
- * tombstones, statistics in structs and a file's clustering. Not for users.
- */
-@NullMarked
-package dev.flinkpipelines.delta.checkpoint;
-
-import org.jspecify.annotations.NullMarked;

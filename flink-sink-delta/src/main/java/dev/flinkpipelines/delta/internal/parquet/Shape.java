@@ -1,0 +1,38 @@
+package dev.flinkpipelines.delta.internal.parquet;
+
+import java.util.List;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.jspecify.annotations.Nullable;
+
+/** What to read from a row and how to store it: one tree for both sides. */
+public sealed interface Shape {
+  /**
+   * A column, a field of a struct, or the element, key or value of a collection.
+   *
+   * @param name the name in the file
+   * @param path the name in errors
+   * @param position the index in the enclosing row, or {@link #ABSENT} to store nulls
+   */
+  record Field(
+      String name, @Nullable Integer id, boolean required, String path, int position, Shape shape) {
+    public static final int ABSENT = -1;
+  }
+
+  /** A struct that is read from a row of {@code arity} fields. */
+  record Struct(int arity, List<Field> fields) implements Shape {}
+
+  /** An array. */
+  record ListOf(Field element) implements Shape {}
+
+  /** A map. */
+  record MapOf(Field key, Field value) implements Shape {}
+
+  /** A single value of the given type, which the row holds as that type unless there is a cast. */
+  record Leaf(LogicalType type, @Nullable Cast cast) implements Shape {}
+
+  /** Reads a value that is not null and returns it in Flink's internal form of another type. */
+  interface Cast {
+    Object read(RowData row, int position);
+  }
+}

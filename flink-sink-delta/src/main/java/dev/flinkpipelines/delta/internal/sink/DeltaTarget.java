@@ -1,0 +1,304 @@
+package dev.flinkpipelines.delta.internal.sink;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.flinkpipelines.delta.internal.sink.rewrite.KeptValues;
+import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
+import dev.flinkpipelines.delta.internal.sink.rewrite.Upsert;
+import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
+import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
+import dev.flinkpipelines.delta.internal.table.log.Change;
+import dev.flinkpipelines.delta.internal.table.log.DataFile;
+import dev.flinkpipelines.delta.internal.table.log.LogHistory;
+import dev.flinkpipelines.delta.internal.table.log.OwnCommits;
+import dev.flinkpipelines.delta.internal.table.log.TableFile;
+import dev.flinkpipelines.delta.internal.table.log.TableLog;
+import dev.flinkpipelines.delta.internal.table.schema.Compatibility;
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
+import dev.flinkpipelines.delta.internal.table.schema.Unfilled;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.commit.Epoch;
+import dev.flinkpipelines.internal.commit.EpochId;
+import dev.flinkpipelines.internal.commit.EpochTarget;
+import dev.flinkpipelines.internal.commit.TargetState;
+import io.delta.kernel.Snapshot;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits each epoch as one version of the table, with the epoch's id in a {@code txn} action.
+ *
+ * <p>That action alone is not enough: a RESTORE leaves it in place and a retention setting can
+ * expire it. So the commits that others have made since our last look are read as well, and so are
+ * our own recent ones, which another writer may have overwritten.
+ */
+final class DeltaTarget implements EpochTarget<StagedFiles> {
+  private final SharedTable shared;
+  private final TableLog log;
+  private final Optional<Boolean> compacts;
+
+  private final DataFileWriter.Limits limits;
+  private final OwnCommits ownCommits = new OwnCommits();
+
+  /** The upsert of the epoch being committed, kept for what it has read if it must try again. */
+  private final IdentityHashMap<Epoch<StagedFiles>, Upsert> unfinished = new IdentityHashMap<>();
+
+  private @Nullable Snapshot inspected;
+  private @Nullable TargetState found;
+
+  /** A loss that a commit came upon, for the inspection that follows it. */
+  private TargetState.@Nullable RolledBack unreported;
+
+  DeltaTarget(SharedTable shared, Optional<Boolean> compacts, DataFileWriter.Limits limits) {
+    this.shared = shared;
+    this.log = shared.log();
+    this.limits = limits;
+    this.compacts = compacts;
+  }
+
+  @Override
+  public TargetState inspect(String writerId, TargetState.Recorded known) throws IOException {
+    found = unreported != null ? unreported : shared.inTurn(() -> look(writerId, known));
+    unreported = null;
+    return found;
+  }
+
+  private TargetState look(String writerId, TargetState.Recorded known) throws IOException {
+    boolean isFirstLook = inspected == null;
+    inspected = Failures.explained(log::latest).orElse(null);
+    Receipt receipt = known.receipt().isEmpty() ? null : Receipt.parse(known.receipt());
+    if (inspected == null) {
+      return known.last() == null
+          ? new TargetState.Recorded(null, Receipt.NO_TABLE.text())
+          : new TargetState.RolledBack("its table was deleted, or the sink now names another");
+    }
+    String tableId = KernelInternals.tableId(inspected);
+    if (receipt != null
+        && !receipt.tableId().isEmpty()
+        && (!receipt.tableId().equals(tableId) || inspected.getVersion() < receipt.seen())) {
+      if (known.last() != null) {
+        return new TargetState.RolledBack("its table was replaced, or the sink now names another");
+      }
+      receipt = null;
+    }
+    if (receipt != null && isFirstLook) {
+      receipt.unsettled().forEach(ownCommits::add);
+    }
+    OptionalLong lost = ownCommits.findOverwritten(inspected, log.store(), false);
+    if (lost.isPresent()) {
+      return overwritten("version " + lost.getAsLong());
+    } else if (receipt == null) {
+      return new TargetState.Recorded(recorded(inspected, writerId), receipt(inspected, -1));
+    }
+    return receipt.seen() == inspected.getVersion()
+        ? known
+        : catchUp(inspected, writerId, known.last(), receipt, isFirstLook);
+  }
+
+  private static TargetState.RolledBack overwritten(String commit) {
+    return new TargetState.RolledBack(
+        "another writer overwrote the job's commit in "
+            + commit
+            + ", so the table lacks the rows of one of the two. That writer's log store does not"
+            + " create files atomically, and it must not write while the job runs");
+  }
+
+  private @Nullable EpochId recorded(Snapshot table, String writerId) {
+    return log.transactionVersion(table, appId(writerId)).map(EpochId::fromToken).orElse(null);
+  }
+
+  private String receipt(Snapshot table, long own) {
+    return new Receipt(KernelInternals.tableId(table), table.getVersion(), own, ownCommits.newest())
+        .text();
+  }
+
+  private void watch(long version) {
+    if (!log.isCatalogManaged()) {
+      ownCommits.add(version);
+    }
+  }
+
+  private TargetState catchUp(
+      Snapshot table,
+      String writerId,
+      @Nullable EpochId knownLast,
+      Receipt receipt,
+      boolean isFirstLook)
+      throws IOException {
+    long own = receipt.own();
+    EpochId logged = knownLast;
+    List<LogHistory.Commit> commits =
+        log.history().since(receipt.seen(), table, log.store(), isFirstLook);
+    boolean sawEveryCommit = commits.size() == table.getVersion() - receipt.seen();
+    for (LogHistory.Commit commit : commits) {
+      Long token = commit.transactions().get(appId(writerId));
+      if (token != null) {
+        if (sawEveryCommit
+            && logged != null
+            && EpochId.fromToken(token).number() > logged.number() + commit.epochs()) {
+          return overwritten("a version before " + commit.version());
+        }
+        own = commit.version();
+        logged = EpochId.fromToken(token);
+        watch(own);
+      } else if (own >= 0
+          && commit.operation().equals("RESTORE")
+          && commit.restoredVersion().orElse(-1) < own) {
+        return new TargetState.RolledBack(
+            "version %d restored the table to before the job's commit in version %d"
+                .formatted(commit.version(), own));
+      } else if (own >= 0 && commit.operation().contains("REPLACE TABLE")) {
+        return new TargetState.RolledBack("version " + commit.version() + " replaced the table");
+      }
+    }
+    EpochId last = sawEveryCommit && !isFirstLook ? logged : recorded(table, writerId);
+    if (sawEveryCommit && last != null && !last.equals(logged)) {
+      // A checksum or a checkpoint still tells of a commit that the log no longer has.
+      return overwritten("a version after " + receipt.seen());
+    }
+    return new TargetState.Recorded(
+        last == null && sawEveryCommit ? logged : last, receipt(table, own));
+  }
+
+  @Override
+  public Optional<String> commit(Epoch<StagedFiles> epoch) throws IOException {
+    return shared.inTurn(() -> isStillDue(epoch) ? write(epoch) : Optional.empty());
+  }
+
+  /** Looks again if another flow has had its turn since, which spares a race that we would lose. */
+  private boolean isStillDue(Epoch<StagedFiles> epoch) throws IOException {
+    if (inspected == null || log.isNewestKnown(inspected)) {
+      return true;
+    }
+    if (!(found instanceof TargetState.Recorded before)) {
+      return false;
+    }
+    found = look(epoch.writerId(), before);
+    if (found instanceof TargetState.RolledBack loss) {
+      unreported = loss;
+    }
+    return found instanceof TargetState.Recorded now && Objects.equals(now.last(), before.last());
+  }
+
+  private Optional<String> write(Epoch<StagedFiles> epoch) throws IOException {
+    Snapshot table = inspected;
+    if (table == null) {
+      throw new PipelineException("the table was deleted while rows were pending.");
+    }
+    TableLayout layout = TableLog.requireWritable(table);
+    String tableId = KernelInternals.tableId(table);
+    List<DataFile> files = new ArrayList<>();
+    for (StagedFiles staged : epoch.messages()) {
+      Compatibility.require(staged.layout(), staged.columns(), layout);
+      if (epoch.restored() || !staged.tableId().equals(tableId)) {
+        requirePresent(table, staged.files());
+      }
+      files.addAll(staged.files());
+    }
+    Keys keys = epoch.messages().getFirst().keys();
+    Optional<Snapshot> committed =
+        Failures.explained(() ->
+            log.write(
+                table,
+                appId(epoch.writerId()),
+                epoch.id().token(),
+                epoch.count(),
+                keys == null
+                    ? append(epoch, files, table, layout)
+                    : upsert(epoch, keys, files, table, layout),
+                keys == null));
+    if (committed.isPresent()) {
+      unfinished.clear();
+      watch(committed.get().getVersion());
+      if (compacts.orElse(
+          keys != null
+              || layout
+                  .properties()
+                  .getOrDefault("delta.autoOptimize.autoCompact", "")
+                  .matches("(?i)true|auto|legacy"))) {
+        shared.compactor().committed(this::watch);
+      }
+    }
+    return committed.map(version -> receipt(version, version.getVersion()));
+  }
+
+  @Override
+  public Optional<TargetState.RolledBack> audit(boolean isLast) throws IOException {
+    Snapshot table = inspected;
+    OptionalLong lost =
+        table == null
+            ? OptionalLong.empty()
+            : Failures.explained(() -> ownCommits.findOverwritten(table, log.store(), isLast));
+    return lost.isEmpty()
+        ? Optional.empty()
+        : Optional.of(overwritten("version " + lost.getAsLong()));
+  }
+
+  private Change append(
+      Epoch<StagedFiles> epoch, List<DataFile> files, Snapshot table, TableLayout layout)
+      throws IOException {
+    // After a rewind the table may have a file already, and would then have it twice.
+    Set<String> masked =
+        epoch.restored() && layout.features().contains("deletionVectors")
+            ? TableFile.list(table, log.store(), file -> file.deletedCount() > 0).stream()
+                .map(TableFile::uri)
+                .collect(toSet())
+            : Set.of();
+    var change = new Change();
+    files.stream()
+        .map(TableFile::of)
+        .filter(file -> !masked.contains(file.uri()))
+        .forEach(change::add);
+    return change;
+  }
+
+  private Change upsert(
+      Epoch<StagedFiles> epoch, Keys keys, List<DataFile> files, Snapshot table, TableLayout layout)
+      throws IOException {
+    Keys.requireSupport(layout, "delta.`" + table.getPath() + "`");
+    if (!unfinished.containsKey(epoch) || !layout.equals(epoch.messages().getFirst().layout())) {
+      unfinished.clear();
+      unfinished.put(epoch, new Upsert(keys, files));
+    }
+    StagedFiles first = epoch.messages().getFirst();
+    var kept =
+        new KeptValues(
+            table.getPath(),
+            log.store(),
+            layout,
+            Unfilled.find(layout, first.layout(), first.columns(), first.lackingFields()),
+            limits);
+    return requireNonNull(unfinished.get(epoch)).plan(table, layout, kept, log.store());
+  }
+
+  /** VACUUM deletes files that no commit names, and adding a missing file would break the table. */
+  private void requirePresent(Snapshot table, List<DataFile> files) throws IOException {
+    for (DataFile file : files) {
+      if (log.store()
+          .find(table.getPath() + "/" + file.path())
+          .filter(found -> found.getSize() == file.size())
+          .isEmpty()) {
+        throw new PipelineException(
+            "the pending file %s is no longer in %s; VACUUM may have deleted it. Nothing was committed. Drop the pending rows with dropPendingCommits() and read them again with fullRefresh(...)."
+                .formatted(file.path(), table.getPath()));
+      }
+    }
+  }
+
+  private static String appId(String writerId) {
+    return "flink-pipelines-" + writerId;
+  }
+
+  @Override
+  public void close() throws IOException {
+    shared.release();
+  }
+}

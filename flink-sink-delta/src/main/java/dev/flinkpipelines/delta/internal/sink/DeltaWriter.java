@@ -1,0 +1,87 @@
+package dev.flinkpipelines.delta.internal.sink;
+
+import dev.flinkpipelines.commit.MessageWriter;
+import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
+import dev.flinkpipelines.delta.internal.table.log.DataFile;
+import dev.flinkpipelines.delta.internal.table.log.TableLog;
+import dev.flinkpipelines.row.RowMapper;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.io.IOException;
+import java.util.List;
+import org.apache.flink.api.common.functions.RuntimeContext;
+
+/** One subtask's writer. */
+final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
+  private final TableLog log;
+  private final PreparedTable table;
+  private final Staging<T> staging;
+  private long bytesWritten;
+
+  /** Turns elements into files. */
+  interface Staging<T> extends AutoCloseable {
+    void write(T element) throws IOException;
+
+    List<DataFile> flush() throws IOException;
+
+    @Override
+    void close();
+  }
+
+  private record Appending<T>(RowMapper<T> mapper, DataFileWriter files) implements Staging<T> {
+    @Override
+    public void write(T element) throws IOException {
+      files.write(mapper.toRow(element));
+    }
+
+    @Override
+    public List<DataFile> flush() throws IOException {
+      return files.flush();
+    }
+
+    @Override
+    public void close() {
+      files.close();
+    }
+  }
+
+  DeltaWriter(FlowContext<T> flow, SinkOptions options, TableLog log, RuntimeContext task)
+      throws IOException {
+    RowMapper<T> mapper = flow.rowMapper();
+    this.log = log;
+    this.table = PreparedTable.of(log, mapper.type(), options, task);
+    this.staging =
+        table.keys() == null
+            ? new Appending<>(mapper, table.openFiles())
+            : new KeyedStaging<>(table, mapper, task.createSerializer(flow.type()));
+  }
+
+  @Override
+  public void write(T row) throws IOException {
+    try {
+      staging.write(row);
+    } catch (IOException e) {
+      Failures.throwIfLasting(e);
+      throw e;
+    }
+  }
+
+  @Override
+  public StagedFiles flush() throws IOException {
+    List<DataFile> written = Failures.explained(staging::flush);
+    bytesWritten += written.stream().mapToLong(DataFile::size).sum();
+    return table.staged(written);
+  }
+
+  @Override
+  public long bytesWritten() {
+    return bytesWritten;
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (log) {
+      staging.close();
+    }
+  }
+}

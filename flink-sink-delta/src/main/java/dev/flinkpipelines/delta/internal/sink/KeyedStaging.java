@@ -1,0 +1,135 @@
+package dev.flinkpipelines.delta.internal.sink;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
+import dev.flinkpipelines.delta.internal.sink.rewrite.StoredKey;
+import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
+import dev.flinkpipelines.delta.internal.table.log.DataFile;
+import dev.flinkpipelines.internal.runtime.MemoryShare;
+import dev.flinkpipelines.row.RowMapper;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps each key's winning change in memory until the checkpoint, so that a hot key is written
+ * once. When memory runs out it writes what it has; the commit sorts out the keys that then come
+ * again.
+ */
+final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
+  private static final int ENTRY_BYTES = 160;
+  private static final int REPORTING_STEP = 32 << 10;
+
+  private final StoredKey key;
+  private final Function<RowData, GenericRowData> keyReader;
+  private final RowMapper<T> mapper;
+  private final TypeSerializer<T> serializer;
+  private final MemoryShare memory;
+  private final DataFileWriter rows;
+  private final DataFileWriter deletes;
+  private final DataFileWriter retractions;
+  private final Map<Object, Held> held = new LinkedHashMap<>();
+  private final DataOutputSerializer scratch = new DataOutputSerializer(256);
+  private List<DataFile> files = new ArrayList<>();
+  private long bytes;
+  private long reportedBytes;
+
+  /**
+   * A key's winning change.
+   *
+   * @param deleted whether this or an earlier change deleted the key, which ends its old values
+   */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Held(byte[] element, @Nullable Object sequence, boolean deleted) {}
+
+  KeyedStaging(PreparedTable table, RowMapper<T> mapper, TypeSerializer<T> serializer) {
+    this.key = new StoredKey(requireNonNull(table.keys()), table.layout());
+    this.keyReader = key.reader(table.columns());
+    this.mapper = mapper;
+    this.serializer = serializer;
+
+    this.rows = table.openFiles();
+    this.deletes = table.openKeyFiles(Keys.DELETES);
+    this.retractions = table.openKeyFiles(Keys.RETRACTIONS);
+    this.memory = new MemoryShare(table.limits().memoryBytes());
+  }
+
+  @Override
+  public void write(T element) throws IOException {
+    RowData row = mapper.toRow(element);
+    GenericRowData values = keyReader.apply(row);
+    Object identity = key.of(values);
+    Object sequence = key.sequenceOf(values);
+    Held earlier = held.get(identity);
+    if (earlier == null || Keys.compare(earlier.sequence(), sequence) <= 0) {
+      scratch.clear();
+      serializer.serialize(element, scratch);
+      boolean deleted =
+          row.getRowKind() == RowKind.DELETE || (earlier != null && earlier.deleted());
+      held.put(identity, new Held(scratch.getCopyOfBuffer(), sequence, deleted));
+      bytes += scratch.length() - (earlier == null ? -ENTRY_BYTES : earlier.element().length);
+      if (bytes - reportedBytes > Math.min(REPORTING_STEP, memory.equalPart() / 4)) {
+        report();
+        // The other half is for the files that they are written to.
+        if (bytes > memory.allowance() / 2) {
+          writeHeld();
+        }
+      }
+    }
+  }
+
+  private void report() {
+    memory.hold(bytes);
+    reportedBytes = bytes;
+  }
+
+  private void writeHeld() throws IOException {
+    var in = new DataInputDeserializer();
+    for (Held change : held.values()) {
+      in.setBuffer(change.element());
+      RowData row = mapper.toRow(serializer.deserialize(in));
+      if (change.deleted()) {
+        deletes.write(row);
+      }
+      if (!RowMapper.isRetraction(row)) {
+        rows.write(row);
+      } else if (!change.deleted()) {
+        retractions.write(row);
+      }
+    }
+    held.clear();
+    bytes = 0;
+    report();
+    // A key that was deleted and is back must be listed in that order.
+    deletes.flush().forEach(file -> files.add(file.under(Keys.DELETES)));
+    retractions.flush().forEach(file -> files.add(file.under(Keys.RETRACTIONS)));
+    files.addAll(rows.flush());
+  }
+
+  @Override
+  public List<DataFile> flush() throws IOException {
+    writeHeld();
+    List<DataFile> flushed = files;
+    files = new ArrayList<>();
+    return flushed;
+  }
+
+  @Override
+  public void close() {
+    memory.close();
+    rows.close();
+    deletes.close();
+    retractions.close();
+  }
+}

@@ -1,0 +1,147 @@
+package dev.flinkpipelines.delta.internal.sink;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flinkpipelines.delta.internal.sink.rewrite.KeptValues;
+import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
+import dev.flinkpipelines.delta.internal.sink.rewrite.StoredKey;
+import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
+import dev.flinkpipelines.delta.internal.table.catalog.TableName;
+import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
+import dev.flinkpipelines.delta.internal.table.log.DataFile;
+import dev.flinkpipelines.delta.internal.table.log.NewTable;
+import dev.flinkpipelines.delta.internal.table.log.TableLog;
+import dev.flinkpipelines.delta.internal.table.log.TableProperties;
+import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
+import dev.flinkpipelines.delta.internal.table.schema.Unfilled;
+import dev.flinkpipelines.delta.internal.table.storage.TableStore;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flink.JobLock;
+import dev.flinkpipelines.row.RowMapper;
+import dev.flinkpipelines.spi.KeyColumns;
+import dev.flinkpipelines.spi.SinkOptions;
+import io.delta.kernel.Snapshot;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/** A table that exists and has all of a flow's columns. */
+record PreparedTable(
+    TableStore store,
+    String path,
+    String id,
+    TableLayout layout,
+    RowType columns,
+    @Nullable Keys keys,
+    DataFileWriter.Limits limits) {
+  /** Creates the table or adds columns first, if need be. */
+  static PreparedTable of(TableLog log, RowType columns, SinkOptions options, RuntimeContext task)
+      throws IOException {
+    Keys keys = options.has(DeltaOptions.KEYS) ? keys(columns, options) : null;
+    Map<String, String> properties =
+        TableProperties.canonical(
+            options.under(DeltaOptions.TABLE_PROPERTIES),
+            problem -> {
+              throw new PipelineException(problem);
+            });
+    if (DeltaTypes.needingMapping(columns, "").isPresent()) {
+      properties.putIfAbsent(TableProperties.COLUMN_MAPPING, "name");
+    }
+    if (keys != null) {
+      properties.putIfAbsent("delta.enableDeletionVectors", "true");
+    }
+    Optional<String> name =
+        options.find(DeltaOptions.TABLE_NAME).map(text -> TableName.parse(text).toString());
+    Snapshot table =
+        log.prepare(
+            columns,
+            new NewTable(
+                DeltaTypes.schemaOf(columns),
+                named(columns, options, DeltaOptions.PARTITION_BY),
+                properties),
+            options.get(DeltaOptions.MERGE_SCHEMA),
+            create ->
+                JobLock.run(task, name.orElseGet(() -> options.get(DeltaOptions.PATH)), create));
+    TableLayout layout = TableLayout.of(table);
+    if (keys != null) {
+      Keys.requireSupport(layout, name.orElse("delta.`" + table.getPath() + "`"));
+      KeptValues.requireSupport(
+          layout,
+          Unfilled.find(
+              layout,
+              layout,
+              columns.getFieldNames(),
+              Unfilled.fieldsOf(layout.schema(), columns)));
+    }
+    return new PreparedTable(
+        log.store(),
+        table.getPath(),
+        KernelInternals.tableId(table),
+        layout,
+        columns,
+        keys,
+        DeltaOptions.limits(options));
+  }
+
+  static Keys keys(RowType columns, SinkOptions options) {
+    return new Keys(
+        named(columns, options, DeltaOptions.KEYS),
+        named(columns, options, DeltaOptions.SEQUENCE_BY).stream().findAny().orElse(null));
+  }
+
+  private static List<String> named(
+      RowType columns, SinkOptions options, ConfigOption<String> option) {
+    return Arrays.stream(KeyColumns.find(columns, options, option))
+        .mapToObj(columns.getFieldNames()::get)
+        .toList();
+  }
+
+  /** Returns what fails over a row exactly as the writer would, but writes nothing. */
+  Consumer<RowData> rowCheck() {
+    Consumer<RowData> rows = DataFileWriter.rowCheck(layout, columns);
+    if (keys == null) {
+      return rows;
+    }
+    Function<RowData, GenericRowData> key = new StoredKey(keys, layout).reader(columns);
+    Consumer<RowData> deletes = DataFileWriter.rowCheck(keys.deletesLayout(layout), columns);
+    return row -> {
+      var _ = key.apply(row);
+      (RowMapper.isRetraction(row) ? deletes : rows).accept(row);
+    };
+  }
+
+  /** Opens files that list keys, in a folder of the table. */
+  DataFileWriter openKeyFiles(String folder) {
+    return new DataFileWriter(
+        path + "/" + folder.replaceFirst("/$", ""),
+        store,
+        requireNonNull(keys).deletesLayout(layout),
+        columns,
+        limits);
+  }
+
+  DataFileWriter openFiles() {
+    return new DataFileWriter(path, store, layout, columns, limits);
+  }
+
+  StagedFiles staged(List<DataFile> files) {
+    return new StagedFiles(
+        id,
+        layout,
+        columns.getFieldNames(),
+        Unfilled.fieldsOf(layout.schema(), columns),
+        keys,
+        files);
+  }
+}

@@ -1,0 +1,77 @@
+package dev.flinkpipelines.delta.internal.sink.rewrite;
+
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
+import dev.flinkpipelines.failure.PipelineException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.apache.flink.table.data.StringData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a keyed sink tells its rows apart.
+ *
+ * @param sequenceBy the column whose highest value wins, or null if the last change wins
+ */
+public record Keys(List<String> columns, @Nullable String sequenceBy) {
+  /** The folder, under the table, of the files that list deleted keys. VACUUM clears it. */
+  public static final String DELETES = "pipelines-deletes/";
+
+  /** The folder of those that only an UPDATE_BEFORE took out, so that they may be back at once. */
+  public static final String RETRACTIONS = DELETES + "updates/";
+
+  public static final String NO_DELETES_BY_SEQUENCE =
+      "the option 'sequenceBy' cannot apply deletes, since a late row would bring its key back."
+          + " Remove it, or use an append flow and mark deleted rows with a column.";
+
+  /** The {@link #plain} form of null. */
+  static final Object NULL = List.of();
+
+  /** Refuses a table that upserts cannot be written to. */
+  public static void requireSupport(TableLayout table, String name) {
+    if (table.isEnabled("delta.appendOnly")) {
+      throw new PipelineException(
+          "the table is append-only (delta.appendOnly), so it cannot take upserts.");
+    } else if (table.isEnabled("delta.enableChangeDataFeed")) {
+      throw new PipelineException(
+          "the table has a change data feed (delta.enableChangeDataFeed), and this sink cannot"
+              + " write one for upserts.");
+    } else if (table.isEnabled("delta.enableRowTracking")) {
+      throw new PipelineException(
+          "the table has row tracking (delta.enableRowTracking), and upserts by this sink would not"
+              + " keep the row ids.");
+    } else if (!table.isEnabled("delta.enableDeletionVectors")
+        || !table.features().contains("deletionVectors")) {
+      throw new PipelineException(
+          "upserts need deletion vectors. Run: ALTER TABLE "
+              + name
+              + " SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')");
+    }
+  }
+
+  /** Returns the layout of a file of deleted keys: the table's key columns and nothing else. */
+  public TableLayout deletesLayout(TableLayout table) {
+    return table.only(columns.stream().map(table::column).toList());
+  }
+
+  /** Returns a value in a form that is equal, and ordered, as SQL has it. */
+  static Object plain(@Nullable Object value) {
+    return switch (value) {
+      case StringData text -> text.toString();
+      case byte[] bytes -> ByteBuffer.wrap(bytes.clone());
+      case Float number -> number + 0.0;
+      case Double number -> number + 0.0;
+      case null -> NULL;
+      default -> value;
+    };
+  }
+
+  /**
+   * Compares two values of the sequence column. A null, which only old rows can have, is lowest.
+   */
+  @SuppressWarnings("unchecked") // The column is a number, string, date or timestamp.
+  public static int compare(@Nullable Object one, @Nullable Object other) {
+    return one == null || other == null
+        ? Boolean.compare(one != null, other != null)
+        : ((Comparable<Object>) one).compareTo(other);
+  }
+}

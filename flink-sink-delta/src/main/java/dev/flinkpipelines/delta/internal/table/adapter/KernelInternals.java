@@ -1,0 +1,182 @@
+package dev.flinkpipelines.delta.internal.table.adapter;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.delta.kernel.Operation;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.Transaction;
+import io.delta.kernel.data.Row;
+import io.delta.kernel.defaults.internal.data.DefaultJsonRow;
+import io.delta.kernel.engine.Engine;
+import io.delta.kernel.internal.SnapshotImpl;
+import io.delta.kernel.internal.TableConfig;
+import io.delta.kernel.internal.TransactionImpl;
+import io.delta.kernel.internal.actions.AddFile;
+import io.delta.kernel.internal.actions.SingleAction;
+import io.delta.kernel.internal.deletionvectors.Base85Codec;
+import io.delta.kernel.internal.deletionvectors.DeletionVectorUtils;
+import io.delta.kernel.internal.snapshot.MetadataCleanup;
+import io.delta.kernel.internal.tablefeatures.TableFeature;
+import io.delta.kernel.internal.tablefeatures.TableFeatures;
+import io.delta.kernel.internal.types.DataTypeJsonSerDe;
+import io.delta.kernel.internal.util.ColumnMapping;
+import io.delta.kernel.internal.util.IntervalParserUtils;
+import io.delta.kernel.internal.util.Utils;
+import io.delta.kernel.types.StringType;
+import io.delta.kernel.types.StructField;
+import io.delta.kernel.types.StructType;
+import io.delta.kernel.unitycatalog.adapters.MetadataAdapter;
+import io.delta.kernel.unitycatalog.adapters.ProtocolAdapter;
+import io.delta.kernel.utils.CloseableIterator;
+import io.delta.kernel.utils.FileStatus;
+import io.delta.storage.commit.actions.AbstractMetadata;
+import io.delta.storage.commit.actions.AbstractProtocol;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+
+/** All that reaches past Kernel's public API, and so all that an upgrade can break. */
+public final class KernelInternals {
+  private static final StructType ACTION =
+      new StructType(
+          SingleAction.FULL_SCHEMA.fields().stream()
+              .map(kind ->
+                  kind.getName().equals("add")
+                      ? kind.withDataType(
+                          AddFile.FULL_SCHEMA.add("clusteringProvider", StringType.STRING))
+                      : kind)
+              .toList());
+
+  private KernelInternals() {}
+
+  private static SnapshotImpl internal(Snapshot snapshot) {
+    return (SnapshotImpl) snapshot;
+  }
+
+  public static String tableId(Snapshot snapshot) {
+    return internal(snapshot).getMetadata().getId();
+  }
+
+  public static Set<String> features(Snapshot snapshot) {
+    return internal(snapshot).getProtocol().getImplicitlyAndExplicitlySupportedFeatures().stream()
+        .map(TableFeature::featureName)
+        .collect(toSet());
+  }
+
+  public static StructType parseSchema(String json) {
+    return DataTypeJsonSerDe.deserializeStructType(json);
+  }
+
+  /** Returns what Unity Catalog's client needs to register a table. */
+  public static AbstractMetadata catalogMetadata(Snapshot snapshot) {
+    return new MetadataAdapter(internal(snapshot).getMetadata());
+  }
+
+  public static AbstractProtocol catalogProtocol(Snapshot snapshot) {
+    return new ProtocolAdapter(internal(snapshot).getProtocol());
+  }
+
+  public static void validateProperties(Map<String, String> properties) {
+    TableConfig.validateAndNormalizeDeltaProperties(properties);
+  }
+
+  public static void requireWritable(Snapshot snapshot) {
+    TableFeatures.validateKernelCanWriteToTable(
+        internal(snapshot).getProtocol(), internal(snapshot).getMetadata(), snapshot.getPath());
+  }
+
+  public static Optional<Long> transactionVersion(Snapshot snapshot, Engine engine, String appId) {
+    return internal(snapshot).getLatestTransactionVersion(engine, appId);
+  }
+
+  public static long intervalMillis(String text) {
+    return IntervalParserUtils.safeParseIntervalAsMillis(text);
+  }
+
+  public static long tombstoneRetentionMillis(Snapshot snapshot) {
+    return TableConfig.TOMBSTONE_RETENTION.fromMetadata(snapshot.getTableProperties());
+  }
+
+  public static Optional<Long> transactionRetentionMillis(Snapshot snapshot) {
+    return TableConfig.SET_TRANSACTION_RETENTION.fromMetadata(snapshot.getTableProperties());
+  }
+
+  /** Deletes the part of the log that has expired, if the table's properties allow it. */
+  public static void cleanLog(Snapshot snapshot, Engine engine) throws IOException {
+    Map<String, String> properties = snapshot.getTableProperties();
+    if (TableConfig.EXPIRED_LOG_CLEANUP_ENABLED.fromMetadata(properties)
+        && !features(snapshot).contains("checkpointProtection")) {
+      MetadataCleanup.cleanupExpiredLogs(
+          engine,
+          System::currentTimeMillis,
+          internal(snapshot).getDataPath(),
+          TableConfig.LOG_RETENTION.fromMetadata(properties));
+    }
+  }
+
+  public static List<FileStatus> checkpointFiles(Snapshot snapshot) {
+    return internal(snapshot).getLogSegment().getCheckpoints();
+  }
+
+  public static long checkpointVersion(Snapshot snapshot) {
+    return internal(snapshot).getLogSegment().getCheckpointVersionOpt().orElse(0L);
+  }
+
+  /**
+   * Returns the commits since the last checkpoint. A catalog may hold some that are unpublished.
+   */
+  public static List<FileStatus> recentCommits(Snapshot snapshot) {
+    return internal(snapshot).getLogSegment().getDeltas();
+  }
+
+  /** Returns some of a table's columns as its files name them. */
+  public static StructType physicalSchema(
+      StructType schema, Map<String, String> properties, List<StructField> columns) {
+    return ColumnMapping.convertToPhysicalSchema(
+        new StructType(columns), schema, ColumnMapping.getColumnMappingMode(properties));
+  }
+
+  /** Kernel's public way to change a schema works only with column mapping. */
+  public static Transaction schemaChange(Snapshot snapshot, StructType schema, String engineInfo) {
+    return new TransactionImpl(
+        false,
+        internal(snapshot).getDataPath(),
+        Optional.of(internal(snapshot)),
+        engineInfo,
+        Operation.MANUAL_UPDATE,
+        Optional.empty(),
+        Optional.of(internal(snapshot).getMetadata().withNewSchema(schema)),
+        internal(snapshot).getCommitter(),
+        Optional.empty(),
+        Optional.empty(),
+        Optional.of(0),
+        0,
+        System::currentTimeMillis);
+  }
+
+  public static <E> CloseableIterator<E> iterate(List<E> elements) {
+    return Utils.toCloseableIterator(elements.iterator());
+  }
+
+  /** Returns an action for a commit, with fields that Kernel's own form would lose. */
+  public static Row action(String kind, ObjectNode fields) {
+    return new DefaultJsonRow(fields.objectNode().set(kind, fields), ACTION);
+  }
+
+  /** Returns the indexes of the rows that an {@code add} action marks as deleted. */
+  public static long[] deletedRows(Engine engine, String table, Row addAction) {
+    return new AddFile(addAction.getStruct(SingleAction.ADD_FILE_ORDINAL))
+        .getDeletionVector()
+        .map(vector -> DeletionVectorUtils.loadNewDvAndBitmap(engine, table, vector)._2.toArray())
+        .orElseGet(() -> new long[0]);
+  }
+
+  /** Returns the name of a file of deletion vectors as the log spells it. */
+  public static String vectorFileName(UUID file) {
+    return Base85Codec.encodeUUID(file);
+  }
+}

@@ -1,0 +1,324 @@
+package dev.flinkpipelines.delta.internal.table.log;
+
+import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
+import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
+import dev.flinkpipelines.delta.internal.table.schema.SchemaMatch;
+import dev.flinkpipelines.delta.internal.table.schema.SchemaMerge;
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
+import dev.flinkpipelines.delta.internal.table.schema.TableRules;
+import dev.flinkpipelines.delta.internal.table.storage.TableStore;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.wording.Names;
+import io.delta.kernel.Operation;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.data.Row;
+import io.delta.kernel.engine.Engine;
+import io.delta.kernel.exceptions.InvalidTableException;
+import io.delta.kernel.exceptions.KernelException;
+import io.delta.kernel.exceptions.UnsupportedProtocolVersionException;
+import io.delta.kernel.exceptions.UnsupportedTableFeatureException;
+import io.delta.kernel.transaction.UpdateTableTransactionBuilder;
+import io.delta.kernel.utils.FileStatus;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.apache.flink.util.function.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a table's latest version and commits the next. One thread at a time uses it. */
+public final class TableLog implements Closeable {
+  private static final int LISTING_ATTEMPTS = 10;
+
+  private final TableLocator locator;
+  private final Map<String, String> commitInfo;
+  private final LogUpkeep upkeep;
+  private final LogHistory history = new LogHistory();
+  private @Nullable Snapshot cached;
+  private @Nullable FileStatus cachedCommit;
+  private boolean storeIsChecked;
+
+  public TableLog(TableLocator locator, Optional<String> userMetadata) {
+    this.locator = locator;
+    this.commitInfo = userMetadata.map(text -> Map.of("userMetadata", text)).orElse(Map.of());
+    this.upkeep = new LogUpkeep(locator);
+  }
+
+  /** Returns whether a catalog ratifies the commits, so that none can be overwritten. */
+  public boolean isCatalogManaged() {
+    return !locator.isDecidedByLog();
+  }
+
+  public boolean allows(TableLocator.Maintenance work) throws IOException {
+    return locator.allows(work);
+  }
+
+  public LogHistory history() {
+    return history;
+  }
+
+  /** Returns whether no later version has been seen, without looking for one. */
+  public boolean isNewestKnown(Snapshot snapshot) {
+    return cached != null && isSame(cached, snapshot);
+  }
+
+  public TableStore store() {
+    return locator.store();
+  }
+
+  /**
+   * Returns the latest version. If no one else has committed, this takes two look-ups and no
+   * listing, so it does not slow down as the log grows.
+   */
+  public Optional<Snapshot> latest() throws IOException {
+    locator.requireUnmoved();
+    Optional<Snapshot> reloaded = upkeep.takeReloaded();
+    if (cached == null || !isLatest(cached)) {
+      remember(load().orElse(null));
+    } else if (reloaded.isPresent()) {
+      // Loading lists the whole log, so it is repeated here only if commits have overtaken the
+      // upkeep.
+      remember(isSame(reloaded.get(), cached) ? reloaded.get() : load().orElse(null));
+    }
+    return Optional.ofNullable(cached);
+  }
+
+  private Optional<Snapshot> load() throws IOException {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return locator.load();
+      } catch (UnsupportedTableFeatureException
+          | UnsupportedProtocolVersionException
+          | InvalidTableException e) {
+        // A listing is not atomic: while others commit, it can show a version without the one
+        // before.
+        if (!(e instanceof InvalidTableException) || attempt == LISTING_ATTEMPTS) {
+          throw new PipelineException("the table cannot be read: " + e.getMessage(), e);
+        }
+      }
+    }
+  }
+
+  /**
+   * Returns the latest version of a table that has all the flow's columns, making it so if allowed.
+   */
+  public Snapshot prepare(
+      RowType columns,
+      NewTable ifAbsent,
+      boolean mayAddColumns,
+      ThrowingConsumer<ThrowingRunnable<IOException>, IOException> exclusively)
+      throws IOException {
+    for (int attempt = 0; attempt < 100; attempt++) {
+      Optional<Snapshot> found = latest();
+      if (found.isEmpty()) {
+        // Unity Catalog's open-source server registers a table twice if two ask at once.
+        exclusively.accept(() -> {
+          if (latest().isEmpty()) {
+            locator.create(ifAbsent);
+          }
+        });
+        continue;
+      }
+      TableLayout layout = requireWritable(found.get());
+      List<String> wanted = ifAbsent.partitionColumns();
+      if (!wanted.isEmpty()
+          && !wanted.toString().equalsIgnoreCase(layout.partitionColumns().toString())) {
+        throw new PipelineException(
+            "the option 'partitionBy' names %s, but the table is partitioned by %s."
+                .formatted(wanted, layout.partitionColumns()));
+      }
+      SchemaMerge merge = SchemaMerge.of(layout.schema(), columns);
+      if (merge.added().isEmpty()) {
+        return found.get();
+      } else if (!mayAddColumns) {
+        String first = merge.added().keySet().iterator().next();
+        throw new PipelineException(
+            "the table has no column %s.%s To add new columns, set the option 'mergeSchema' to true."
+                .formatted(
+                    Names.quoted(merge.added().keySet()),
+                    Names.nearest(first, layout.schema().fieldNames())
+                        .map(name -> " Did you mean '" + name + "'?")
+                        .orElse("")));
+      }
+      // A flow that cannot write its other columns must leave the table as it is.
+      SchemaMatch.of(layout, columns);
+      addColumns(found.get(), layout, merge);
+    }
+    throw new IOException("Other writers kept changing the table while it was being prepared");
+  }
+
+  /** Refuses a table with a rule or feature that we could not honour. */
+  public static TableLayout requireWritable(Snapshot snapshot) {
+    TableLayout layout = TableLayout.of(snapshot);
+    TableRules.require(layout);
+    try {
+      KernelInternals.requireWritable(snapshot);
+    } catch (KernelException e) {
+      throw new PipelineException("the table cannot be written: " + e.getMessage(), e);
+    }
+    return layout;
+  }
+
+  /** Returns the last version that an application recorded with {@link #write}. */
+  public Optional<Long> transactionVersion(Snapshot snapshot, String appId) {
+    return KernelInternals.transactionVersion(snapshot, Engines.on(store()), appId);
+  }
+
+  /**
+   * Commits a change as the version after {@code base}. Returns empty if another writer took that.
+   *
+   * @param epochs how many of the application's versions it stands for
+   * @param isBlindAppend whether the change was made without reading the table. Kernel never says
+   *     so, and Databricks aborts a concurrent MERGE over a commit that may have read.
+   */
+  public Optional<Snapshot> write(
+      Snapshot base,
+      String appId,
+      long appVersion,
+      int epochs,
+      Change change,
+      boolean isBlindAppend)
+      throws IOException {
+    Engine engine =
+        engineWith(
+            Map.of(
+                "isBlindAppend",
+                isBlindAppend,
+                "operationParameters",
+                Map.of("epochs", Integer.toString(epochs))));
+    return commit(
+        base,
+        () -> update(base).withTransactionId(appId, appVersion).build(engine),
+        engine,
+        change.stage(base.getPath(), store(), true));
+  }
+
+  /**
+   * Commits a change that leaves the rows as they are. Returns empty if another writer was first.
+   */
+  public Optional<Snapshot> rearrange(Snapshot base, Change change) throws IOException {
+    Engine engine = engineWith(Map.of("operation", "OPTIMIZE"));
+    return commit(
+        base,
+        () -> update(base).build(engine),
+        engine,
+        change.stage(base.getPath(), store(), false));
+  }
+
+  private static UpdateTableTransactionBuilder update(Snapshot base) {
+    return base.buildUpdateTableTransaction(TableLocator.ENGINE_INFO, Operation.STREAMING_UPDATE)
+        .withMaxRetries(0);
+  }
+
+  private Engine engineWith(Map<String, ?> moreCommitInfo) {
+    Map<String, Object> info = new HashMap<>(commitInfo);
+    info.putAll(moreCommitInfo);
+    return Engines.on(store(), Map.of("/commitInfo", info));
+  }
+
+  private void addColumns(Snapshot base, TableLayout layout, SchemaMerge merge) throws IOException {
+    merge
+        .added()
+        .forEach((column, type) -> {
+          if (LogicalTypeChecks.hasNested(
+                  type, nested -> nested.is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE))
+              && !layout.features().contains("timestampNtz")) {
+            throw new PipelineException(
+                "the new column '"
+                    + column
+                    + "' holds timestamps without a zone, which would raise the table's"
+                    + " protocol. Use Instant, or run ALTER TABLE ... SET TBLPROPERTIES"
+                    + " ('delta.feature.timestampNtz' = 'supported').");
+          } else if (!layout.mapsColumns()
+              && DeltaTypes.needingMapping(
+                      RowType.of(new LogicalType[] {type}, new String[] {column}), "")
+                  .isPresent()) {
+            throw new PipelineException(
+                "the new column '"
+                    + column
+                    + "' has a name with a character that only tables with column mapping allow."
+                    + " Rename it, or run ALTER TABLE ... SET TBLPROPERTIES"
+                    + " ('delta.columnMapping.mode' = 'name').");
+          }
+        });
+    Engine engine = engineWith(Map.of());
+    commit(
+        base,
+        () ->
+            layout.mapsColumns()
+                ? base.buildUpdateTableTransaction(
+                        TableLocator.ENGINE_INFO, Operation.MANUAL_UPDATE)
+                    .withUpdatedSchema(merge.schema())
+                    .withMaxRetries(0)
+                    .build(engine)
+                : KernelInternals.schemaChange(base, merge.schema(), TableLocator.ENGINE_INFO),
+        engine,
+        List.of());
+  }
+
+  private Optional<Snapshot> commit(
+      Snapshot base,
+      Supplier<io.delta.kernel.Transaction> transaction,
+      Engine engine,
+      List<Row> actions)
+      throws IOException {
+    if (!storeIsChecked && locator.isDecidedByLog()) {
+      store().requireAtomicCreate(base.getPath() + "/_delta_log");
+      storeIsChecked = true;
+    }
+    remember(null);
+    Optional<Snapshot> committed;
+    try {
+      committed =
+          Transactions.commit(transaction, engine, actions)
+              .map(result -> result.getPostCommitSnapshot().orElseThrow());
+    } catch (IOException | PipelineException e) {
+      locator.explainCommitFailure(e);
+      throw e;
+    }
+    if (committed.isPresent()) {
+      // Readers that do not ask the catalog see a managed commit only once it is published.
+      Snapshot published =
+          locator.isDecidedByLog() ? committed.get() : committed.get().publish(engine);
+      remember(published);
+      upkeep.after(published);
+    }
+    return committed;
+  }
+
+  private void remember(@Nullable Snapshot snapshot) throws IOException {
+    cached = snapshot;
+    cachedCommit =
+        snapshot == null
+            ? null
+            : store().find(LogHistory.commitPath(snapshot, snapshot.getVersion())).orElse(null);
+  }
+
+  private static boolean isSame(Snapshot one, Snapshot other) {
+    return one.getVersion() == other.getVersion()
+        && KernelInternals.tableId(one).equals(KernelInternals.tableId(other));
+  }
+
+  /** Our version's file must be the same too: the folder may have been emptied and refilled. */
+  private boolean isLatest(Snapshot snapshot) throws IOException {
+    return locator.isDecidedByLog()
+        && cachedCommit != null
+        && store().find(LogHistory.commitPath(snapshot, snapshot.getVersion() + 1)).isEmpty()
+        && store().find(cachedCommit.getPath()).equals(Optional.of(cachedCommit));
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (locator) {
+      upkeep.close();
+    }
+  }
+}

@@ -1,0 +1,110 @@
+package dev.flinkpipelines.delta.internal.table.schema;
+
+import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
+import dev.flinkpipelines.failure.PipelineException;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.types.FieldMetadata;
+import io.delta.kernel.types.StringType;
+import io.delta.kernel.types.StructField;
+import io.delta.kernel.types.StructType;
+import io.delta.kernel.types.TimestampType;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * What a writer must know of a table.
+ *
+ * @param features the table features that its protocol supports
+ */
+public record TableLayout(
+    StructType schema,
+    List<String> partitionColumns,
+    Map<String, String> properties,
+    Set<String> features) {
+  static final String PHYSICAL_NAME = "delta.columnMapping.physicalName";
+
+  public static TableLayout of(Snapshot snapshot) {
+    return new TableLayout(
+        snapshot.getSchema(),
+        snapshot.getPartitionColumnNames(),
+        snapshot.getTableProperties(),
+        KernelInternals.features(snapshot));
+  }
+
+  public boolean mapsColumns() {
+    return !properties.getOrDefault("delta.columnMapping.mode", "none").equalsIgnoreCase("none");
+  }
+
+  public boolean isEnabled(String property) {
+    return Boolean.parseBoolean(properties.get(property));
+  }
+
+  /** Returns the column of a name, in any case. */
+  public StructField column(String name) {
+    return schema.fields().stream()
+        .filter(field -> field.getName().equalsIgnoreCase(name))
+        .findAny()
+        .orElseThrow(
+            () -> new PipelineException("the table no longer has the column '" + name + "'."));
+  }
+
+  /** Returns the layout of a file that holds these of the table's columns and nothing else. */
+  public TableLayout only(List<StructField> columns) {
+    return new TableLayout(new StructType(columns), List.of(), properties, Set.of());
+  }
+
+  /**
+   * Returns the layout under which stored rows are written again as they are: with no length to pad
+   * text to, and with partition values as their text where files do not hold them.
+   */
+  public TableLayout verbatim() {
+    StructType unlimited =
+        DeltaTypes.withFields(
+            schema,
+            field ->
+                field.withNewMetadata(
+                    FieldMetadata.builder()
+                        .fromMetadata(field.getMetadata())
+                        .remove(SchemaMatch.CHARACTER_TYPE)
+                        .build()));
+    List<StructField> columns =
+        unlimited.fields().stream()
+            .map(column ->
+                isPartitionColumn(column.getName()) && !storesPartitionColumns()
+                    ? column.withDataType(StringType.STRING)
+                    : column)
+            .toList();
+    return new TableLayout(new StructType(columns), partitionColumns, properties, features);
+  }
+
+  /** Returns whether a partition value is an instant that each reader takes in its own zone. */
+  public static boolean lacksZone(StructField column, String text) {
+    return column.getDataType() instanceof TimestampType
+        && !text.isEmpty()
+        && !text.matches(".*(Z|[+-]\\d\\d:\\d\\d)");
+  }
+
+  public boolean hasColumn(String name) {
+    return schema.fieldNames().stream().anyMatch(name::equalsIgnoreCase);
+  }
+
+  public boolean isPartitionColumn(String name) {
+    return partitionColumns.stream().anyMatch(name::equalsIgnoreCase);
+  }
+
+  /** Returns a column's name in files, statistics and partition values. */
+  public String physicalName(StructField field) {
+    return mapsColumns() && field.getMetadata().contains(PHYSICAL_NAME)
+        ? field.getMetadata().getString(PHYSICAL_NAME)
+        : field.getName();
+  }
+
+  /** Returns whether files must hold the partition columns too, as Iceberg readers need. */
+  boolean storesPartitionColumns() {
+    return features.contains("materializePartitionColumns")
+        || Stream.of("V1", "V2", "V3")
+            .anyMatch(version -> isEnabled("delta.enableIcebergCompat" + version));
+  }
+}

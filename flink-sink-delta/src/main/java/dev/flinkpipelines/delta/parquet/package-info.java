@@ -1,8 +1,0 @@
-/**
- * Rows to Parquet files. Rows are copied into primitive column buffers and each buffer is encoded
- * as one page; parquet-java does the page headers, indexes, footer and compression. Not for users.
- */
-@NullMarked
-package dev.flinkpipelines.delta.parquet;
-
-import org.jspecify.annotations.NullMarked;
