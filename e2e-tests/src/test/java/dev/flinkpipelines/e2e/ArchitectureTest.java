@@ -25,7 +25,7 @@ class ArchitectureTest {
 
   /** Not marked public, but small helpers or parts of Flink's public signatures. */
   private static final String STABLE =
-      "org\\.apache\\.flink\\.(util\\..*|api\\.dag\\.Transformation|table\\.types\\..*|.*Serializer|.*(StreamRecord|InitContext|Deadline|Counter)|core\\.(io|memory)\\..*)";
+      "org\\.apache\\.flink\\.(util\\..*|api\\.dag\\.Transformation|table\\.types\\..*|.*Serializer|.*(StreamRecord|StreamingRuntimeContext|ProcessingTimeService|TriggerResult|InitContext|Deadline|Counter)|core\\.(io|memory)\\..*)";
 
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
