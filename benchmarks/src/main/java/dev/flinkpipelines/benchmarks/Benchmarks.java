@@ -18,13 +18,14 @@ import org.apache.commons.cli.Options;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.FileUtils;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.ThrowingConsumer;
 
 /** The program behind {@code benchmarks/run}. */
 public final class Benchmarks {
   private static final String USAGE =
       """
       Usage: benchmarks/run SUITE... [--cells all|NAME,...] [--sinks REGEX] [--rounds N] [--spark] [--flights FILE] [--delay MS] [--option KEY=VALUE]...
-        Suites: delta, kafka, kafka-json, kafka-bytes, kafka-latency, foreach-batch, custom,
+        Suites: delta, source, kafka, kafka-json, kafka-bytes, kafka-latency, foreach-batch, custom,
                 flows, upsert, commits, compile
         --cells    the cells of the matrix; by default the reference cell alone
         --sinks    the peers to run, by name; by default all
@@ -74,6 +75,7 @@ public final class Benchmarks {
     System.out.println("\n### " + suite + "\n");
     switch (suite) {
       case "delta" -> race(cells(true), DeltaContenders.all(spark));
+      case "source" -> read();
       case "foreach-batch" -> {
         race(cells(false), HandlerContenders.foreachBatch(spark));
         BatchLatency.run();
@@ -159,7 +161,31 @@ public final class Benchmarks {
     return cells;
   }
 
+  private void read() throws Exception {
+    Path folder = Files.createTempDirectory("tables");
+    try {
+      var sources = new SourceContenders(folder);
+      race(cells(false), sources.all(spark), sources::stage);
+      SourceLatency.run(folder);
+    } finally {
+      FileUtils.deleteDirectory(folder.toFile());
+    }
+  }
+
   private void race(List<Cell> cells, List<Contender> all) throws Exception {
+    race(
+        cells,
+        all,
+        workload -> {
+          if (spark.isPresent()) {
+            spark.get().stage(workload);
+          }
+        });
+  }
+
+  private void race(
+      List<Cell> cells, List<Contender> all, ThrowingConsumer<Workload, Exception> stage)
+      throws Exception {
     List<Contender> contenders =
         all.stream()
             .filter(contender ->
@@ -168,7 +194,7 @@ public final class Benchmarks {
             .toList();
     Race.printHeader();
     for (Cell cell : cells) {
-      new Race(contenders.stream().filter(cell::admits).toList(), spark)
+      new Race(contenders.stream().filter(cell::admits).toList(), stage)
           .run(Workload.open(cell), rounds);
     }
   }

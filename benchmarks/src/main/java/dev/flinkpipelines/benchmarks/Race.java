@@ -11,13 +11,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
+import org.apache.flink.util.function.ThrowingConsumer;
 
-/** Runs contenders in turn on one cell, checks each run's output, and prints the medians. */
-record Race(List<Contender> contenders, Optional<Spark> spark) {
+/**
+ * Runs contenders in turn on one cell, checks each run's output, and prints the medians.
+ *
+ * @param stage prepares the files of a workload, for contenders that read some
+ */
+record Race(List<Contender> contenders, ThrowingConsumer<Workload, Exception> stage) {
   private static final Duration WARM_UP = Duration.ofSeconds(1);
   private static final int WARM_UP_DIVISOR = 8;
   private static final int SMALL_CELL_FACTOR = 7;
@@ -33,14 +37,15 @@ record Race(List<Contender> contenders, Optional<Spark> spark) {
   void run(Workload workload, int rounds) throws Exception {
     Cell cell = workload.cell();
     Map<Contender, List<Sample>> samples = new LinkedHashMap<>();
-    Workload warmUp = stage(workload.shrunk(WARM_UP_DIVISOR));
+    Workload warmUp = workload.shrunk(WARM_UP_DIVISOR);
+    stage.accept(warmUp);
     for (Contender contender : contenders) {
       samples.put(contender, new ArrayList<>());
       for (double spent = 0; spent < WARM_UP.toSeconds(); ) {
         spent += time(contender, warmUp).seconds();
       }
     }
-    stage(workload);
+    stage.accept(workload);
     for (int round = 0;
         round < (cell.rows() <= 1000 ? rounds * SMALL_CELL_FACTOR : rounds);
         round++) {
@@ -67,13 +72,6 @@ record Race(List<Contender> contenders, Optional<Spark> spark) {
               ? String.format(Locale.ROOT, "%.2fx", seconds / ours)
               : "");
     });
-  }
-
-  private Workload stage(Workload workload) throws Exception {
-    if (spark.isPresent() && contenders.size() > 1) {
-      spark.get().stage(workload);
-    }
-    return workload;
   }
 
   private static Sample time(Contender contender, Workload workload) throws Exception {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flinkpipelines.delta.DeltaSink;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -110,6 +111,13 @@ class CatalogOnS3ITCase {
   void theMaintenanceThatTheCatalogAllowsIsDone() throws Exception {
 
     upsert("maintained", 24);
+    proxy.requests.clear();
+    Map<String, String> address = new HashMap<>(sink("maintained").build().options());
+    assertThat(ObjectStoreITCase.stream(rig, address, "tableName", "main.air.maintained"))
+        .isEqualTo(read("maintained"));
+    assertThat(proxy.requests)
+        .anyMatch(request -> request.endsWith("=READ"))
+        .noneMatch(request -> request.contains("READ_WRITE"));
 
     assertThat(log("maintained"))
         .doesNotContain("%020d.json".formatted(0))

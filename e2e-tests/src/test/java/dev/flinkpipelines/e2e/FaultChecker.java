@@ -43,14 +43,14 @@ final class FaultChecker {
         .pollInSameThread()
         .until(() -> {
           world.recover("(?!)");
-          return new HashSet<>(checker.read("custom")).size() == checker.rows;
+          return checker.hasCaughtUp();
         });
     world.recover("(?!)");
     assertThat(world.cluster.savepoint(world.job, "stop").toString()).contains("\"location\"");
     for (String flow : world.flows) {
       if (flow.equals("upsert") || flow.equals("changes")) {
         checker.checkHighest(flow, value -> value / 10);
-      } else if (flow.equals("latest")) {
+      } else if (flow.equals("latest") || flow.equals("mirror")) {
         checker.checkHighest(flow, value -> List.of(value / 300, value % 3));
       } else {
         checker.count(flow, checker.read(flow), flow.equals("kafka") || flow.equals("hub"));
@@ -62,10 +62,19 @@ final class FaultChecker {
     return checker.violations;
   }
 
+  /** The flows that read tables trail those that write them. */
+  private boolean hasCaughtUp() throws Exception {
+    return new HashSet<>(read("custom")).size() == rows
+        && (!world.flows.contains("tail")
+            || (new HashSet<>(read("tail")).size() == rows
+                && read("mirror").equals(read("latest"))
+                && read("mirror").containsAll(List.of(rows - 1, rows - 2, rows - 3))));
+  }
+
   private List<Long> read(String flow) throws Exception {
     List<Long> values = new ArrayList<>();
     switch (flow) {
-      case "path", "query", "upsert", "latest" ->
+      case "path", "query", "upsert", "latest", "tail", "mirror" ->
           values.addAll(new Table(world.folder + "/" + flow).numbers());
       case "changes" -> values.addAll(replay(flow));
       case "catalog" -> values.addAll(world.catalog.numbers("numbers"));

@@ -28,7 +28,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 /** The numbers job on a real cluster, with its broker, its catalog and a steady input. */
 final class FaultWorld implements AutoCloseable {
   static final String ALL_FLOWS =
-      "path,catalog,kafka,exact,hub,custom,batch,upsert,latest,screened,query,changes";
+      "path,catalog,kafka,exact,hub,custom,batch,upsert,latest,screened,query,tail,mirror,changes";
   private static final Duration RECOVERY = Duration.ofMinutes(3);
   private static final int ROWS_A_TICK = 30;
 
@@ -58,6 +58,13 @@ final class FaultWorld implements AutoCloseable {
     this.highlyAvailable = highlyAvailable;
     this.flows = List.of(flows.split(","));
     Files.createDirectories(folder.resolve("traps"));
+    // The flows "tail" and "mirror" read these tables from the start.
+    new Table(folder + "/path").define(Map.of(), Table.column("value", "long"));
+    new Table(folder + "/latest")
+        .defineKeyed(
+            Table.column("block", "long"),
+            Table.column("lane", "long"),
+            Table.column("value", "long"));
     try {
       broker = keep(new BrokerProcess(folder.resolve("broker")));
       catalog = keep(new Catalog(folder.resolve("catalog")));

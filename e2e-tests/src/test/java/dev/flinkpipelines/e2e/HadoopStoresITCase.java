@@ -53,6 +53,8 @@ class HadoopStoresITCase {
       rig.run.awaitTermination();
 
       assertThat(ObjectStoreITCase.read(path, Map.of())).isEqualTo(numbers(120).subList(60, 120));
+      assertThat(ObjectStoreITCase.stream(rig, Map.of(), "path", path))
+          .isEqualTo(numbers(120).subList(60, 120));
       assertThat(hdfs.getFileSystem().listStatus(new org.apache.hadoop.fs.Path(path, "_delta_log")))
           .extracting(file -> file.getPath().getName())
           .contains("_last_checkpoint")

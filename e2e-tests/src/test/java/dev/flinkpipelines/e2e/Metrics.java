@@ -26,4 +26,12 @@ final class Metrics {
     }
     return sum;
   }
+
+  /** Returns a gauge of a source's enumerator, or -1 if there is none yet. */
+  static long ofCoordinator(JobID job, String name) {
+    return REPORTER.findMetrics(job, "enumerator." + name).values().stream()
+        .mapToLong(gauge -> ((Number) ((Gauge<?>) gauge).getValue()).longValue())
+        .findAny()
+        .orElse(-1);
+  }
 }

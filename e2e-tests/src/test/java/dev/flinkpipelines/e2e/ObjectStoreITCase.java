@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.delta.DeltaSink;
+import dev.flinkpipelines.delta.DeltaSource;
 import dev.flinkpipelines.internal.commit.Epoch;
 import dev.flinkpipelines.internal.commit.EpochFormat;
 import dev.flinkpipelines.internal.commit.EpochId;
@@ -30,6 +31,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -168,6 +170,8 @@ class ObjectStoreITCase {
     minio.options().forEach((key, value) -> rig.set("flink.hadoop." + key, value));
     rig.write(sink("s3://lake/from cluster", Map.of()), env -> env.fromSequence(0, 99));
     assertThat(read("s3a://lake/from cluster", minio.options())).isEqualTo(numbers(100));
+    assertThat(stream(rig, minio.options(), "path", "s3://lake/from cluster"))
+        .isEqualTo(numbers(100));
     assertRefused(() ->
             rig.write(
                 sink("s3a://lake/denied", Map.of("fs.s3a.secret.key", "SECRET-wrong")),
@@ -303,8 +307,17 @@ class ObjectStoreITCase {
           .write(sink(path, options), env -> env.fromSequence(0, 9));
       rig.write(sink(path, options), env -> env.fromSequence(10, 19));
       assertThat(read(path, options)).isEqualTo(numbers(20));
+      assertThat(stream(rig, options, "path", path)).isEqualTo(numbers(20));
     } finally {
       azurite.destroyForcibly();
     }
+  }
+
+  /** Reads the column {@code value} with the source, sorted. */
+  static List<Long> stream(Rig rig, Map<String, String> address, String key, String table)
+      throws Exception {
+    Map<String, String> options = new HashMap<>(address);
+    options.putAll(Map.of(key, table, "versionAsOf", "latest"));
+    return rig.read(DeltaSource.of(options, Long.class)).stream().sorted().toList();
   }
 }

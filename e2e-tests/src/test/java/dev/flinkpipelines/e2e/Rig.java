@@ -20,14 +20,18 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -37,6 +41,7 @@ import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.FileUtils;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.assertj.core.api.ThrowableAssert;
@@ -323,5 +328,23 @@ final class Rig implements AfterEachCallback {
     crash(feed);
     feed.upTo(300).end();
     run.awaitTermination();
+  }
+
+  /** Returns all that a bounded source gives, in a job that is no pipeline. */
+  <T> List<T> read(Source<T, ?, ?> source) throws Exception {
+    define();
+    env.getCheckpointConfig().disableCheckpointing();
+    Shared<Queue<T>> rows = Shared.of(new ConcurrentLinkedQueue<>());
+    env.fromSource(source, WatermarkStrategy.noWatermarks(), "table")
+        .filter(row -> !rows.get().add(row));
+    try {
+      env.execute();
+    } catch (Exception e) {
+      throw ExceptionUtils.findSerializedThrowable(
+              e, PipelineException.class, Rig.class.getClassLoader())
+          .<Exception>map(own -> own)
+          .orElse(e);
+    }
+    return List.copyOf(rows.get());
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.delta.DeltaSink;
+import dev.flinkpipelines.delta.DeltaSource;
 import dev.flinkpipelines.internal.commit.Commits;
 import java.io.File;
 import java.io.IOException;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.stream.StreamSupport;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
@@ -74,6 +76,11 @@ class SmallHeapITCase {
     assertThat(rowsInTable()).isEqualTo(3_000_000);
   }
 
+  @Test
+  void aSnapshotOfAHundredThousandFilesIsPlannedInLittleMemory() throws Exception {
+    assertThat(run("160m", "source")).contains("read 500 rows");
+  }
+
   public static final class Job {
     public record Event(long id, int shard, String session, double score) {}
 
@@ -122,6 +129,24 @@ class SmallHeapITCase {
                           random.nextDouble());
                     }));
           }
+        }
+        case "source" -> {
+          pipeline.createSink("out", table.build());
+          pipeline.appendFlow("rows", "out", env.fromData(1L));
+          pipeline.run();
+          var files = new Table(arguments[1] + "/table");
+          files.multiplyLastFile(100, 1000);
+          System.out.println(
+              "read "
+                  + Programs.localEnvironment(1)
+                      .fromSource(
+                          DeltaSource.of(files.options(), Long.class),
+                          WatermarkStrategy.noWatermarks(),
+                          "table")
+                      .executeAndCollect(500)
+                      .size()
+                  + " rows");
+          return;
         }
         case "wide" -> {
           pipeline.createSink("out", table.build());

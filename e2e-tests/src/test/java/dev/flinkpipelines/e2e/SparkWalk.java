@@ -19,6 +19,7 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -75,6 +76,7 @@ final class SparkWalk {
   private final Table table;
   private final String name;
   private final ShadowLog shadow;
+  private final Replica replica;
   private final boolean upserts;
   private final Input appends = new Input("appends");
   private final Input changes = new Input("changes");
@@ -98,6 +100,7 @@ final class SparkWalk {
     this.table = new Table(rig.path("table"));
     this.name = Spark.name(table);
     this.shadow = new ShadowLog(table, new Table(rig.path("shadow")));
+    this.replica = new Replica(table);
     this.upserts = seed % 4 != 2;
     List<String> properties =
         new ArrayList<>(FEATURES.stream().filter(_ -> random.nextBoolean()).toList());
@@ -122,6 +125,7 @@ final class SparkWalk {
       rig.pipeline.createSink("keyed", table.sink().keys("id").build());
       rig.pipeline.updateFlow(changes.flow(), "keyed", changes.in(rig.env));
     }
+    replica.follow(rig);
     sentInRun.clear();
     rig.start();
     rig.awaitRunning();
@@ -142,6 +146,35 @@ final class SparkWalk {
     history.headMap(expired, true).clear();
     counts.merge("checkpoints compared", shadow.compareNewCheckpoints(trail), Integer::sum);
     assertSparkReadsTheModel();
+    assertTheSourceReadsTheModel();
+  }
+
+  private void assertTheSourceReadsTheModel() throws Exception {
+    Rig.eventually(() -> {
+      if (rig.run.isDone()) {
+        rig.run.awaitTermination();
+      }
+      assertThat(replica.rows().get()).as(trail::toString).isEqualTo(printed(model));
+    });
+    if (!history.isEmpty()) {
+      long older = pick(List.copyOf(history.keySet()));
+      assertThat(replica.at(older, rig))
+          .as("version %d after %s", older, trail)
+          .isEqualTo(printed(history.get(older)));
+    }
+  }
+
+  private static Map<Long, String> printed(Map<Long, Item> items) {
+    return items.entrySet().stream()
+        .collect(
+            Collectors.toMap(
+                Map.Entry::getKey,
+                row ->
+                    row.getValue().part()
+                        + " "
+                        + row.getValue().amount()
+                        + " "
+                        + row.getValue().day()));
   }
 
   /** Returns how often each thing happened. */

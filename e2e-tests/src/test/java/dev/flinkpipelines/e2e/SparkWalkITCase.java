@@ -12,9 +12,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * A running pipeline and Spark take random turns on one table, and Spark must always read what a
- * plain model holds. {@code -Dwalks}, {@code -Dsteps} (of each walk) and {@code -Dseed} make it
- * longer.
+ * A running pipeline and Spark take random turns on one table, and Spark and our source must always
+ * read what a plain model holds. {@code -Dwalks}, {@code -Dsteps} (of each walk) and {@code -Dseed}
+ * make it longer.
  */
 @Tag("interop")
 class SparkWalkITCase {

@@ -15,10 +15,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A local Delta table, as a reader and another writer see it. */
 record Table(String path) {
@@ -147,5 +150,42 @@ record Table(String path) {
   static String column(String name, String type, boolean nullable, String metadata) {
     return "{\"name\":\"%s\",\"type\":%s,\"nullable\":%s,\"metadata\":%s}"
         .formatted(name, type.startsWith("{") ? type : '"' + type + '"', nullable, metadata);
+  }
+
+  /** Returns a source's options for this table, with more given as {@code key=value}. */
+  Map<String, String> options(String... more) {
+    Map<String, String> options = new HashMap<>(Map.of("path", path));
+    Stream.of(more)
+        .map(option -> option.split("=", 2))
+        .forEach(parts -> options.put(parts[0], parts[1]));
+    return options;
+  }
+
+  /** Commits the removal of whole files, with no more about them than old writers say. */
+  void remove(List<ObjectNode> adds) throws IOException {
+    commit(
+        adds.stream()
+            .map(add -> "{\"remove\":{\"path\":" + add.get("path") + ",\"dataChange\":true}}")
+            .toArray(String[]::new));
+  }
+
+  /** Adds files with large statistics, which are all links to the table's last. */
+  void multiplyLastFile(int folders, int filesEach) throws IOException {
+    ObjectNode add = actions("add").getLast();
+    Path links = Files.createDirectory(Path.of(path, "links"));
+    for (int file = 0; file < filesEach; file++) {
+      Files.createLink(links.resolve("f" + file), Path.of(path, add.get("path").asText()));
+    }
+    add.put("stats", "{\"minValues\":{\"unused\":\"" + "x".repeat(1000) + "\"}}");
+    for (int folder = 0; folder < folders; folder++) {
+      String name =
+          Files.createSymbolicLink(Path.of(path, UUID.randomUUID().toString()), links)
+              .getFileName()
+              .toString();
+      commit(
+          IntStream.range(0, filesEach)
+              .mapToObj(file -> "{\"add\":" + add.put("path", name + "/f" + file) + "}")
+              .toArray(String[]::new));
+    }
   }
 }

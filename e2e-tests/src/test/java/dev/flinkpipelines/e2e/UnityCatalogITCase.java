@@ -6,11 +6,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpipelines.delta.DeltaSink;
+import dev.flinkpipelines.delta.DeltaSource;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.types.Row;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
@@ -123,6 +130,46 @@ class UnityCatalogITCase {
     catalog.grant(user, "table", "main.air.guarded", "MODIFY");
     write(catalog.sink("main.air.guarded").token(token), 1, 2);
     assertThat(catalog.numbers("guarded")).isEqualTo(numbers(2));
+  }
+
+  @Test
+  void aUserWhoMayOnlySelectStreamsAManagedTable() throws Exception {
+    write(catalog.sink("main.air.streamed"), 0, 5);
+    String user = "reader@example.com";
+    Map<String, String> options =
+        new HashMap<>(
+            Map.of(
+                "tableName",
+                "main.air.streamed",
+                "catalog.uri",
+                catalog.uri(),
+                "catalog.token",
+                catalog.addUser(user),
+                "pollInterval",
+                "100 ms"));
+    assertRefused(() -> DeltaSource.of(options, Row.class))
+        .hasMessageContainingAll("main.air.streamed", "permission was denied");
+    catalog.grant(user, "catalog", "main", "USE CATALOG");
+    catalog.grant(user, "schema", "main.air", "USE SCHEMA");
+    catalog.grant(user, "table", "main.air.streamed", "SELECT");
+
+    Shared<List<Long>> seen = Shared.of(new CopyOnWriteArrayList<>());
+    rig.define().foreachSink("out", Long.class, n -> seen.get().add(n));
+    rig.pipeline.appendFlow(
+        "rows",
+        "out",
+        rig.env.fromSource(
+            DeltaSource.of(options, Long.class), WatermarkStrategy.noWatermarks(), "table"));
+    rig.start();
+    Rig.eventually(() -> assertThat(seen.get()).hasSize(5));
+    write(catalog.sink("main.air.streamed"), 5, 10);
+    Rig.eventually(() -> assertThat(seen.get()).containsExactlyInAnyOrderElementsOf(numbers(10)));
+
+    options.put("versionAsOf", "1");
+    assertThat(rig.read(DeltaSource.of(options, Long.class))).hasSize(5);
+    options.remove("versionAsOf");
+    options.put("timestampAsOf", Instant.now().toString());
+    assertThat(rig.read(DeltaSource.of(options, Long.class))).hasSize(10);
   }
 
   @Nested

@@ -3,6 +3,7 @@ package dev.flinkpipelines.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.flinkpipelines.delta.internal.source.ReadOptions;
 import dev.flinkpipelines.internal.model.Formats;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -30,7 +31,8 @@ class DocsTest {
       import static org.apache.flink.api.common.eventtime.WatermarkStrategy.noWatermarks;
       import dev.flinkpipelines.*;
       import dev.flinkpipelines.custom.*;
-      import dev.flinkpipelines.delta.DeltaSink;
+      import dev.flinkpipelines.delta.*;
+      import org.apache.flink.types.Row;
       import dev.flinkpipelines.eventhubs.EventHubsSink;
       import dev.flinkpipelines.examples.flights.Flight;
       import dev.flinkpipelines.examples.recipes.*;
@@ -94,6 +96,16 @@ class DocsTest {
     if (format.equals("eventhubs")) {
       options.removeAll(new Formats().find("kafka").options());
     }
+    assertHasTable(page, options);
+  }
+
+  @Test
+  void theSourcesTableDoesToo() throws IOException {
+    assertHasTable("delta-source.md", ReadOptions.OWN);
+  }
+
+  private static void assertHasTable(String page, List<ConfigOption<?>> options)
+      throws IOException {
     assertThat(read("docs/" + page))
         .contains(
             options.stream()

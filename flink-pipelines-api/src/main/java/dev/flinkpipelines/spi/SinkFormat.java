@@ -2,12 +2,10 @@ package dev.flinkpipelines.spi;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.Serializable;
-import java.util.List;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 
@@ -18,18 +16,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
  * <p>A problem is reported as a sentence that starts in lower case and says what to do. The
  * pipeline puts the names of the flow and sink before it. It must not quote a secret.
  */
-public interface SinkFormat extends SinkCapabilities, Serializable {
-
-  /** Returns every option of the format. A key that ends in {@code .*} stands for a prefix. */
-  default List<ConfigOption<?>> options() {
-    return List.of();
-  }
-
-  /**
-   * Reports options that are missing or do not go together. Runs before submission, and again in
-   * the job once references to the environment and to files are resolved.
-   */
-  default void checkOptions(SinkOptions options, Consumer<String> problems) {}
+public interface SinkFormat extends OptionRules, SinkCapabilities, Serializable {
 
   /** Reports why a flow's rows do not suit the sink. Runs before submission. */
   default void checkFlow(FlowContext<?> flow, Consumer<String> problems) {}

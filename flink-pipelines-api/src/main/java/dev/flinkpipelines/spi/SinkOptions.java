@@ -50,10 +50,15 @@ public final class SinkOptions implements Serializable {
     this.resolved = resolved;
   }
 
-  /** Checks options against a format's declarations and rules, reporting all that is wrong. */
+  /** Checks options against their declarations and rules, reporting all that is wrong. */
   public static SinkOptions parse(
-      SinkFormat format, Map<String, String> given, Consumer<String> problems) {
-    return new SinkOptions(false).fill(format, given, problems);
+      OptionRules rules, Map<String, String> given, Consumer<String> problems) {
+    return new SinkOptions(false).fill(rules, given, problems);
+  }
+
+  /** Returns whether a key, as it was typed, is one of the options. */
+  public static boolean declares(OptionRules rules, String key) {
+    return rules.options().stream().anyMatch(option -> matches(option, clean(key)));
   }
 
   /** Declares an option that takes text and has no default. */
@@ -67,12 +72,12 @@ public final class SinkOptions implements Serializable {
   }
 
   /** Reads the references on this machine and checks the options again. Call it only in the job. */
-  public SinkOptions resolve(SinkFormat format, Consumer<String> problems) {
+  public SinkOptions resolve(OptionRules rules, Consumer<String> problems) {
     Map<String, String> plain = new LinkedHashMap<>();
     List<String> unreadable = new ArrayList<>();
     values.forEach((key, value) -> plain.put(key, References.resolve(key, value, unreadable::add)));
     unreadable.forEach(problems);
-    return unreadable.isEmpty() ? new SinkOptions(true).fill(format, plain, problems) : this;
+    return unreadable.isEmpty() ? new SinkOptions(true).fill(rules, plain, problems) : this;
   }
 
   /** Returns whether the option was given, even as a reference. */
@@ -162,12 +167,12 @@ public final class SinkOptions implements Serializable {
   }
 
   private SinkOptions fill(
-      SinkFormat format, Map<String, String> given, Consumer<String> problems) {
-    List<ConfigOption<?>> declared = format.options();
+      OptionRules rules, Map<String, String> given, Consumer<String> problems) {
+    List<ConfigOption<?>> declared = rules.options();
     new TreeSet<>(given.keySet())
         .forEach(key -> add(declared, clean(key), given.get(key), problems));
     try {
-      format.checkOptions(this, problems);
+      rules.checkOptions(this, problems);
     } catch (PipelineException e) {
       e.problems().forEach(problems);
     }

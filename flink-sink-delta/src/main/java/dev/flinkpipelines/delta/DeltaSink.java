@@ -2,6 +2,7 @@ package dev.flinkpipelines.delta;
 
 import dev.flinkpipelines.delta.internal.sink.DeltaFormat;
 import dev.flinkpipelines.delta.internal.sink.DeltaOptions;
+import dev.flinkpipelines.delta.internal.table.TableAddress;
 import dev.flinkpipelines.spi.SinkBuilder;
 import dev.flinkpipelines.spi.SinkFormat;
 import org.apache.flink.configuration.MemorySize;
@@ -12,12 +13,12 @@ public final class DeltaSink extends SinkBuilder<DeltaSink> {
 
   /** Starts a sink for the table in a folder. */
   public static DeltaSink path(String path) {
-    return new DeltaSink().set(DeltaOptions.PATH, path);
+    return new DeltaSink().set(TableAddress.PATH, path);
   }
 
   /** Starts a sink for {@code catalog.schema.table} in Unity Catalog. */
   public static DeltaSink table(String name) {
-    return new DeltaSink().set(DeltaOptions.TABLE_NAME, name);
+    return new DeltaSink().set(TableAddress.TABLE_NAME, name);
   }
 
   /** Makes a new catalog table an external one, in this folder. */
@@ -26,17 +27,17 @@ public final class DeltaSink extends SinkBuilder<DeltaSink> {
   }
 
   public DeltaSink catalog(String uri) {
-    return set(DeltaOptions.CATALOG_URI, uri);
+    return set(TableAddress.CATALOG_URI, uri);
   }
 
   public DeltaSink token(String token) {
-    return set(DeltaOptions.CATALOG_TOKEN, token);
+    return set(TableAddress.CATALOG_TOKEN, token);
   }
 
   public DeltaSink oauth(String tokenEndpoint, String clientId, String clientSecret) {
-    return set(DeltaOptions.OAUTH_URI, tokenEndpoint)
-        .set(DeltaOptions.OAUTH_CLIENT_ID, clientId)
-        .set(DeltaOptions.OAUTH_CLIENT_SECRET, clientSecret);
+    return set(TableAddress.OAUTH_URI, tokenEndpoint)
+        .set(TableAddress.OAUTH_CLIENT_ID, clientId)
+        .set(TableAddress.OAUTH_CLIENT_SECRET, clientSecret);
   }
 
   public DeltaSink partitionBy(String... columns) {

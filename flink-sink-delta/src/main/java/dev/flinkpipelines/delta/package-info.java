@@ -1,5 +1,6 @@
 /**
- * The {@code delta} sink format. {@link dev.flinkpipelines.delta.DeltaSink} is its typed builder.
+ * Delta tables. {@link dev.flinkpipelines.delta.DeltaSink} is the typed builder of the sink format
+ * {@code delta}, and {@link dev.flinkpipelines.delta.DeltaSource} reads.
  */
 @NullMarked
 package dev.flinkpipelines.delta;

@@ -93,7 +93,7 @@ public final class ColumnTypes {
   }
 
   /** Returns the fields that hold an object's data, in declaration order, inherited ones first. */
-  static List<Field> fieldsOf(Class<?> type) {
+  public static List<Field> fieldsOf(Class<?> type) {
     List<Field> fields = new ArrayList<>();
     if (type.getSuperclass() != null) {
       fields.addAll(fieldsOf(type.getSuperclass()));
@@ -109,7 +109,14 @@ public final class ColumnTypes {
     return fields;
   }
 
-  static String child(String path, String name) {
+  /** Returns the type of a class whose objects are single values. */
+  public static Optional<LogicalType> ofSingle(Class<?> type) {
+    return type.isEnum()
+        ? Optional.of(STRING)
+        : Optional.ofNullable(SCALARS.get(MethodType.methodType(type).wrap().returnType()));
+  }
+
+  public static String child(String path, String name) {
     return path.isEmpty() ? name : path + "." + name;
   }
 
@@ -157,11 +164,9 @@ public final class ColumnTypes {
   }
 
   private LogicalType fromClass(Class<?> type, String path) {
-    LogicalType scalar = SCALARS.get(MethodType.methodType(type).wrap().returnType());
-    if (scalar != null) {
-      return scalar;
-    } else if (type.isEnum()) {
-      return STRING;
+    Optional<LogicalType> single = ofSingle(type);
+    if (single.isPresent()) {
+      return single.get();
     } else if (type.isArray()) {
       return new ArrayType(fromClass(type.getComponentType(), path));
     } else if (type == Row.class || RowData.class.isAssignableFrom(type)) {

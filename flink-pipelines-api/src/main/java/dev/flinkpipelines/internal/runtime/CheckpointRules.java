@@ -52,7 +52,8 @@ public final class CheckpointRules {
   /** Turns checkpointing on, unless the user has. */
   public static void enableByDefault(StreamExecutionEnvironment env) {
     if (env.getConfiguration().getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL).isEmpty()) {
-      env.enableCheckpointing(DEFAULT_INTERVAL.toMillis());
+      // The environment that the planner gives to a connector refuses enableCheckpointing.
+      env.getCheckpointConfig().setCheckpointInterval(DEFAULT_INTERVAL.toMillis());
       // Checkpoints that outlast the interval would otherwise leave no time for rows.
       if (env.getConfiguration()
           .getOptional(CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS)

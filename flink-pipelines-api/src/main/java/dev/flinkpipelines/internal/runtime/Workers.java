@@ -22,6 +22,7 @@ public enum Workers {
   COMMITS(4 * cores()),
   /** Each holds whole row groups in memory. */
   COMPACTION(Math.clamp(Runtime.getRuntime().maxMemory() >> 30, 1, Math.ceilDiv(cores(), 2))),
+  READING(4 * cores()),
   UPKEEP(cores()),
   ENCODING(cores()),
   STORAGE(4 * cores());

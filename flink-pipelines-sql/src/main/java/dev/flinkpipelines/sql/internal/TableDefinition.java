@@ -77,6 +77,8 @@ record TableDefinition(
         format.keyOption(),
         options,
         report);
+    SourceDefinition.find(format.name())
+        .ifPresent(source -> SourceDefinition.keepOwn(options, format, source));
     SinkOptions parsed = SinkOptions.parse(format, options, report);
     if (!problems.isEmpty()) {
       throw new PipelineException(problems, null);

@@ -2,6 +2,7 @@ package dev.flinkpipelines.delta.internal.sink;
 
 import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.sink.rewrite.StoredKey;
+import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.delta.internal.table.log.TableProperties;
 import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;

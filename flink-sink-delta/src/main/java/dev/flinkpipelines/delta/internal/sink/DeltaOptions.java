@@ -2,30 +2,18 @@ package dev.flinkpipelines.delta.internal.sink;
 
 import static dev.flinkpipelines.spi.SinkOptions.text;
 
-import dev.flinkpipelines.delta.internal.table.catalog.CatalogClient;
-import dev.flinkpipelines.delta.internal.table.catalog.CatalogLocator;
-import dev.flinkpipelines.delta.internal.table.catalog.TableName;
+import dev.flinkpipelines.delta.internal.table.TableAddress;
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
-import dev.flinkpipelines.delta.internal.table.log.PathLocator;
-import dev.flinkpipelines.delta.internal.table.log.TableLocator;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.delta.internal.table.log.TableProperties;
-import dev.flinkpipelines.delta.internal.table.storage.HadoopSettings;
-import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import dev.flinkpipelines.internal.commit.CommitProtocol;
 import dev.flinkpipelines.internal.flink.TaskSettings;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
-import java.net.URI;
-import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
@@ -55,10 +43,6 @@ public final class DeltaOptions {
     }
   }
 
-  public static final ConfigOption<String> PATH =
-      text("path", "The table's folder, as a URI or an absolute path. Give this or `tableName`.");
-  public static final ConfigOption<String> TABLE_NAME =
-      text("tableName", "A table in Unity Catalog, as `catalog.schema.table`.");
   public static final ConfigOption<String> LOCATION =
       text(
           "location",
@@ -119,29 +103,11 @@ public final class DeltaOptions {
       text("userMetadata", "Text to record in each commit.");
   static final ConfigOption<String> TABLE_PROPERTIES =
       text("delta.*", "Properties for a table that the sink creates.");
-  static final ConfigOption<String> FILE_SYSTEM =
-      text("fs.*", "Hadoop settings, such as `fs.s3a.endpoint`.");
-  public static final ConfigOption<String> CATALOG_URI =
-      text("catalog.uri", "The address of Unity Catalog or of the Databricks workspace.");
-  public static final ConfigOption<String> CATALOG_TOKEN =
-      text("catalog.token", "An access token.");
-  static final ConfigOption<Duration> CATALOG_TIMEOUT =
-      ConfigOptions.key("catalog.timeout")
-          .durationType()
-          .defaultValue(Duration.ofSeconds(30))
-          .withDescription(
-              "How long to wait for the catalog's answer, before the job restarts and asks again.");
-  public static final ConfigOption<String> OAUTH_URI =
-      text("catalog.oauth.uri", "The token endpoint, to sign in with client credentials.");
-  public static final ConfigOption<String> OAUTH_CLIENT_ID =
-      text("catalog.oauth.clientId", "The client's id.");
-  public static final ConfigOption<String> OAUTH_CLIENT_SECRET =
-      text("catalog.oauth.clientSecret", "The client's secret.");
 
   static final List<ConfigOption<?>> ALL =
       List.of(
-          PATH,
-          TABLE_NAME,
+          TableAddress.PATH,
+          TableAddress.TABLE_NAME,
           LOCATION,
           PARTITION_BY,
           CLUSTER_BY_PARTITION,
@@ -156,25 +122,24 @@ public final class DeltaOptions {
           USER_METADATA,
           CommitProtocol.ALLOW_REWIND,
           TABLE_PROPERTIES,
-          FILE_SYSTEM,
-          CATALOG_URI,
-          CATALOG_TOKEN,
-          CATALOG_TIMEOUT,
-          OAUTH_URI,
-          OAUTH_CLIENT_ID,
-          OAUTH_CLIENT_SECRET);
+          TableAddress.FILE_SYSTEM,
+          TableAddress.CATALOG_URI,
+          TableAddress.CATALOG_TOKEN,
+          TableAddress.CATALOG_TIMEOUT,
+          TableAddress.OAUTH_URI,
+          TableAddress.OAUTH_CLIENT_ID,
+          TableAddress.OAUTH_CLIENT_SECRET);
 
   private DeltaOptions() {}
 
   static void check(SinkOptions options, Consumer<String> problems) {
-    if (options.has(PATH) == options.has(TABLE_NAME)) {
-      problems.accept("give exactly one of the options 'path' and 'tableName'.");
-    } else if (options.has(LOCATION) && options.has(PATH)) {
+    TableAddress.check(options, problems);
+    if (options.has(LOCATION)
+        && options.has(TableAddress.PATH)
+        && !options.has(TableAddress.TABLE_NAME)) {
       problems.accept("option 'location' goes with 'tableName', not with 'path'.");
     }
-    for (ConfigOption<String> folder : List.of(PATH, LOCATION)) {
-      options.find(folder).ifPresent(path -> checkFolder(folder, path, problems));
-    }
+    options.find(LOCATION).ifPresent(path -> TableAddress.checkFolder(LOCATION, path, problems));
     for (ConfigOption<MemorySize> size : List.of(TARGET_FILE_SIZE, WRITER_MEMORY)) {
       if (options.find(size).filter(value -> value.getKibiBytes() == 0).isPresent()) {
         problems.accept(
@@ -195,67 +160,6 @@ public final class DeltaOptions {
       problems.accept("option 'keys' names no column.");
     }
     TableProperties.canonical(options.under(TABLE_PROPERTIES), problems);
-    options.requirePositive(List.of(CATALOG_TIMEOUT), problems);
-    if (options.has(TABLE_NAME)) {
-      checkCatalog(options, problems);
-    }
-  }
-
-  private static void checkFolder(
-      ConfigOption<String> option, String path, Consumer<String> problems) {
-    try {
-      URI uri = new org.apache.hadoop.fs.Path(path).toUri();
-      if ("file".equalsIgnoreCase(uri.getScheme()) && uri.getAuthority() != null) {
-        problems.accept(
-            "option '"
-                + option.key()
-                + "' names a host after file://. Write file:///folder, with three slashes.");
-      } else if ("dbfs".equalsIgnoreCase(uri.getScheme())) {
-        problems.accept(
-            "option '%s' is on DBFS, which exists only inside Databricks. Give the cloud storage's own URI."
-                .formatted(option.key()));
-      } else if (uri.getScheme() == null && !uri.getPath().startsWith("/")) {
-        problems.accept(
-            "option '%s' is a relative path, which would name another folder in each process. %s"
-                .formatted(
-                    option.key(),
-                    path.matches("[^./]+(\\.[^./]+){2}")
-                        ? "Did you mean the option 'tableName'?"
-                        : "Write the whole path."));
-      }
-    } catch (IllegalArgumentException e) {
-      problems.accept("option '" + option.key() + "' is not a path or URI.");
-    }
-  }
-
-  private static void checkCatalog(SinkOptions options, Consumer<String> problems) {
-    if (!options.has(CATALOG_URI)) {
-      problems.accept(
-          "option 'tableName' needs 'catalog.uri'. Set it for this sink, or for all with"
-              + " pipeline.defaults(\"delta\", ...).");
-    }
-    for (ConfigOption<String> address : List.of(CATALOG_URI, OAUTH_URI)) {
-      if (options.find(address).filter(uri -> !uri.matches("(?i)https?://[^\\s@]+")).isPresent()) {
-        problems.accept(
-            "option '"
-                + address.key()
-                + "' must be an https:// or http:// address, with no credentials in it.");
-      }
-    }
-    long oauth =
-        Stream.of(OAUTH_URI, OAUTH_CLIENT_ID, OAUTH_CLIENT_SECRET).filter(options::has).count();
-    if (oauth > 0 && (oauth < 3 || options.has(CATALOG_TOKEN))) {
-      problems.accept(
-          "sign in with either 'catalog.token' or all of 'catalog.oauth.uri',"
-              + " 'catalog.oauth.clientId' and 'catalog.oauth.clientSecret'.");
-    }
-    // The HTTP client would quote a header that it cannot send.
-    if (options.find(CATALOG_TOKEN).filter(token -> !token.matches("\\p{Graph}+")).isPresent()) {
-      problems.accept(
-          "option 'catalog.token' holds a space, a line break or another character that no token"
-              + " has.");
-    }
-    options.find(TABLE_NAME).ifPresent(TableName::parse);
   }
 
   static DataFileWriter.Limits limits(SinkOptions options) {
@@ -274,41 +178,8 @@ public final class DeltaOptions {
   }
 
   static TableLog openLog(SinkOptions options, ReadableConfig flinkSettings) throws IOException {
-    return Failures.explained(() -> openLog(options, flinkSettings.toMap()));
-  }
-
-  private static TableLog openLog(SinkOptions options, Map<String, String> flinkSettings)
-      throws IOException {
-    Function<Map<String, String>, org.apache.hadoop.conf.Configuration> hadoop =
-        vended -> {
-          Map<String, String> overrides = new HashMap<>(options.under(FILE_SYSTEM));
-          overrides.putAll(vended);
-          return HadoopSettings.load(flinkSettings, overrides);
-        };
-    TableLocator source =
-        options.has(PATH)
-            ? new PathLocator(
-                options.get(PATH), TableStore.open(options.get(PATH), () -> hadoop.apply(Map.of())))
-            : new CatalogLocator(
-                new CatalogClient(
-                    TableName.parse(options.get(TABLE_NAME)),
-                    options.get(CATALOG_URI).replaceFirst("(/api/2\\.1/unity-catalog)?/*$", ""),
-                    signIn(options),
-                    options.get(CATALOG_TIMEOUT),
-                    hadoop),
-                options.find(LOCATION));
-    return new TableLog(source, options.find(USER_METADATA));
-  }
-
-  private static Map<String, String> signIn(SinkOptions options) {
-    if (options.has(OAUTH_URI)) {
-      return Map.of(
-          "type", "oauth",
-          "oauth.uri", options.get(OAUTH_URI),
-          "oauth.clientId", options.get(OAUTH_CLIENT_ID),
-          "oauth.clientSecret", options.get(OAUTH_CLIENT_SECRET));
-    }
-    // The client insists on a token, which a server without authorization ignores.
-    return Map.of("type", "static", "token", options.find(CATALOG_TOKEN).orElse("none"));
+    return new TableLog(
+        TableAddress.open(options, flinkSettings, options.find(LOCATION), true),
+        options.find(USER_METADATA));
   }
 }

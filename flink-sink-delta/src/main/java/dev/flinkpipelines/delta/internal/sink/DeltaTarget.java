@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.flinkpipelines.delta.internal.sink.rewrite.KeptValues;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Upsert;
+import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
 import dev.flinkpipelines.delta.internal.table.log.Change;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.flinkpipelines.delta.internal.sink.rewrite.KeptValues;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.sink.rewrite.StoredKey;
+import dev.flinkpipelines.delta.internal.table.TableAddress;
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.catalog.TableName;
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
@@ -62,7 +63,7 @@ record PreparedTable(
       properties.putIfAbsent("delta.enableDeletionVectors", "true");
     }
     Optional<String> name =
-        options.find(DeltaOptions.TABLE_NAME).map(text -> TableName.parse(text).toString());
+        options.find(TableAddress.TABLE_NAME).map(text -> TableName.parse(text).toString());
     Snapshot table =
         log.prepare(
             columns,
@@ -72,7 +73,7 @@ record PreparedTable(
                 properties),
             options.get(DeltaOptions.MERGE_SCHEMA),
             create ->
-                JobLock.run(task, name.orElseGet(() -> options.get(DeltaOptions.PATH)), create));
+                JobLock.run(task, name.orElseGet(() -> options.get(TableAddress.PATH)), create));
     TableLayout layout = TableLayout.of(table);
     if (keys != null) {
       Keys.requireSupport(layout, name.orElse("delta.`" + table.getPath() + "`"));

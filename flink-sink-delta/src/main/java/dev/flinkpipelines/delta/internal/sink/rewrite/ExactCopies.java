@@ -9,11 +9,9 @@ import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.FileMetaData;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
-import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.DateLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.IntLogicalTypeAnnotation;
-import org.apache.parquet.schema.LogicalTypeAnnotation.ListLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
@@ -74,19 +72,11 @@ final class ExactCopies {
           case TimestampLogicalTypeAnnotation time ->
               time.getUnit() != LogicalTypeAnnotation.TimeUnit.NANOS;
           case IntLogicalTypeAnnotation number -> number.isSigned();
-          case ListLogicalTypeAnnotation _ -> hasThreeLevels(type.asGroupType());
+
           case null, default -> true;
         };
     return isPlain
         && (type.isPrimitive()
             || type.asGroupType().getFields().stream().allMatch(ExactCopies::isReadExactly));
-  }
-
-  /** Kernel reads every list as the standard form. These are Parquet's signs of the older ones. */
-  private static boolean hasThreeLevels(GroupType list) {
-    Type entry = list.getType(0);
-    return !entry.isPrimitive()
-        && entry.asGroupType().getFieldCount() == 1
-        && !entry.getName().matches("array|.*_tuple");
   }
 }

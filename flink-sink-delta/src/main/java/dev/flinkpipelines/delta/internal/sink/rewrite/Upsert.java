@@ -119,8 +119,7 @@ public final class Upsert {
               superseded);
       Map<TableFile, Map<Integer, KeptValues.Place>> heirs = new LinkedHashMap<>();
       for (TableFile old :
-          TableFile.list(
-              table, store, new FilePruner(layout, keyColumns, reader, winners.keySet()))) {
+          TableFile.list(table, store, new FilePruner(layout, keyColumns, winners.keySet()))) {
         Scanned scan = passes == 1 ? scanned.get(old.uri()) : null;
         if (scan == null) {
           scan = scan(old, key, reader, winners.keySet());

@@ -9,22 +9,23 @@ import io.delta.kernel.Transaction;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.defaults.internal.data.DefaultJsonRow;
 import io.delta.kernel.engine.Engine;
+import io.delta.kernel.internal.DeltaHistoryManager;
 import io.delta.kernel.internal.SnapshotImpl;
 import io.delta.kernel.internal.TableConfig;
 import io.delta.kernel.internal.TransactionImpl;
 import io.delta.kernel.internal.actions.AddFile;
+import io.delta.kernel.internal.actions.DeletionVectorDescriptor;
 import io.delta.kernel.internal.actions.SingleAction;
 import io.delta.kernel.internal.deletionvectors.Base85Codec;
 import io.delta.kernel.internal.deletionvectors.DeletionVectorUtils;
+import io.delta.kernel.internal.files.ParsedCatalogCommitData;
 import io.delta.kernel.internal.snapshot.MetadataCleanup;
 import io.delta.kernel.internal.tablefeatures.TableFeature;
 import io.delta.kernel.internal.tablefeatures.TableFeatures;
 import io.delta.kernel.internal.types.DataTypeJsonSerDe;
-import io.delta.kernel.internal.util.ColumnMapping;
 import io.delta.kernel.internal.util.IntervalParserUtils;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.types.StringType;
-import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.unitycatalog.adapters.MetadataAdapter;
 import io.delta.kernel.unitycatalog.adapters.ProtocolAdapter;
@@ -133,13 +134,6 @@ public final class KernelInternals {
     return internal(snapshot).getLogSegment().getDeltas();
   }
 
-  /** Returns some of a table's columns as its files name them. */
-  public static StructType physicalSchema(
-      StructType schema, Map<String, String> properties, List<StructField> columns) {
-    return ColumnMapping.convertToPhysicalSchema(
-        new StructType(columns), schema, ColumnMapping.getColumnMappingMode(properties));
-  }
-
   /** Kernel's public way to change a schema works only with column mapping. */
   public static Transaction schemaChange(Snapshot snapshot, StructType schema, String engineInfo) {
     return new TransactionImpl(
@@ -167,16 +161,46 @@ public final class KernelInternals {
     return new DefaultJsonRow(fields.objectNode().set(kind, fields), ACTION);
   }
 
-  /** Returns the indexes of the rows that an {@code add} action marks as deleted. */
-  public static long[] deletedRows(Engine engine, String table, Row addAction) {
-    return new AddFile(addAction.getStruct(SingleAction.ADD_FILE_ORDINAL))
-        .getDeletionVector()
-        .map(vector -> DeletionVectorUtils.loadNewDvAndBitmap(engine, table, vector)._2.toArray())
-        .orElseGet(() -> new long[0]);
-  }
-
   /** Returns the name of a file of deletion vectors as the log spells it. */
   public static String vectorFileName(UUID file) {
     return Base85Codec.encodeUUID(file);
+  }
+
+  /** Returns the indexes of the rows in a deletion vector. */
+  public static long[] deletedRows(
+      Engine engine,
+      String table,
+      String storageType,
+      String pathOrInline,
+      Optional<Integer> offset,
+      int size,
+      long cardinality) {
+    return DeletionVectorUtils.loadNewDvAndBitmap(
+            engine,
+            table,
+            new DeletionVectorDescriptor(storageType, pathOrInline, offset, size, cardinality))
+        ._2
+        .toArray();
+  }
+
+  /**
+   * Returns the last commit at or before a time as its version and time, or else the first that the
+   * log still has.
+   */
+  public static Map.Entry<Long, Long> commitAt(Snapshot latest, Engine engine, long millis) {
+    DeltaHistoryManager.Commit commit =
+        DeltaHistoryManager.getActiveCommitAtTimestamp(
+            engine,
+            internal(latest),
+            internal(latest).getLogPath(),
+            millis,
+            /* mustBeRecreatable= */ false,
+            /* canReturnLastCommit= */ true,
+            /* canReturnEarliestCommit= */ true,
+            recentCommits(latest).stream()
+                .filter(file -> file.getPath().contains("/_staged_commits/"))
+                .map(ParsedCatalogCommitData::forFileStatus)
+                .toList());
+    return Map.entry(commit.getVersion(), commit.getTimestamp());
   }
 }

@@ -45,6 +45,7 @@ public final class CatalogLocator implements TableLocator {
   private final CatalogClient catalog;
   private final CatalogErrors errors;
   private final Optional<String> externalLocation;
+  private final boolean writes;
 
   private final UCDeltaClient client;
   private final UCCatalogManagedClient managedClient;
@@ -57,8 +58,10 @@ public final class CatalogLocator implements TableLocator {
    * Prepares to look a table up.
    *
    * @param externalLocation where to create the table; if empty, it is created managed
+   * @param writes whether to ask for credentials that can write
    */
-  public CatalogLocator(CatalogClient catalog, Optional<String> externalLocation) {
+  public CatalogLocator(CatalogClient catalog, Optional<String> externalLocation, boolean writes) {
+    this.writes = writes;
     this.catalog = catalog;
     this.name = catalog.name;
     this.errors = catalog.errors;
@@ -68,7 +71,7 @@ public final class CatalogLocator implements TableLocator {
   }
 
   @Override
-  public Optional<Snapshot> load() throws IOException {
+  public Optional<Snapshot> load(Optional<Long> version) throws IOException {
     try {
       Found table = found == null ? find() : found;
       return table.managed()
@@ -78,11 +81,11 @@ public final class CatalogLocator implements TableLocator {
                   table.id(),
                   table.location(),
                   kernelName(),
-                  Optional.empty(),
+                  version,
                   Optional.empty()))
           : Optional.of(
               new PathLocator(table.location(), table.store())
-                  .load()
+                  .load(version)
                   .orElseThrow(() ->
                       new PipelineException(
                           "table "
@@ -114,7 +117,7 @@ public final class CatalogLocator implements TableLocator {
       }
     } catch (NoSuchTableException dropped) {
       throw new PipelineException(
-          "table " + name + " was dropped from the catalog while the job wrote to it.", dropped);
+          "table " + name + " was dropped from the catalog while the job used it.", dropped);
     } catch (IOException e) {
       throw errors.explain(e, "read");
     }
@@ -123,7 +126,7 @@ public final class CatalogLocator implements TableLocator {
             + name
             + " is no longer at "
             + table.location()
-            + ": it was replaced while the job wrote to it.");
+            + ": it was replaced while the job used it.");
   }
 
   @Override
@@ -153,13 +156,13 @@ public final class CatalogLocator implements TableLocator {
                       name.catalog(),
                       name.schema(),
                       name.table(),
-                      TableOperation.READ_WRITE,
+                      writes ? TableOperation.READ_WRITE : TableOperation.READ,
                       info.getLocation()));
     } catch (IOException e) {
-      if (isOwned && !managed) {
+      if (writes && isOwned && !managed) {
         errors.throwIfReadOnly(e);
       }
-      errors.throwIfRefused(e, "vend write credentials for");
+      errors.throwIfRefused(e, writes ? "vend write credentials for" : "vend credentials for");
       throw e;
     }
     if (externalLocation.filter(given -> !isAt(store, info.getLocation(), given)).isPresent()) {

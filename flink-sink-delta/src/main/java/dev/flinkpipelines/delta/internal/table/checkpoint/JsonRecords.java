@@ -5,16 +5,14 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flinkpipelines.delta.internal.parquet.FileCalendar;
+import dev.flinkpipelines.delta.internal.parquet.StoredValues;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
-import java.time.temporal.JulianFields;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -177,19 +175,9 @@ final class JsonRecords extends RecordMaterializer<JsonNode> {
                     new BigDecimal(new BigInteger(value.getBytes()), decimal.getScale()));
             case null, default ->
                 type.getPrimitiveTypeName() == PrimitiveTypeName.INT96
-                    ? timestamp(int96(value), true)
+                    ? timestamp(StoredValues.int96(value), true)
                     : NODES.binaryNode(value.getBytes());
           });
-    }
-
-    private static Instant int96(Binary value) {
-      ByteBuffer bytes = value.toByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
-      long nanos = bytes.getLong();
-      return LocalDate.EPOCH
-          .with(JulianFields.JULIAN_DAY, bytes.getInt())
-          .atStartOfDay(ZoneOffset.UTC)
-          .toInstant()
-          .plusNanos(nanos);
     }
 
     private JsonNode timestamp(Instant stored, boolean hasZone) {

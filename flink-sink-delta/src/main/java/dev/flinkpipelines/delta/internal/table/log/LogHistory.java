@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.SequencedMap;
 
@@ -52,20 +53,13 @@ public final class LogHistory {
    */
   public List<Commit> since(long version, Snapshot latest, TableStore store, boolean anew)
       throws IOException {
-    Map<Long, FileStatus> recent = new HashMap<>();
-    for (FileStatus file : KernelInternals.recentCommits(latest)) {
-      String name = file.getPath().substring(file.getPath().lastIndexOf('/') + 1);
-      recent.put(Long.parseLong(name.substring(0, name.indexOf('.'))), file);
-    }
+    Map<Long, FileStatus> recent = recentCommits(latest);
     Deque<Commit> commits = new ArrayDeque<>();
     for (long next = latest.getVersion(); next > version; next--) {
       List<?> key = List.of(KernelInternals.tableId(latest), next);
       Commit commit = anew ? null : read.get(key);
       if (commit == null) {
-        FileStatus file =
-            recent.containsKey(next)
-                ? recent.get(next)
-                : store.find(commitPath(latest, next)).orElse(null);
+        FileStatus file = find(next, recent, latest, store).orElse(null);
         if (file == null) {
           break;
         }
@@ -78,6 +72,28 @@ public final class LogHistory {
       commits.addFirst(commit);
     }
     return List.copyOf(commits);
+  }
+
+  /**
+   * Returns the files of the commits since the last checkpoint. A catalog may hold some that are
+   * unpublished.
+   */
+  public static Map<Long, FileStatus> recentCommits(Snapshot latest) {
+    Map<Long, FileStatus> recent = new HashMap<>();
+    for (FileStatus file : KernelInternals.recentCommits(latest)) {
+      String name = file.getPath().substring(file.getPath().lastIndexOf('/') + 1);
+      recent.put(Long.parseLong(name.substring(0, name.indexOf('.'))), file);
+    }
+    return recent;
+  }
+
+  /** Returns a commit's file, unless log cleanup has deleted it. */
+  public static Optional<FileStatus> find(
+      long version, Map<Long, FileStatus> recent, Snapshot latest, TableStore store)
+      throws IOException {
+    return recent.containsKey(version)
+        ? Optional.of(recent.get(version))
+        : store.find(commitPath(latest, version));
   }
 
   /** Returns whether a version's file is there, and does not begin as this sink's commits do. */

@@ -3,6 +3,7 @@ package dev.flinkpipelines.delta.internal.table.log;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.Snapshot;
+import io.delta.kernel.SnapshotBuilder;
 import io.delta.kernel.TableManager;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.exceptions.KernelException;
@@ -23,9 +24,10 @@ public final class PathLocator implements TableLocator {
   }
 
   @Override
-  public Optional<Snapshot> load() {
+  public Optional<Snapshot> load(Optional<Long> version) {
     try {
-      return Optional.of(TableManager.loadSnapshot(location).build(engine));
+      SnapshotBuilder table = TableManager.loadSnapshot(location);
+      return Optional.of(version.map(table::atVersion).orElse(table).build(engine));
     } catch (TableNotFoundException absent) {
       return Optional.empty();
     } catch (IllegalArgumentException | KernelException e) {

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.hadoop.fs.Path;
 import org.roaringbitmap.RoaringBitmap;
@@ -28,7 +29,8 @@ public final class TableFile {
 
   private final ObjectNode add;
 
-  private TableFile(ObjectNode add) {
+  /** Takes an action that names a file. A {@code remove} or {@code cdc} may lack some fields. */
+  public TableFile(ObjectNode add) {
     this.add = add;
   }
 
@@ -48,9 +50,14 @@ public final class TableFile {
   public static List<TableFile> list(Snapshot snapshot, TableStore store, Predicate<TableFile> test)
       throws IOException {
     List<TableFile> files = new ArrayList<>();
-    LogReplay.files(
-        snapshot, store, add -> Optional.of(new TableFile(add)).filter(test).ifPresent(files::add));
+    forEach(snapshot, store, file -> Optional.of(file).filter(test).ifPresent(files::add));
     return files;
+  }
+
+  /** Hands over a snapshot's files without holding them. */
+  public static void forEach(Snapshot snapshot, TableStore store, Consumer<TableFile> files)
+      throws IOException {
+    LogReplay.files(snapshot, store, add -> files.accept(new TableFile(add)));
   }
 
   /** Returns the path as the log spells it, which identifies the file. */
@@ -59,7 +66,11 @@ public final class TableFile {
   }
 
   public String location(String table) {
-    return new Path(new Path(table), new Path(URI.create(uri()))).toString();
+    return location(table, uri());
+  }
+
+  public static String location(String table, String uri) {
+    return new Path(new Path(table), new Path(URI.create(uri))).toString();
   }
 
   public long size() {
@@ -87,11 +98,11 @@ public final class TableFile {
   }
 
   public RoaringBitmap deletedRows(Engine engine, String table) {
-    var rows = new RoaringBitmap();
-    for (long row : KernelInternals.deletedRows(engine, table, addAction(false))) {
-      rows.add(Math.toIntExact(row));
-    }
-    return rows;
+    return deletionVector().map(vector -> vector.load(engine, table)).orElseGet(RoaringBitmap::new);
+  }
+
+  public Optional<DeletionVector> deletionVector() {
+    return DeletionVector.of(add);
   }
 
   /** Returns this file with a vector in place of its own, and with bounds that may now be wide. */

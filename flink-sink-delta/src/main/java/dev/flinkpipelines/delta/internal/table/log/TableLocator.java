@@ -18,7 +18,12 @@ public interface TableLocator extends Closeable {
   }
 
   /** Returns the latest version, or empty if the table does not exist. */
-  Optional<Snapshot> load() throws IOException;
+  default Optional<Snapshot> load() throws IOException {
+    return load(Optional.empty());
+  }
+
+  /** Does the same for a version, if one is given. */
+  Optional<Snapshot> load(Optional<Long> version) throws IOException;
 
   /** Creates the table. Returning without doing so means that another writer was first. */
   void create(NewTable table) throws IOException;

@@ -91,6 +91,11 @@ public final class TableLog implements Closeable {
     return Optional.ofNullable(cached);
   }
 
+  /** Returns an earlier version of a table that was loaded. */
+  public Snapshot at(long version) throws IOException {
+    return locator.load(Optional.of(version)).orElseThrow();
+  }
+
   private Optional<Snapshot> load() throws IOException {
     for (int attempt = 1; ; attempt++) {
       try {

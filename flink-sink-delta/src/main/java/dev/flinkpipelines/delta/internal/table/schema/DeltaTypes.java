@@ -18,6 +18,8 @@ import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.types.TimestampNTZType;
 import io.delta.kernel.types.TimestampType;
+import io.delta.kernel.types.VariantType;
+import io.delta.kernel.types.VoidType;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -123,6 +125,29 @@ public final class DeltaTypes {
               toDelta(type.getChildren().getFirst()), toDelta(type.getChildren().get(1)), true);
       case ROW -> schemaOf((RowType) type);
       default -> throw new IllegalArgumentException("Not a column type: " + type);
+    };
+  }
+
+  /**
+   * Returns Flink's type for reading a Delta type. As in Spark, fields of type VOID are left out.
+   */
+  public static LogicalType readable(DataType type) {
+    return switch (type) {
+      case ArrayType array ->
+          new org.apache.flink.table.types.logical.ArrayType(readable(array.getElementType()));
+      case MapType map ->
+          new org.apache.flink.table.types.logical.MapType(
+              readable(map.getKeyType()), readable(map.getValueType()));
+      case StructType struct ->
+          new RowType(
+              struct.fields().stream()
+                  .filter(field -> !(field.getDataType() instanceof VoidType))
+                  .map(
+                      field -> new RowType.RowField(field.getName(), readable(field.getDataType())))
+                  .toList());
+      case VariantType _ -> DataTypes.VARIANT().getLogicalType();
+      // What is left are geometries, which files hold as well-known binary.
+      default -> leafToFlink(type).orElse(DataTypes.BYTES().getLogicalType());
     };
   }
 

@@ -10,11 +10,12 @@ import io.delta.kernel.types.StructType;
 import io.delta.kernel.types.TimestampType;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * What a writer must know of a table.
+ * What a reader or writer must know of a table.
  *
  * @param features the table features that its protocol supports
  */
@@ -99,6 +100,14 @@ public record TableLayout(
     return mapsColumns() && field.getMetadata().contains(PHYSICAL_NAME)
         ? field.getMetadata().getString(PHYSICAL_NAME)
         : field.getName();
+  }
+
+  /** Returns a column's field id, if that and not its name identifies it in files. */
+  public OptionalInt fieldId(StructField field) {
+    return "id".equalsIgnoreCase(properties.get("delta.columnMapping.mode"))
+            && field.getMetadata().get("delta.columnMapping.id") instanceof Number id
+        ? OptionalInt.of(id.intValue())
+        : OptionalInt.empty();
   }
 
   /** Returns whether files must hold the partition columns too, as Iceberg readers need. */

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.delta.internal.table.storage;
 
+import dev.flinkpipelines.delta.internal.table.adapter.SharedCodecs;
 import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.ParquetReadOptions;
@@ -10,8 +11,12 @@ import org.apache.parquet.io.DelegatingSeekableInputStream;
 import org.apache.parquet.io.InputFile;
 import org.apache.parquet.io.SeekableInputStream;
 
-/** Opens a store's file with parquet-java, for what Kernel's reader does not show. */
+/** Opens a store's file with parquet-java. */
 public final class StoredParquet {
+  static {
+    SharedCodecs.create();
+  }
+
   private StoredParquet() {}
 
   public static ParquetMetadata footer(TableStore store, String path, long size)

@@ -2,11 +2,9 @@ package dev.flinkpipelines.delta.internal.sink.rewrite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flinkpipelines.delta.internal.table.data.FileReader;
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
-import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import io.delta.kernel.types.DoubleType;
 import io.delta.kernel.types.IntegerType;
 import io.delta.kernel.types.LongType;
@@ -14,7 +12,6 @@ import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.types.TimestampType;
-import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -37,13 +34,9 @@ class FilePrunerTest {
           Map.of(),
           Set.of());
 
-  private static FilePruner pruner(String columns, Object... keys) throws IOException {
+  private static FilePruner pruner(String columns, Object... keys) {
     List<StructField> fields = Stream.of(columns.split(",")).map(TABLE::column).toList();
-    return new FilePruner(
-        TABLE,
-        fields,
-        new FileReader("/table", TableStore.open("/table", () -> null), TABLE, fields),
-        List.of(keys));
+    return new FilePruner(TABLE, fields, List.of(keys));
   }
 
   private static TableFile file(String day, String statistics) {
@@ -59,7 +52,7 @@ class FilePrunerTest {
   }
 
   @Test
-  void aFileIsSkippedExactlyIfNoKeyLiesWithinItsBounds() throws IOException {
+  void aFileIsSkippedExactlyIfNoKeyLiesWithinItsBounds() {
     var random = new Random(1);
     for (int round = 0; round < 300; round++) {
       List<Long> keys = random.longs(3, -20, 20).boxed().toList();
@@ -72,14 +65,14 @@ class FilePrunerTest {
   }
 
   @Test
-  void boundsThatAreMissingOrUntrustedSkipNothing() throws IOException {
+  void boundsThatAreMissingOrUntrustedSkipNothing() {
     assertThat(pruner("id", 5L))
         .accepts(file("1", "{}"), file("id", "null", "1"), file("id", "\"x\"", "1"));
     assertThat(pruner("price", 5.0)).accepts(file("price", "0.0", "1.0"));
   }
 
   @Test
-  void aMaximumMayHaveBeenCutShort() throws IOException {
+  void aMaximumMayHaveBeenCutShort() {
     assertThat(pruner("name", "abcz"))
         .accepts(file("name", "\"a\"", "\"abc\""))
         .rejects(file("name", "\"a\"", "\"abb\""));
@@ -90,14 +83,14 @@ class FilePrunerTest {
   }
 
   @Test
-  void textIsOrderedByItsUtf8() throws IOException {
+  void textIsOrderedByItsUtf8() {
     assertThat(pruner("name", Character.toString(0x1F600)))
         .accepts(file("name", "\"\\uFF00\"", "\"\\uD83D\\uDE01\""))
         .rejects(file("name", "\"a\"", "\"\\uFF00\""));
   }
 
   @Test
-  void everyColumnOfAKeyMustFitAndAPartitionMayBeNull() throws IOException {
+  void everyColumnOfAKeyMustFitAndAPartitionMayBeNull() {
     assertThat(pruner("id,day", List.of(5L, 1)))
         .accepts(file("id", "0", "9"))
         .rejects(file("id", "6", "9"), file("2", "{}"), file(null, "{}"));

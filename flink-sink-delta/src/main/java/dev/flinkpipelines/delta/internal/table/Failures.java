@@ -1,4 +1,4 @@
-package dev.flinkpipelines.delta.internal.sink;
+package dev.flinkpipelines.delta.internal.table;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.io.IOException;
@@ -8,10 +8,10 @@ import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.SupplierWithException;
 
 /** Tells the storage failures that a restart cannot cure from those that it may. */
-final class Failures {
+public final class Failures {
   private Failures() {}
 
-  static <R> R explained(SupplierWithException<R, IOException> work) throws IOException {
+  public static <R> R explained(SupplierWithException<R, IOException> work) throws IOException {
     try {
       return work.get();
     } catch (IOException | RuntimeException e) {
@@ -20,7 +20,7 @@ final class Failures {
     }
   }
 
-  static void throwIfLasting(Exception failure) {
+  public static void throwIfLasting(Exception failure) {
     Optional<Throwable> lasting = ExceptionUtils.findThrowable(failure, Failures::isLasting);
     if (lasting.isPresent()
         && ExceptionUtils.findThrowable(failure, PipelineException.class).isEmpty()) {

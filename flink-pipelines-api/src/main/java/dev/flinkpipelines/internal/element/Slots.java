@@ -1,0 +1,218 @@
+package dev.flinkpipelines.internal.element;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flink.Values;
+import dev.flinkpipelines.internal.row.ColumnTypes;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Array;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.lang.reflect.WildcardType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.java.typeutils.ListTypeInfo;
+import org.apache.flink.api.java.typeutils.MapTypeInfo;
+import org.apache.flink.api.java.typeutils.ObjectArrayTypeInfo;
+import org.apache.flink.api.java.typeutils.RowTypeInfo;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericMapData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataTypeQueryable;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.variant.Variant;
+import org.jspecify.annotations.Nullable;
+
+/** Derives the {@link Slot}s of a type. */
+final class Slots {
+  private final Set<Class<?>> enclosing = new HashSet<>();
+
+  private Slots() {}
+
+  static Slot of(TypeInformation<?> type) {
+    return new Slots().fromInformation(type);
+  }
+
+  /** Returns the slots of Flink's internal form of a type. */
+  static Slot of(LogicalType type) {
+    Slot slot =
+        switch (type) {
+          case RowType row ->
+              new Slot.Struct(
+                  row.getFieldNames(),
+                  row.getChildren().stream().map(Slots::of).toList(),
+                  GenericRowData::of,
+                  true);
+          case ArrayType array -> {
+            Class<?> element = LogicalTypeUtils.toInternalConversionClass(array.getElementType());
+            yield new Slot.Sequence(
+                of(array.getElementType()),
+                values -> new GenericArrayData((Object[]) arrayOf(element, values)));
+          }
+          case MapType map ->
+              new Slot.Mapping(of(map.getKeyType()), of(map.getValueType()), GenericMapData::new);
+          default -> new Slot.Internal(type);
+        };
+    return type.isNullable() ? slot : new Slot.Required(slot, "Remove its NOT NULL.");
+  }
+
+  private Slot fromInformation(TypeInformation<?> type) {
+    return switch (type) {
+      case RowTypeInfo row -> {
+        List<String> names = List.of(row.getFieldNames());
+        yield new Slot.Struct(
+            names,
+            Stream.of(row.getFieldTypes()).map(this::fromInformation).toList(),
+            Values.rowsNamed(names),
+            false);
+      }
+      case DataTypeQueryable typed when RowData.class.isAssignableFrom(type.getTypeClass()) ->
+          of(typed.getDataType().getLogicalType().copy(true));
+      case ListTypeInfo<?> list ->
+          collection(List.class, fromInformation(list.getElementTypeInfo()));
+      case ObjectArrayTypeInfo<?, ?> array ->
+          array(array.getTypeClass().getComponentType(), fromInformation(array.getComponentInfo()));
+      case MapTypeInfo<?, ?> map ->
+          new Slot.Mapping(
+              fromInformation(map.getKeyTypeInfo()),
+              fromInformation(map.getValueTypeInfo()),
+              entries -> entries);
+      default -> fromClass(type.getTypeClass());
+    };
+  }
+
+  private Slot fromDeclaration(Type type) {
+    return switch (type) {
+      case Class<?> plain -> fromClass(plain);
+      case WildcardType wildcard -> fromDeclaration(wildcard.getUpperBounds()[0]);
+      case ParameterizedType generic when generic.getRawType() == Optional.class ->
+          new Slot.Maybe(argument(generic, 0));
+      case ParameterizedType generic
+          when generic.getRawType() instanceof Class<?> raw
+              && raw.isAssignableFrom(LinkedHashMap.class)
+              && Map.class.isAssignableFrom(raw) ->
+          new Slot.Mapping(argument(generic, 0), argument(generic, 1), entries -> entries);
+      case ParameterizedType generic
+          when generic.getRawType() instanceof Class<?> raw
+              && Collection.class.isAssignableFrom(raw) ->
+          collection(raw, argument(generic, 0));
+      default -> throw unsupported(type);
+    };
+  }
+
+  private Slot argument(ParameterizedType type, int position) {
+    return fromDeclaration(type.getActualTypeArguments()[position]);
+  }
+
+  private static Slot collection(Class<?> type, Slot element) {
+    if (type.isAssignableFrom(ArrayList.class)) {
+      return new Slot.Sequence(element, values -> new ArrayList<>(Arrays.asList(values)));
+    } else if (type.isAssignableFrom(LinkedHashSet.class)) {
+      return new Slot.Sequence(element, values -> new LinkedHashSet<>(Arrays.asList(values)));
+    }
+    throw unsupported(type);
+  }
+
+  private static Slot array(Class<?> component, Slot element) {
+    return new Slot.Sequence(element, values -> arrayOf(component, values));
+  }
+
+  private static Object arrayOf(Class<?> component, @Nullable Object[] values) {
+    Object array = Array.newInstance(component, values.length);
+    if (!component.isPrimitive()) {
+      System.arraycopy(values, 0, array, 0, values.length);
+      return array;
+    }
+    for (int i = 0; i < values.length; i++) {
+      Array.set(array, i, values[i]);
+    }
+    return array;
+  }
+
+  private Slot fromClass(Class<?> type) {
+    Class<?> boxed = MethodType.methodType(type).wrap().returnType();
+    if (type.isPrimitive()) {
+      return new Slot.Required(
+          new Slot.Single(boxed), "Declare it as " + boxed.getSimpleName() + ".");
+    } else if (type == Variant.class || ColumnTypes.ofSingle(type).isPresent()) {
+      return new Slot.Single(type);
+    } else if (type.isArray()) {
+      return array(type.getComponentType(), fromClass(type.getComponentType()));
+    } else if (Modifier.isAbstract(type.getModifiers())
+        || type == Row.class
+        || type.getName().startsWith("java.")
+        || !enclosing.add(type)) {
+      throw unsupported(type);
+    }
+    List<Field> fields = ColumnTypes.fieldsOf(type);
+    var struct =
+        new Slot.Struct(
+            fields.stream().map(Field::getName).toList(),
+            fields.stream().map(field -> fromDeclaration(field.getGenericType())).toList(),
+            maker(type, fields),
+            false);
+    enclosing.remove(type);
+    return struct;
+  }
+
+  private static Function<@Nullable Object[], Object> maker(Class<?> type, List<Field> fields) {
+    Constructor<?> constructor;
+    try {
+      constructor =
+          type.isRecord()
+              ? type.getDeclaredConstructor(
+                  fields.stream().map(Field::getType).toArray(Class<?>[]::new))
+              : type.getDeclaredConstructor();
+    } catch (NoSuchMethodException e) {
+      throw new PipelineException(
+          type.getName()
+              + " cannot be made. Make it a record, or give it a constructor without arguments.",
+          e);
+    }
+    constructor.setAccessible(true);
+    fields.forEach(field -> field.setAccessible(true));
+    boolean isRecord = type.isRecord();
+    return values -> {
+      try {
+        if (isRecord) {
+          return constructor.newInstance(values);
+        }
+        Object element = constructor.newInstance();
+        for (int i = 0; i < values.length; i++) {
+          fields.get(i).set(element, values[i]);
+        }
+        return element;
+      } catch (ReflectiveOperationException e) {
+        throw new PipelineException(
+            "the constructor of " + type.getName() + " refused a row: " + e.getCause(), e);
+      }
+    };
+  }
+
+  private static PipelineException unsupported(Type type) {
+    return new PipelineException(
+        "no column can be read as "
+            + type.getTypeName()
+            + ". Use a string, number, date, timestamp, list, set, map or a record that does not"
+            + " contain itself.");
+  }
+}

@@ -1,0 +1,23 @@
+package dev.flinkpipelines.delta.internal.source;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far the enumerator has got. It lists no files but those that came back from a failed reader.
+ *
+ * @param version the first that has splits left to hand out
+ * @param isSnapshot whether that version is read whole, and not as a commit
+ * @param next the first of its splits that is left, unless all are
+ * @param endVersion the last to read
+ */
+record Bookmark(
+    String tableId,
+    boolean isChangeFeed,
+    long version,
+    boolean isSnapshot,
+    @Nullable Split next,
+    long endVersion,
+    List<Split> returned) {
+  static final long NO_END = Long.MAX_VALUE;
+}

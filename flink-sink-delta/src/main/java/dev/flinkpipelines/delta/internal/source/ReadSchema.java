@@ -1,0 +1,94 @@
+package dev.flinkpipelines.delta.internal.source;
+
+import dev.flinkpipelines.delta.internal.parquet.WantedField;
+import dev.flinkpipelines.delta.internal.table.data.FileReader;
+import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.element.ElementMaker;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.types.LongType;
+import io.delta.kernel.types.StringType;
+import io.delta.kernel.types.StructField;
+import io.delta.kernel.types.TimestampType;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.VarCharType;
+
+/**
+ * A source's element type, matched to one version of its table.
+ *
+ * @param files reads the columns that {@code elements} takes
+ * @param changeFiles reads those too, and then the kind of change
+ */
+record ReadSchema<T>(
+    TableLayout layout,
+    long version,
+    ElementMaker<T> elements,
+    FileReader files,
+    FileReader changeFiles) {
+  static final String CHANGE_TYPE = "_change_type";
+  static final String COMMIT_VERSION = "_commit_version";
+  static final String COMMIT_TIMESTAMP = "_commit_timestamp";
+
+  private static final List<StructField> CHANGE_COLUMNS =
+      List.of(
+          new StructField(CHANGE_TYPE, StringType.STRING, false),
+          new StructField(COMMIT_VERSION, LongType.LONG, false),
+          new StructField(COMMIT_TIMESTAMP, TimestampType.TIMESTAMP, false));
+
+  static <T> ReadSchema<T> of(TypeInformation<T> type, Snapshot snapshot, SourceTable table) {
+    TableLayout layout = TableLayout.of(snapshot);
+    boolean isChangeFeed = table.options().get(ReadOptions.CHANGE_FEED);
+    TableLayout offered =
+        !isChangeFeed
+            ? layout
+            : layout.only(
+                Stream.concat(layout.schema().fields().stream(), CHANGE_COLUMNS.stream()).toList());
+    if (isChangeFeed
+        && CHANGE_COLUMNS.stream().anyMatch(column -> layout.hasColumn(column.getName()))) {
+      throw new PipelineException(
+          "it has a column with a name that the change feed uses, such as '_change_type'. Rename"
+              + " it, or read without 'readChangeFeed'.");
+    }
+    var elements = new ElementMaker<>(type, (RowType) DeltaTypes.readable(offered.schema()));
+    List<RowType.RowField> columns = elements.columns().getFields();
+    boolean decodesText = type.getTypeClass() != RowData.class;
+    var files = new FileReader(snapshot.getPath(), table.store(), offered, columns, decodesText);
+    return new ReadSchema<>(
+        layout,
+        snapshot.getVersion(),
+        elements,
+        files,
+        !isChangeFeed
+            ? files
+            : new FileReader(
+                snapshot.getPath(),
+                table.store(),
+                offered,
+                Stream.concat(
+                        columns.stream(),
+                        Stream.of(new RowType.RowField(CHANGE_TYPE, VarCharType.STRING_TYPE)))
+                    .toList(),
+                decodesText));
+  }
+
+  /** Refuses a later schema in which a name stands for other data. */
+  void requireSameColumns(ReadSchema<T> later) {
+    requireSame(files.fields(), later.files().fields());
+  }
+
+  private static void requireSame(List<WantedField> fields, List<WantedField> later) {
+    for (int i = 0; i < fields.size(); i++) {
+      if (!fields.get(i).name().equalsIgnoreCase(later.get(i).name())) {
+        throw new PipelineException(
+            "column '%s' was dropped or renamed, and another has its name now. To read that one, submit the job again."
+                .formatted(fields.get(i).path()));
+      }
+      requireSame(fields.get(i).children(), later.get(i).children());
+    }
+  }
+}

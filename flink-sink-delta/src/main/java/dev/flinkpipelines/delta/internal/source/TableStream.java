@@ -1,0 +1,170 @@
+package dev.flinkpipelines.delta.internal.source;
+
+import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.element.ColumnsInfo;
+import dev.flinkpipelines.internal.element.ElementMaker;
+import dev.flinkpipelines.internal.flink.Tables;
+import dev.flinkpipelines.internal.flink.TaskSettings;
+import dev.flinkpipelines.internal.source.Condition;
+import dev.flinkpipelines.spi.SinkOptions;
+import io.delta.kernel.Snapshot;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/** The Flink source of one table. It travels with the job, with its references unresolved. */
+public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultTypeQueryable<T> {
+  private static final long serialVersionUID = 1L;
+
+  private final SinkOptions options;
+  private final TypeInformation<T> type;
+  private final Condition filter;
+  private final boolean isBounded;
+
+  /** A failover before the first checkpoint must not take a later version for the latest. */
+  private transient volatile @Nullable Bookmark firstStart;
+
+  /**
+   * Checks the type.
+   *
+   * @param mustEnd whether to end at the latest version, unless the options name an end
+   */
+  public TableStream(
+      SinkOptions options, TypeInformation<T> type, Condition filter, boolean mustEnd) {
+    this.options = options;
+    this.type = type;
+    this.filter = filter;
+    this.isBounded = mustEnd || ReadOptions.namesEnd(options);
+    try {
+      List<String> fields = ElementMaker.fieldNames(type);
+      if (options.get(ReadOptions.CHANGE_FEED)
+          && !isRow(type.getTypeClass())
+          && fields.stream().noneMatch(ReadSchema.CHANGE_TYPE::equalsIgnoreCase)) {
+        throw new PipelineException(
+            "with 'readChangeFeed', %s needs a String field _change_type, or deletes would look like inserts."
+                .formatted(type.getTypeClass().getSimpleName()));
+      }
+    } catch (PipelineException e) {
+      throw SourceTable.named(options, e);
+    }
+  }
+
+  /** Returns a source of a class. Rows take their columns from the table. */
+  @SuppressWarnings("unchecked") // T is the class that was tested for.
+  public static <T> TableStream<T> of(SinkOptions options, Class<T> type) {
+    if (!isRow(type)) {
+      return new TableStream<>(options, TypeInformation.of(type), Condition.ALWAYS, false);
+    }
+    try (var table = new SourceTable(options, TaskSettings.of(new Configuration()))) {
+      Snapshot snapshot =
+          table.named(() ->
+              ReadOptions.isAsOf(options) ? table.at(new Versions(table).end()) : table.latest());
+      var columns = (RowType) DeltaTypes.readable(snapshot.getSchema());
+      return new TableStream<>(
+          options,
+          (TypeInformation<T>)
+              (type == Row.class ? new ColumnsInfo(columns) : Tables.typeOf(columns)),
+          Condition.ALWAYS,
+          false);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static boolean isRow(Class<?> type) {
+    return type == Row.class || type == RowData.class;
+  }
+
+  SourceTable open(ReadableConfig flinkSettings) throws IOException {
+    return new SourceTable(options, flinkSettings);
+  }
+
+  /**
+   * Returns where to go on. As in Spark, a restored source ignores the options that say where to
+   * start.
+   */
+  Bookmark begin(SourceTable table, @Nullable Bookmark restored) throws IOException {
+    if (restored == null) {
+      Bookmark start = firstStart;
+      if (start == null) {
+        start = new Versions(table).start(isBounded);
+        firstStart = start;
+      }
+      return start;
+    } else if (restored.isChangeFeed() != options.get(ReadOptions.CHANGE_FEED)) {
+      throw new PipelineException(
+          "the option 'readChangeFeed' has changed since the snapshot. Undo that, or start without"
+              + " the source's state.");
+    }
+    long end =
+        !isBounded
+            ? Bookmark.NO_END
+            : restored.endVersion() == Bookmark.NO_END
+                ? new Versions(table).end()
+                : restored.endVersion();
+    return new Bookmark(
+        restored.tableId(),
+        restored.isChangeFeed(),
+        restored.version(),
+        restored.isSnapshot(),
+        restored.next(),
+        end,
+        restored.returned());
+  }
+
+  SplitPlanner<T> planner(SourceTable table, Bookmark start) throws IOException {
+    return new SplitPlanner<>(table, type, filter, start);
+  }
+
+  @Override
+  public Boundedness getBoundedness() {
+    return isBounded ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
+  }
+
+  @Override
+  public TypeInformation<T> getProducedType() {
+    return type;
+  }
+
+  @Override
+  public SourceReader<T, Split> createReader(SourceReaderContext context) throws IOException {
+    return new Reader<>(context, new SplitReader<>(open(context.getConfiguration()), type));
+  }
+
+  @Override
+  public SplitEnumerator<Split, Bookmark> createEnumerator(SplitEnumeratorContext<Split> context) {
+    return new Enumerator<>(this, context, null);
+  }
+
+  @Override
+  public SplitEnumerator<Split, Bookmark> restoreEnumerator(
+      SplitEnumeratorContext<Split> context, Bookmark restored) {
+    return new Enumerator<>(this, context, restored);
+  }
+
+  @Override
+  public SimpleVersionedSerializer<Split> getSplitSerializer() {
+    return new StoredJson<>(Split.class);
+  }
+
+  @Override
+  public SimpleVersionedSerializer<Bookmark> getEnumeratorCheckpointSerializer() {
+    return new StoredJson<>(Bookmark.class);
+  }
+}
