@@ -9,6 +9,7 @@ public interface RowWriter<T> extends Serializable {
   /** Called before the first row, with the subtask's index. */
   default void open(int subtask) throws Exception {}
 
+  /** Takes a row. It may be buffered until {@link #flush}. */
   void process(T row) throws Exception;
 
   /** Called at each checkpoint and at the end. Rows so far must be durable when it returns. */

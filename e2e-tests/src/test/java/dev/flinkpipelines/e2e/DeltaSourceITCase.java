@@ -27,6 +27,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.FileUtils;
@@ -55,7 +56,10 @@ class DeltaSourceITCase {
         env ->
             env.fromSource(
                     DeltaSource.of(table.options(options), Long.class), noWatermarks(), "table")
-                .filter(n -> passed.get().add(n) || true));
+                .map(n -> {
+                  passed.get().add(n);
+                  return n;
+                }));
     rig.start();
   }
 
@@ -176,8 +180,7 @@ class DeltaSourceITCase {
   void latestMeansNewCommitsAndIsIgnoredOnResume() throws Exception {
     append(100, 110);
     start("startingVersion=latest");
-    rig.awaitRunning();
-    eventually(() -> assertThat(Metrics.ofCoordinator(rig.job(), "pendingVersions")).isZero());
+
     append(0, 10);
     eventually(() -> assertThat(seen.get()).hasSize(10));
     assertDelivered(numbers(10));
@@ -186,6 +189,17 @@ class DeltaSourceITCase {
     append(10, 20);
     start("startingVersion=latest");
     assertDelivered(numbers(20));
+  }
+
+  @Test
+  void latestIsAsOfTheSourcesCreationSoThatARestartWithoutStateSkipsNothing() throws Exception {
+    append(100, 101);
+    Source<Long, ?, ?> source =
+        DeltaSource.of(table.options("startingVersion=latest", "endingVersion=latest"), Long.class);
+    append(0, 1);
+    assertThat(rig.read(source)).containsExactly(0L);
+    append(1, 2);
+    assertThat(rig.read(source)).containsExactlyInAnyOrder(0L, 1L);
   }
 
   @Test
@@ -269,6 +283,8 @@ class DeltaSourceITCase {
         .hasMessageContaining("before version 3");
 
     String file = table.actions("add").getLast().get("path").asText();
+    Files.write(Path.of(table.path(), file), new byte[10_000]);
+    assertRefused(() -> read("versionAsOf=4")).hasMessageContainingAll(file, "is damaged");
     Files.delete(Path.of(table.path(), file));
     assertRefused(() -> read("versionAsOf=4")).hasMessageContainingAll(file, "VACUUM");
   }
@@ -308,9 +324,9 @@ class DeltaSourceITCase {
     long size = table.actions("add").getFirst().get("size").asLong();
     start("startingVersion=2");
     eventually(() ->
-        assertThat(Metrics.ofCoordinator(rig.job(), "pendingBytes"))
+        assertThat(Metrics.ofCoordinator(rig.job(), "lag.bytes"))
             .isBetween(90_000 * size, 100_000 * size));
-    assertThat(Metrics.ofCoordinator(rig.job(), "pendingVersions")).isBetween(9L, 10L);
+    assertThat(Metrics.ofCoordinator(rig.job(), "lag.versions")).isBetween(9L, 10L);
     assertThat(Files.size(Path.of(URI.create(rig.savepoint())).resolve("_metadata")))
         .isLessThan(40_000);
   }
@@ -367,7 +383,7 @@ class DeltaSourceITCase {
                         withIdleness ? ascending.withIdleness(Duration.ofSeconds(1)) : ascending,
                         "table")
                     .map(_ -> {
-                      LockSupport.parkNanos(withIdleness ? 4_000_000 : 1_000_000);
+                      LockSupport.parkNanos(withIdleness ? 15_000_000 : 1_000_000);
                       return 1L;
                     })
                     .windowAll(TumblingEventTimeWindows.of(Duration.ofMillis(200)))

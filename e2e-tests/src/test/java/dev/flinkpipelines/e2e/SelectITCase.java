@@ -71,6 +71,7 @@ class SelectITCase {
   @Test
   void aBatchQueryReadsTheLatestVersionAndIgnoresTheSinksOptions() throws Exception {
     write();
+    rig.set("execution.batch.speculative.enabled", "true");
     StreamTableEnvironment sql = define("BATCH", COLUMNS, ", 'mergeSchema' = 'true'");
     assertThat(select(sql, "SELECT COUNT(*) FROM lake")).containsExactly("+I[100]");
     assertThat(select(sql, "SELECT `month`, MAX(id) FROM lake GROUP BY `month`"))

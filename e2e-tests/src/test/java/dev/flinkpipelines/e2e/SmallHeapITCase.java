@@ -135,7 +135,7 @@ class SmallHeapITCase {
           pipeline.appendFlow("rows", "out", env.fromData(1L));
           pipeline.run();
           var files = new Table(arguments[1] + "/table");
-          files.multiplyLastFile(100, 1000);
+          files.multiplyLastFile(2, 50_000);
           System.out.println(
               "read "
                   + Programs.localEnvironment(1)

@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -253,5 +254,34 @@ class SparkSourceITCase {
     table.commit("{\"metaData\":" + metadata.put("schemaString", swapped) + "}");
     assertRefused(rig.run::awaitTermination)
         .hasMessageContaining("column 'value' was dropped or renamed");
+  }
+
+  @Test
+  void commitsFromBeforeColumnMappingWasRemovedAreNotReadAsNulls() throws Exception {
+    record Boxed(Long value) {}
+    Spark.sql(
+        "CREATE TABLE "
+            + name
+            + " (value BIGINT) USING delta TBLPROPERTIES (delta.columnMapping.mode = 'name')");
+    Runnable define =
+        () -> {
+          rig.define().foreachSink("out", Boxed.class, row -> Objects.requireNonNull(row.value()));
+          rig.pipeline.appendFlow(
+              "rows",
+              "out",
+              rig.env.fromSource(
+                  DeltaSource.of(table.options(), Boxed.class), noWatermarks(), "table"));
+        };
+    define.run();
+    rig.start().stop();
+    Spark.sql("INSERT INTO " + name + " VALUES (1)");
+    Spark.sql("ALTER TABLE " + name + " SET TBLPROPERTIES (delta.columnMapping.mode = 'none')");
+    define.run();
+    assertRefused(rig.pipeline::run).hasMessageContaining("column mapping was removed");
+    assertRefused(() ->
+            rig.read(
+                DeltaSource.of(table.options("startingVersion=1", "endingVersion=2"), Boxed.class)))
+        .hasMessageContaining("column mapping was removed");
+    assertReadAsSparkDoes();
   }
 }

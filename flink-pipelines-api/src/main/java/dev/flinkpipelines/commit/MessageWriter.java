@@ -2,6 +2,7 @@ package dev.flinkpipelines.commit;
 
 /** Stages one subtask's rows. It keeps no state across checkpoints. */
 public interface MessageWriter<T, M> extends AutoCloseable {
+  /** Stages a row. No reader may see it before its message is committed. */
   void write(T row) throws Exception;
 
   /** Makes all rows written so far durable and describes them. There was at least one. */

@@ -6,9 +6,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One thing that is wrong, and what it concerns. {@link #toString} gives the message.
  *
- * @param flow the flow that cannot write, if it is one flow's problem
- * @param sink the sink, if it is one sink's problem
- * @param option the key of the option that {@code cause} speaks of, if it is one option's problem
+ * @param flow the flow that cannot write, unless the cause stands by itself
+ * @param sink the sink that cannot be written, unless the cause stands by itself
+ * @param option the key of the option that {@code cause} goes on from, if the cause does not name
+ *     it itself
  * @param cause what is wrong and what to do; it quotes no secret
  */
 public record Problem(

@@ -7,8 +7,8 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One flow into one sink, as its format sees it. The pipeline provides it, and it travels with the
- * job.
+ * One flow into one sink, as its format sees it. It travels with the job. Only the pipeline
+ * implements it.
  */
 public interface FlowContext<T> extends Serializable {
   /** Returns the flow's name. */

@@ -27,8 +27,10 @@ public abstract class SinkBuilder<B extends SinkBuilder<B>> {
     return new SinkSpec(format(), options);
   }
 
+  /** Returns the format that takes the options. */
   protected abstract SinkFormat format();
 
+  /** Sets an option to a typed value. */
   protected final <V> B set(ConfigOption<V> option, V value) {
     return option(option.key(), SinkOptions.spell(value));
   }

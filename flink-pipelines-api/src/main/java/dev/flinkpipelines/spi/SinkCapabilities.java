@@ -52,6 +52,7 @@ public interface SinkCapabilities {
     }
   }
 
+  /** Returns how a flow's rows must be spread over the writers. By default, in any way. */
   default Routing routing(FlowContext<?> flow) {
     return Routing.NONE;
   }

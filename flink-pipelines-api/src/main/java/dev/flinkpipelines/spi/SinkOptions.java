@@ -71,7 +71,10 @@ public final class SinkOptions implements Serializable {
     return value instanceof Duration duration ? duration.toMillis() + " ms" : value.toString();
   }
 
-  /** Reads the references on this machine and checks the options again. Call it only in the job. */
+  /**
+   * Reads the references on this machine and checks the options again. A format calls {@link
+   * FlowContext#resolveOptions()} instead.
+   */
   public SinkOptions resolve(OptionRules rules, Consumer<String> problems) {
     Map<String, String> plain = new LinkedHashMap<>();
     List<String> unreadable = new ArrayList<>();

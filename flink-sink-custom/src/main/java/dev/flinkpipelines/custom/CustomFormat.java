@@ -81,6 +81,7 @@ public abstract class CustomFormat<T, M> implements TypedFormat<T> {
   protected abstract MessageWriter<T, M> openWriter(SinkOptions options, int subtask)
       throws Exception;
 
+  /** Opens a flow's committer, at the start and again after it has thrown. */
   protected abstract Committer<M> openCommitter(SinkOptions options) throws Exception;
 
   /** Returns the format's options. Those without a default value are required. */

@@ -15,7 +15,7 @@ final class CommitAttempts {
   /**
    * Returns the commit's receipt, or empty if an earlier attempt turns out to have landed.
    *
-   * @param isHeld inspects the target, as each commit needs
+   * @param isHeld inspects the target before each attempt, and tells whether it has the epoch
    */
   static <M> Optional<String> untilHeld(
       CommitProtocol<M> protocol, EpochTarget<M> target, Epoch<M> epoch, Callable<Boolean> isHeld)

@@ -52,7 +52,7 @@ public final class FlowDefinition<T> implements Node {
     return input;
   }
 
-  /** Puts what a query has come to in place of its text. */
+  /** Replaces a query's text with its planned stream. */
   public void resolve(FlowInput<T> resolved) {
     input = resolved;
   }
@@ -101,6 +101,7 @@ public final class FlowDefinition<T> implements Node {
                   new FlowInput.Diverted<>(TypeInformation.of(QuarantinedRow.class)),
                   false);
           quarantine.setId(id + "." + sink);
+          quarantine.dropsPendingCommits = dropsPendingCommits;
           return quarantine;
         })
         .toList();

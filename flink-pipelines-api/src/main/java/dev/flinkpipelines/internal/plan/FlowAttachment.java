@@ -80,6 +80,7 @@ public final class FlowAttachment<T> {
   List<SingleOutputStreamOperator<T>> addExpectations(FlowDefinition<T> definition) {
     hasExpectations = true;
     try {
+      // The role is part of stored uids.
       return extendBranches(
           "screen",
           "Expectations of " + flow.flow(),

@@ -21,7 +21,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.Row;
 
-/** Turns queries into streams. Only a pipeline that has a query loads this class, or a planner. */
+/** Turns queries into streams. It stands apart so that pipelines without SQL need no planner. */
 public final class TableFlows {
   private TableFlows() {}
 

@@ -13,7 +13,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
 
-/** Plans a query that is text. Only a pipeline that has one loads this class, or a planner. */
+/** Plans a query that is text. It stands apart so that pipelines without SQL need no planner. */
 final class TextQueries {
   private TextQueries() {}
 
@@ -36,15 +36,22 @@ final class TextQueries {
       env.getTransformations().subList(known, env.getTransformations().size()).clear();
       throw e instanceof PipelineException own
           ? own
-          : new PipelineException("its query cannot be planned. " + e.getMessage(), e);
+          : new PipelineException("its query cannot be planned. " + reasons(e), e);
     }
   }
 
   private static DataStream<RowData> rowsOf(Dataset.View view, FlowDefinition<?> reader) {
-    return rowsOf(view.stream(), view.label(), reader);
+    try {
+      return rowsOf(view.stream(), view.label(), reader);
+    } catch (PipelineException e) {
+      throw new PipelineException(
+          "its query cannot read " + view.label() + ": " + e.getMessage(), e);
+    }
   }
 
-  /** Flink's own conversion would take a record's dates, times and decimals for opaque objects. */
+  /**
+   * Flink's own conversion would take a record's dates, timestamps and decimals for opaque objects.
+   */
   private static <E> DataStream<RowData> rowsOf(
       DataStream<E> stream, String view, FlowDefinition<?> reader) {
     DataStream<RowData> rows =
@@ -53,7 +60,16 @@ final class TextQueries {
                 new ViewRows<>(stream.getType(), view, reader.name(), reader.target()),
                 Tables.typeOf(RowMapper.of(stream.getType()).type()))
             .name("Rows of " + view);
-    Transformations.follow(rows.getTransformation(), stream.getTransformation());
+    if (!Transformations.isShuffle(stream.getTransformation())) {
+      Transformations.follow(rows.getTransformation(), stream.getTransformation());
+    }
     return rows;
+  }
+
+  /** The planner's outer message may say only that something failed. */
+  private static String reasons(Throwable failure) {
+    String said = String.valueOf(failure.getMessage());
+    String below = failure.getCause() == null ? "" : reasons(failure.getCause());
+    return said.contains(below) ? said : said + " " + below;
   }
 }

@@ -36,7 +36,7 @@ public final class EndOfInput {
     return completed == stop;
   }
 
-  /** Returns true once, for the first such checkpoint. */
+  /** Returns true once, for the first complete checkpoint after the input has ended by itself. */
   public boolean isReachedBy(long completed) {
     boolean isReached =
         finalCheckpoint != null && completed >= finalCheckpoint && !isStopping && !wasReported;

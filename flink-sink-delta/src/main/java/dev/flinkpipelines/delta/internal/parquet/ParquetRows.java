@@ -16,8 +16,8 @@ import org.apache.parquet.hadoop.metadata.BlockMetaData;
  * those columns.
  */
 public final class ParquetRows implements Closeable {
-  private static final int BATCH_ROWS = 1024;
-  private static final int BATCH_BYTES = 1 << 20;
+  private static final int BATCH_ROWS = 256;
+  private static final int BATCH_BYTES = 64 << 10;
 
   /** Chooses the row groups to read. */
   public interface Groups {

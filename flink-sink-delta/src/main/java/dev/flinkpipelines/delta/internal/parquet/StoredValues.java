@@ -125,7 +125,7 @@ public final class StoredValues {
               && number.getBitWidth() == Integer.SIZE
               && !type.is(LogicalTypeRoot.INTEGER) -> {
         LongFunction<Object> signed = integers();
-        yield value -> signed.apply(Integer.toUnsignedLong((int) value));
+        yield value -> signed.apply(value & 0xFFFF_FFFFL);
       }
       case IntLogicalTypeAnnotation _ -> integers();
       case null -> integers();

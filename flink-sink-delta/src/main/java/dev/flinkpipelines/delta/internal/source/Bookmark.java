@@ -1,6 +1,7 @@
 package dev.flinkpipelines.delta.internal.source;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param isSnapshot whether that version is read whole, and not as a commit
  * @param next the first of its splits that is left, unless all are
  * @param endVersion the last to read
+ * @param physicalNames what the columns' names stand for in the versions so far
  */
 record Bookmark(
     String tableId,
@@ -18,6 +20,7 @@ record Bookmark(
     boolean isSnapshot,
     @Nullable Split next,
     long endVersion,
+    Map<String, String> physicalNames,
     List<Split> returned) {
   static final long NO_END = Long.MAX_VALUE;
 }

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.connector.source.SupportsHandleExecutionAttemptSourceEvent;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
@@ -31,12 +32,14 @@ import org.jspecify.annotations.Nullable;
  * <p>A change feed has one reader, since nothing orders the rows of two. After a restore that is
  * whichever holds the unfinished split.
  */
-final class Enumerator<T> implements SplitEnumerator<Split, Bookmark> {
+final class Enumerator<T>
+    implements SplitEnumerator<Split, Bookmark>, SupportsHandleExecutionAttemptSourceEvent {
   private static final long TURN_MILLIS = 50;
 
   private final TableStream<T> source;
   private final SplitEnumeratorContext<Split> context;
   private final @Nullable Bookmark restored;
+  private final Lag lag;
   private final Deque<Split> planned = new ArrayDeque<>();
   private final Queue<Split> returned = new PriorityQueue<>(Split.ORDER);
   private final SequencedSet<Integer> waiting = new LinkedHashSet<>();
@@ -45,23 +48,22 @@ final class Enumerator<T> implements SplitEnumerator<Split, Bookmark> {
   private final Map<Integer, Split> reading = new HashMap<>();
   private @Nullable SourceTable table;
   private @Nullable Bookmark start;
+  private Map<String, String> physicalNames = Map.of();
   private int changeReader;
   private long nextVersion;
   private long lastVersion;
   private long plannedBytes;
   private long laterBytes;
 
-  /** The planner's thread and the metrics read these. */
+  /** The planner's thread reads it. */
   private volatile int plannedSplits;
-
-  private volatile long pendingVersions;
-  private volatile long pendingBytes;
 
   Enumerator(
       TableStream<T> source, SplitEnumeratorContext<Split> context, @Nullable Bookmark restored) {
     this.source = source;
     this.context = context;
     this.restored = restored;
+    this.lag = Lag.of(context.metricGroup());
   }
 
   /**
@@ -75,6 +77,7 @@ final class Enumerator<T> implements SplitEnumerator<Split, Bookmark> {
       Bookmark begun = opened.named(() -> source.begin(opened, restored));
       SplitPlanner<T> planner = opened.named(() -> source.planner(opened, begun));
       start = begun;
+      physicalNames = begun.physicalNames();
       nextVersion = begun.version();
       returned.addAll(begun.returned());
       context.callAsync(
@@ -82,8 +85,6 @@ final class Enumerator<T> implements SplitEnumerator<Split, Bookmark> {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    context.metricGroup().gauge("pendingVersions", () -> pendingVersions);
-    context.metricGroup().gauge("pendingBytes", () -> pendingBytes);
   }
 
   private void accept(SplitPlanner.@Nullable Turn turn, @Nullable Throwable failure) {
@@ -95,6 +96,7 @@ final class Enumerator<T> implements SplitEnumerator<Split, Bookmark> {
     nextVersion = turn.nextVersion();
     lastVersion = turn.lastVersion();
     laterBytes = turn.laterBytes();
+    physicalNames = turn.physicalNames();
     assign();
   }
 
@@ -107,6 +109,11 @@ final class Enumerator<T> implements SplitEnumerator<Split, Bookmark> {
     forget(reader);
     waiting.add(reader);
     assign();
+  }
+
+  @Override
+  public void handleSourceEvent(int reader, int attempt, SourceEvent event) {
+    handleSourceEvent(reader, event);
   }
 
   @Override
@@ -134,16 +141,14 @@ final class Enumerator<T> implements SplitEnumerator<Split, Bookmark> {
     }
     List<Split> open = Stream.concat(reading.values().stream(), returned.stream()).toList();
     plannedSplits = planned.size();
-    pendingBytes = open.stream().mapToLong(Split::bytes).sum() + plannedBytes + laterBytes;
-    pendingVersions =
-        Math.max(
-            0,
-            lastVersion
-                + 1
-                - Stream.concat(open.stream(), Stream.ofNullable(planned.peek()))
-                    .mapToLong(Split::version)
-                    .min()
-                    .orElse(nextVersion));
+    long oldest =
+        Stream.concat(open.stream(), Stream.ofNullable(planned.peek()))
+            .mapToLong(Split::version)
+            .min()
+            .orElse(nextVersion);
+    lag.set(
+        Math.max(0, lastVersion + 1 - oldest),
+        open.stream().mapToLong(Split::bytes).sum() + plannedBytes + laterBytes);
   }
 
   private void serve(int reader, Bookmark range) {
@@ -162,7 +167,9 @@ final class Enumerator<T> implements SplitEnumerator<Split, Bookmark> {
         || (isSpare && range.endVersion() != Bookmark.NO_END)) {
       waiting.remove(reader);
       context.signalNoMoreSplits(reader);
-    } else if ((isSpare || nextVersion > range.version()) && notified.add(reader)) {
+    } else if (range.endVersion() == Bookmark.NO_END
+        && (isSpare || nextVersion > range.version())
+        && notified.add(reader)) {
       context.sendEventToSourceReader(reader, isSpare ? Signal.SPARE : Signal.CAUGHT_UP);
     }
   }
@@ -191,6 +198,7 @@ final class Enumerator<T> implements SplitEnumerator<Split, Bookmark> {
         begun.isSnapshot() && version == begun.version(),
         next,
         begun.endVersion(),
+        physicalNames,
         List.copyOf(returned));
   }
 

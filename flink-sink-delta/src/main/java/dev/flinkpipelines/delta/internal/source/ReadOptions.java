@@ -198,6 +198,12 @@ public final class ReadOptions implements SourceFormat {
     return options.has(VERSION_AS_OF) || options.has(TIMESTAMP_AS_OF);
   }
 
+  /** Returns whether a range of commits has an end that does not depend on when it is read. */
+  static boolean fixesEnd(SinkOptions options) {
+    return options.has(ENDING_TIMESTAMP)
+        || options.find(ENDING_VERSION).filter(text -> !text.equalsIgnoreCase(LATEST)).isPresent();
+  }
+
   static boolean namesEnd(SinkOptions options) {
     return isAsOf(options) || options.has(ENDING_VERSION) || options.has(ENDING_TIMESTAMP);
   }

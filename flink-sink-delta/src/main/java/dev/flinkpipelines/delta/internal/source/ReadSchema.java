@@ -6,12 +6,20 @@ import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.element.ElementMaker;
+import dev.flinkpipelines.internal.row.ColumnTypes;
 import io.delta.kernel.Snapshot;
+import io.delta.kernel.types.ArrayType;
+import io.delta.kernel.types.DataType;
 import io.delta.kernel.types.LongType;
+import io.delta.kernel.types.MapType;
 import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructField;
+import io.delta.kernel.types.StructType;
 import io.delta.kernel.types.TimestampType;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.RowData;
@@ -25,6 +33,7 @@ import org.apache.flink.table.types.logical.VarCharType;
  * @param changeFiles reads those too, and then the kind of change
  */
 record ReadSchema<T>(
+    String tablePath,
     TableLayout layout,
     long version,
     ElementMaker<T> elements,
@@ -59,6 +68,7 @@ record ReadSchema<T>(
     boolean decodesText = type.getTypeClass() != RowData.class;
     var files = new FileReader(snapshot.getPath(), table.store(), offered, columns, decodesText);
     return new ReadSchema<>(
+        snapshot.getPath(),
         layout,
         snapshot.getVersion(),
         elements,
@@ -76,19 +86,51 @@ record ReadSchema<T>(
                 decodesText));
   }
 
-  /** Refuses a later schema in which a name stands for other data. */
-  void requireSameColumns(ReadSchema<T> later) {
-    requireSame(files.fields(), later.files().fields());
+  /**
+   * Returns the name in files of each of a table's columns and fields, by its path in lower case.
+   */
+  static Map<String, String> physicalNames(TableLayout layout) {
+    Map<String, String> names = new TreeMap<>();
+    collect(layout, layout.schema(), "", names);
+    return names;
   }
 
-  private static void requireSame(List<WantedField> fields, List<WantedField> later) {
-    for (int i = 0; i < fields.size(); i++) {
-      if (!fields.get(i).name().equalsIgnoreCase(later.get(i).name())) {
-        throw new PipelineException(
-            "column '%s' was dropped or renamed, and another has its name now. To read that one, submit the job again."
-                .formatted(fields.get(i).path()));
-      }
-      requireSame(fields.get(i).children(), later.get(i).children());
+  private static void collect(
+      TableLayout layout, DataType type, String path, Map<String, String> names) {
+    switch (type) {
+      case StructType struct ->
+          struct
+              .fields()
+              .forEach(field -> {
+                String child = ColumnTypes.child(path, field.getName().toLowerCase(Locale.ROOT));
+                names.put(child, layout.physicalName(field));
+                collect(layout, field.getDataType(), child, names);
+              });
+      case ArrayType array -> collect(layout, array.getElementType(), path, names);
+      case MapType map -> collect(layout, map.getValueType(), path, names);
+      default -> {}
     }
+  }
+
+  /**
+   * Refuses a schema in which a name that is read stands for other data than it did. Older files
+   * would give nulls.
+   */
+  void requireSameColumns(Map<String, String> earlier) {
+    Map<String, String> now = physicalNames(layout);
+    paths(files.fields())
+        .forEach(path -> {
+          String key = path.toLowerCase(Locale.ROOT);
+          if (earlier.containsKey(key) && !earlier.get(key).equalsIgnoreCase(now.get(key))) {
+            throw new PipelineException(
+                "column '%s' was dropped or renamed and another has its name now, or column mapping was removed. Files from before and after that cannot be read as one stream. %s"
+                    .formatted(path, SourceTable.START_ANEW));
+          }
+        });
+  }
+
+  private static Stream<String> paths(List<WantedField> fields) {
+    return fields.stream()
+        .flatMap(field -> Stream.concat(Stream.of(field.path()), paths(field.children())));
   }
 }

@@ -28,11 +28,13 @@ import org.jspecify.annotations.Nullable;
  * ahead.
  */
 final class Reader<T> implements SourceReader<T, Split> {
-  private static final int BATCHES_AHEAD = 4;
+  private static final int BATCHES_AHEAD = 3;
+  private static final int ROWS_A_RENEWAL = 16;
   private static final long CLOSE_SECONDS = 10;
 
   private final SourceReaderContext context;
   private final SplitReader<T> files;
+
   private final ExecutorService helper = Workers.READING.lane("delta-source");
   private final WatermarkHold hold = new WatermarkHold();
 
@@ -64,12 +66,15 @@ final class Reader<T> implements SourceReader<T, Split> {
   @Override
   public InputStatus pollNext(ReaderOutput<T> output) throws Exception {
     if (position < batch.size()) {
-      emitted++;
+      if (++emitted % ROWS_A_RENEWAL == 0) {
+        hold.renew(output);
+      }
       requireNonNull(rows).collect(batch.get(position++));
       return InputStatus.MORE_AVAILABLE;
     } else if (current == null) {
       return begin(output);
     } else if (!ahead.element().isDone()) {
+      hold.renew(output);
       return InputStatus.NOTHING_AVAILABLE;
     }
     try {
@@ -79,7 +84,7 @@ final class Reader<T> implements SourceReader<T, Split> {
     }
     position = 0;
     if (!batch.isEmpty()) {
-      hold.keep(current.version(), output);
+      hold.rowsFollow();
       readAhead(current);
     } else {
       ahead.clear();
@@ -103,6 +108,7 @@ final class Reader<T> implements SourceReader<T, Split> {
       news = new CompletableFuture<>();
       return hasEnded ? InputStatus.END_OF_INPUT : InputStatus.NOTHING_AVAILABLE;
     }
+    hold.begin(current.version(), output);
     rows = output.createOutputForSplit(Split.ID);
     emitted = current.emitted();
     while (ahead.size() < BATCHES_AHEAD) {
@@ -128,7 +134,12 @@ final class Reader<T> implements SourceReader<T, Split> {
     if (position < batch.size() || (current == null && !splits.isEmpty())) {
       return CompletableFuture.completedFuture(null);
     }
-    return current == null ? news : ahead.element().handle((_, _) -> null);
+    return current == null
+        ? news
+        : ahead
+            .element()
+            .<Void>handle((_, _) -> null)
+            .completeOnTimeout(null, WatermarkHold.RENEWAL.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   @Override

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * The rows that one version takes from a range of one file.
  *
  * @param commitMillis the version's time
- * @param schemaVersion a reader needs the table's schema as of this version, or a later one
+ * @param schemaSince the version at which the enumerator last saw the schema change
+ * @param schemaVersion the version whose schema it was planned with
  * @param uri the file's path as the log spells it
  * @param partition the text of each partition value by physical name
  * @param start the row groups whose middle is in the {@link #BYTES} from here are this split's
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 record Split(
     long version,
     long commitMillis,
+    long schemaSince,
     long schemaVersion,
     Kind kind,
     String uri,
@@ -71,6 +73,7 @@ record Split(
     return new Split(
         version,
         commitMillis,
+        schemaSince,
         schemaVersion,
         kind,
         uri,

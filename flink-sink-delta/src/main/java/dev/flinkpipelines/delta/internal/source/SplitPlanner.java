@@ -3,6 +3,7 @@ package dev.flinkpipelines.delta.internal.source;
 import dev.flinkpipelines.delta.internal.table.TableAddress;
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.log.LogHistory;
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.source.Condition;
 import io.delta.kernel.Snapshot;
@@ -34,6 +35,7 @@ final class SplitPlanner<T> {
   private final long pollNanos;
   private final SequencedMap<Long, Long> measured = new LinkedHashMap<>();
   private ReadSchema<T> schema;
+  private Map<String, String> names;
   private Snapshot latest;
   private long polledNanos = System.nanoTime();
   private long next;
@@ -45,7 +47,12 @@ final class SplitPlanner<T> {
    * @param lastVersion the last that is known and is to be read
    * @param laterBytes of the versions that are not planned, as far as they were measured
    */
-  record Turn(List<Split> splits, long nextVersion, long lastVersion, long laterBytes) {}
+  record Turn(
+      List<Split> splits,
+      long nextVersion,
+      long lastVersion,
+      long laterBytes,
+      Map<String, String> physicalNames) {}
 
   SplitPlanner(SourceTable table, TypeInformation<T> type, Condition filter, Bookmark start)
       throws IOException {
@@ -60,6 +67,8 @@ final class SplitPlanner<T> {
             type,
             ReadOptions.isAsOf(table.options()) ? table.at(start.endVersion()) : latest,
             table);
+    schema.requireSameColumns(start.physicalNames());
+    this.names = ReadSchema.physicalNames(schema.layout());
     boolean isLocal =
         table.options().has(TableAddress.PATH) && latest.getPath().startsWith("file:");
     this.pollNanos =
@@ -90,16 +99,16 @@ final class SplitPlanner<T> {
       measured.put(version, splitsOf(version, recent).stream().mapToLong(Split::bytes).sum());
     }
     return new Turn(
-        splits, next, last, measured.values().stream().mapToLong(Long::longValue).sum());
+        splits, next, last, measured.values().stream().mapToLong(Long::longValue).sum(), names);
   }
 
   private void poll() throws IOException {
     polledNanos = System.nanoTime();
     latest = requireSameTable(table.latest());
-    if (!latest.getSchema().equals(schema.layout().schema())) {
-      ReadSchema<T> changed = ReadSchema.of(type, latest, table);
-      schema.requireSameColumns(changed);
-      schema = changed;
+    if (!TableLayout.of(latest).equals(schema.layout())) {
+      schema = ReadSchema.of(type, latest, table);
+      schema.requireSameColumns(names);
+      names = ReadSchema.physicalNames(schema.layout());
     }
   }
 
@@ -117,7 +126,11 @@ final class SplitPlanner<T> {
   private List<Split> splitsOf(long version, Map<Long, FileStatus> recent) throws IOException {
     var planned =
         new VersionSplits(
-            table, new FileFilter(filter, schema.layout()), version, schema.version());
+            table,
+            new FileFilter(filter, schema.layout()),
+            version,
+            schema.version(),
+            ReadOptions.isAsOf(table.options()) ? schema.version() : latest.getVersion());
     List<Split> splits;
     if (version == start.version() && start.isSnapshot()) {
       splits = planned.ofSnapshot();

@@ -6,8 +6,9 @@ import dev.flinkpipelines.delta.internal.parquet.ParquetRows;
 import dev.flinkpipelines.delta.internal.table.data.FileReader;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.failure.PipelineException;
-import io.delta.kernel.Snapshot;
+import dev.flinkpipelines.internal.flink.BinaryRows;
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -16,10 +17,15 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataTypeQueryable;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.parquet.ParquetRuntimeException;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -36,10 +42,16 @@ final class SplitReader<T> implements Closeable {
           "delete",
           RowKind.DELETE);
 
+  /**
+   * The file's batches are small enough for the CPU's cache, and too small to wake a thread for.
+   */
+  private static final int BATCHES_A_CALL = 16;
+
   private final SourceTable table;
   private final TypeInformation<T> type;
+  private final UnaryOperator<T> form;
   private @Nullable ReadSchema<T> schema;
-  private String tablePath = "";
+
   private @Nullable Split split;
   private FileReader.@Nullable Cursor file;
   private @Nullable RoaringBitmap only;
@@ -49,6 +61,15 @@ final class SplitReader<T> implements Closeable {
   SplitReader(SourceTable table, TypeInformation<T> type) {
     this.table = table;
     this.type = type;
+    this.form = formOf(type);
+  }
+
+  /** The task's thread then copies one array, and not a dozen objects from another core's cache. */
+  @SuppressWarnings("unchecked") // T is RowData there.
+  private static <T> UnaryOperator<T> formOf(TypeInformation<T> type) {
+    return type.getTypeClass() == RowData.class && type instanceof DataTypeQueryable typed
+        ? (UnaryOperator<T>) new BinaryRows((RowType) typed.getDataType().getLogicalType())
+        : UnaryOperator.identity();
   }
 
   /** Returns a split's next elements, and none once it has ended. */
@@ -60,13 +81,13 @@ final class SplitReader<T> implements Closeable {
         }
         return read(wanted);
       } catch (IOException | RuntimeException e) {
-        throwIfGone(wanted, e);
+        throwIfLasting(wanted, e);
         throw e;
       }
     });
   }
 
-  private void throwIfGone(Split wanted, Exception failure) {
+  private static void throwIfLasting(Split wanted, Exception failure) {
     if (ExceptionUtils.findThrowable(
             failure,
             cause -> cause instanceof FileNotFoundException || cause instanceof NoSuchFileException)
@@ -75,6 +96,14 @@ final class SplitReader<T> implements Closeable {
           "the file %s of version %d, or its deletion vector, is gone. VACUUM may have deleted it: raise delta.deletedFileRetentionDuration. %s"
               .formatted(wanted.uri(), wanted.version(), SourceTable.START_ANEW),
           failure);
+    } else if (failure instanceof ParquetRuntimeException
+        || failure instanceof EOFException
+        || String.valueOf(failure.getMessage())
+            .matches("(?s).*(is not a Parquet file|corrupted file|can not read class).*")) {
+      throw new PipelineException(
+          "the file %s of version %d is damaged, or has an encoding that cannot be read: %s"
+              .formatted(wanted.uri(), wanted.version(), failure),
+          failure);
     }
   }
 
@@ -82,12 +111,15 @@ final class SplitReader<T> implements Closeable {
     closeFile();
     split = next;
     toSkip = next.emitted();
-    if (schema == null || schema.version() < next.schemaVersion()) {
-      Snapshot snapshot =
-          ReadOptions.isAsOf(table.options()) ? table.at(next.version()) : table.latest();
-      schema = ReadSchema.of(type, snapshot, table);
-      tablePath = snapshot.getPath();
+    if (schema == null || schema.version() < next.schemaSince()) {
+      try {
+        schema = ReadSchema.of(type, table.at(next.schemaVersion()), table);
+      } catch (PipelineException _) {
+        // A restored split may be older than the log, or than the type that reads it now.
+        schema = ReadSchema.of(type, table.latest(), table);
+      }
     }
+    String tablePath = schema.tablePath();
     except =
         next.except() == null ? new RoaringBitmap() : next.except().load(table.engine(), tablePath);
     RoaringBitmap chosen =
@@ -127,7 +159,9 @@ final class SplitReader<T> implements Closeable {
 
   private List<T> read(Split from) throws IOException {
     List<T> elements = new ArrayList<>();
-    while (elements.isEmpty() && file != null) {
+    for (int batches = 0;
+        (elements.isEmpty() || batches < BATCHES_A_CALL) && file != null;
+        batches++) {
       ParquetRows.Batch batch = file.next();
       int index = Math.toIntExact(batch.first());
       for (GenericRowData row : batch.rows()) {
@@ -163,7 +197,7 @@ final class SplitReader<T> implements Closeable {
     if (toSkip > 0) {
       toSkip--;
     } else {
-      elements.add(requireNonNull(schema).elements().make(row, kind));
+      elements.add(form.apply(requireNonNull(schema).elements().make(row, kind)));
     }
   }
 

@@ -36,9 +36,7 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
   private final TypeInformation<T> type;
   private final Condition filter;
   private final boolean isBounded;
-
-  /** A failover before the first checkpoint must not take a later version for the latest. */
-  private transient volatile @Nullable Bookmark firstStart;
+  private final long createdMillis = System.currentTimeMillis();
 
   /**
    * Checks the type.
@@ -101,23 +99,16 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
    */
   Bookmark begin(SourceTable table, @Nullable Bookmark restored) throws IOException {
     if (restored == null) {
-      Bookmark start = firstStart;
-      if (start == null) {
-        start = new Versions(table).start(isBounded);
-        firstStart = start;
-      }
-      return start;
+      return new Versions(table).start(isBounded, createdMillis);
     } else if (restored.isChangeFeed() != options.get(ReadOptions.CHANGE_FEED)) {
       throw new PipelineException(
           "the option 'readChangeFeed' has changed since the snapshot. Undo that, or start without"
               + " the source's state.");
     }
+    boolean keepsEnd =
+        restored.endVersion() != Bookmark.NO_END && !ReadOptions.fixesEnd(table.options());
     long end =
-        !isBounded
-            ? Bookmark.NO_END
-            : restored.endVersion() == Bookmark.NO_END
-                ? new Versions(table).end()
-                : restored.endVersion();
+        !isBounded ? Bookmark.NO_END : keepsEnd ? restored.endVersion() : new Versions(table).end();
     return new Bookmark(
         restored.tableId(),
         restored.isChangeFeed(),
@@ -125,6 +116,7 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
         restored.isSnapshot(),
         restored.next(),
         end,
+        restored.physicalNames(),
         restored.returned());
   }
 

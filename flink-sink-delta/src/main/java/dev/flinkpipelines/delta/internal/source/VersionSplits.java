@@ -28,6 +28,7 @@ final class VersionSplits {
   private final SourceTable table;
   private final Predicate<TableFile> filter;
   private final long version;
+  private final long schemaSince;
   private final long schemaVersion;
   private final Map<Map<String, String>, Map<String, String>> partitions = new HashMap<>();
   private final List<Split> splits = new ArrayList<>();
@@ -47,10 +48,16 @@ final class VersionSplits {
       @Nullable DeletionVector deleted,
       boolean isWanted) {}
 
-  VersionSplits(SourceTable table, Predicate<TableFile> filter, long version, long schemaVersion) {
+  VersionSplits(
+      SourceTable table,
+      Predicate<TableFile> filter,
+      long version,
+      long schemaSince,
+      long schemaVersion) {
     this.table = table;
     this.filter = filter;
     this.version = version;
+    this.schemaSince = schemaSince;
     this.schemaVersion = schemaVersion;
   }
 
@@ -98,7 +105,7 @@ final class VersionSplits {
       return true;
     }
     throw new PipelineException(
-        "version %d (%s) %s rows, and this stream reads only appends. To skip such commits, set the option '%s'. To get their changes, set 'readChangeFeed' in a new stream."
+        "version %d (%s) %s rows, and this stream reads only appends. To skip such commits, set the option '%s'. To get their changes, set 'readChangeFeed' in a new stream, but do not start that here: earlier commits may be unread too."
             .formatted(
                 version,
                 operation,
@@ -144,6 +151,7 @@ final class VersionSplits {
           new Split(
               version,
               millis,
+              schemaSince,
               schemaVersion,
               kind,
               file.uri(),

@@ -1,6 +1,7 @@
 package dev.flinkpipelines.delta.internal.source;
 
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.spi.SinkOptions;
 import io.delta.kernel.Snapshot;
@@ -17,9 +18,19 @@ record Versions(SourceTable table, SinkOptions options, Snapshot latest) {
     this(table, table.options(), table.latest());
   }
 
-  /** Returns where a source without state begins and ends. */
-  Bookmark start(boolean isBounded) {
-    Optional<Long> firstCommit = firstCommit();
+  /**
+   * Returns where a source without state begins and ends.
+   *
+   * @param createdMillis what {@code latest} is as of, so that a restart before the first
+   *     checkpoint skips nothing
+   */
+  Bookmark start(boolean isBounded, long createdMillis) throws IOException {
+    Optional<Long> firstCommit =
+        options
+            .find(ReadOptions.STARTING_VERSION)
+            .filter(ReadOptions.LATEST::equalsIgnoreCase)
+            .map(_ -> firstAfter(createdMillis))
+            .or(this::firstCommit);
     long end = isBounded ? end() : Bookmark.NO_END;
     long first = firstCommit.orElse(Math.min(end, latest.getVersion()));
     if (first - 1 > end) {
@@ -33,7 +44,22 @@ record Versions(SourceTable table, SinkOptions options, Snapshot latest) {
         firstCommit.isEmpty(),
         null,
         end,
+        ReadSchema.physicalNames(TableLayout.of(snapshotNear(first))),
         List.of());
+  }
+
+  /** The log may hold a commit, but not the checkpoint that its snapshot needs. */
+  private Snapshot snapshotNear(long version) throws IOException {
+    try {
+      return table.at(Math.min(version, latest.getVersion()));
+    } catch (PipelineException _) {
+      return latest;
+    }
+  }
+
+  private long firstAfter(long millis) {
+    Map.Entry<Long, Long> commit = KernelInternals.commitAt(latest, table.engine(), millis);
+    return commit.getValue() > millis ? commit.getKey() : commit.getKey() + 1;
   }
 
   /** Returns the last version of a bounded source. */

@@ -1,6 +1,7 @@
 package dev.flinkpipelines.delta.internal.source;
 
 import java.time.Duration;
+import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.ReaderOutput;
 
 /**
@@ -9,28 +10,46 @@ import org.apache.flink.api.connector.source.ReaderOutput;
  * holds it.
  */
 final class WatermarkHold {
-  private static final String ID = "hold";
-
   /** A strategy with idleness would soon drop an output that gets no rows, unless it is new. */
-  private static final long RENEWAL_NANOS = Duration.ofMillis(50).toNanos();
+  static final Duration RENEWAL = Duration.ofMillis(50);
 
+  private static final String ID = "hold";
   private static final long NONE = -1;
 
   private long version = NONE;
   private long renewedNanos;
+  private boolean hasBegun;
+  private boolean hasRows;
 
-  /** Call it before each batch of rows. */
-  void keep(long reading, ReaderOutput<?> output) {
+  /** Call it before each split. */
+  void begin(long reading, ReaderOutput<?> output) {
     if (version != reading) {
       release(output);
-    } else if (System.nanoTime() - renewedNanos < RENEWAL_NANOS) {
-      return;
-    } else {
-      output.releaseOutputForSplit(ID);
+      if (!hasBegun) {
+        hasBegun = true;
+        // A reader that went idle while it waited for its first split wakes only by a watermark.
+        output.createOutputForSplit(Split.ID).emitWatermark(new Watermark(Long.MIN_VALUE + 1));
+      }
+      version = reading;
+      create(output);
     }
-    version = reading;
+  }
+
+  /** Call it often while a split is open. */
+  void renew(ReaderOutput<?> output) {
+    if (System.nanoTime() - renewedNanos >= RENEWAL.toNanos()) {
+      output.releaseOutputForSplit(ID);
+      create(output);
+    }
+  }
+
+  private void create(ReaderOutput<?> output) {
     renewedNanos = System.nanoTime();
     var _ = output.createOutputForSplit(ID);
+  }
+
+  void rowsFollow() {
+    hasRows = true;
   }
 
   /** Lets the watermark catch up with the rows so far. */
@@ -38,6 +57,9 @@ final class WatermarkHold {
     if (version != NONE) {
       version = NONE;
       output.releaseOutputForSplit(ID);
+    }
+    if (hasRows) {
+      hasRows = false;
       // This makes Flink look at the watermarks now, before the next hold begins.
       output.createOutputForSplit(Split.ID).markActive();
     }

@@ -12,6 +12,7 @@ import io.delta.kernel.utils.FileStatus;
 import java.io.IOException;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,8 @@ import org.apache.flink.util.function.ThrowingConsumer;
 
 /** Works out a table's state from its log, with every field of every action. */
 final class LogReplay {
+  private static final long LARGE_COMMIT_BYTES = 4 << 20;
+
   private LogReplay() {}
 
   /** Hands over the {@code add} of each file in a version. */
@@ -62,17 +65,36 @@ final class LogReplay {
       throws IOException {
     Set<Object> seen = new HashSet<>();
     for (FileStatus commit : KernelInternals.recentCommits(table).reversed()) {
-      List<Map.Entry<String, ObjectNode>> actions = new ArrayList<>();
+      // Within a commit, too, the last action on a subject holds. A large one is read twice, to
+      // keep none.
+      Map<Object, Integer> left = new HashMap<>();
+      List<Map.Entry<String, ObjectNode>> kept = new ArrayList<>();
+      boolean isLarge = commit.getSize() > LARGE_COMMIT_BYTES;
       LogFiles.read(
           store,
           commit,
           CheckpointWriter.KINDS,
-          (kind, action) -> actions.add(Map.entry(kind, action)));
-      for (Map.Entry<String, ObjectNode> action : actions.reversed()) {
-        if (seen.add(subject(action.getKey(), action.getValue()))
-            && kinds.contains(action.getKey())) {
-          newest.accept(action.getKey(), action.getValue());
-        }
+          (kind, action) -> {
+            left.merge(subject(kind, action), 1, Integer::sum);
+            if (!isLarge) {
+              kept.add(Map.entry(kind, action));
+            }
+          });
+      Actions inForce =
+          (kind, action) -> {
+            Object subject = subject(kind, action);
+            if (left.compute(subject, (_, count) -> count == null || count == 1 ? null : count - 1)
+                    == null
+                && seen.add(subject)
+                && kinds.contains(kind)) {
+              newest.accept(kind, action);
+            }
+          };
+      for (Map.Entry<String, ObjectNode> action : kept) {
+        inForce.accept(action.getKey(), action.getValue());
+      }
+      if (isLarge) {
+        LogFiles.read(store, commit, CheckpointWriter.KINDS, inForce);
       }
     }
     for (FileStatus part : KernelInternals.checkpointFiles(table)) {

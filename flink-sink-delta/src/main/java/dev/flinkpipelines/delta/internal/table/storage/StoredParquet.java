@@ -36,6 +36,11 @@ public final class StoredParquet {
           }
 
           @Override
+          public String toString() {
+            return path;
+          }
+
+          @Override
           public SeekableInputStream newStream() throws IOException {
             var in = store.read(path, size).newStream();
             return new DelegatingSeekableInputStream(in) {
