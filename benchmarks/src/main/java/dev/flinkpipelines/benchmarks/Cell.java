@@ -43,6 +43,8 @@ record Cell(
       case "ten-times" -> contender.role() == Contender.Role.OURS;
       // With that many files open, FileSink runs out of the 6 GB of heap.
       case "5000-partitions" -> !contender.name().equals("FileSink");
+      // These read only RowData.
+      case "records", "pojos", "rows" -> !contender.name().matches("FileSource|Kernel's reader");
       default -> true;
     };
   }

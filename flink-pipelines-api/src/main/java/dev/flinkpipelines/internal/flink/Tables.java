@@ -3,6 +3,7 @@ package dev.flinkpipelines.internal.flink;
 import dev.flinkpipelines.failure.PipelineException;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -16,7 +17,10 @@ import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,6 +64,17 @@ public final class Tables {
   /** Returns the type under which the planner takes rows without converting them. */
   public static TypeInformation<RowData> typeOf(RowType columns) {
     return InternalTypeInfo.of(columns);
+  }
+
+  /**
+   * Returns what makes any row readable by the planner's code, which knows only Flink's own maps.
+   */
+  public static UnaryOperator<RowData> forPlanner(RowType columns) {
+    if (!LogicalTypeChecks.hasNested(columns, type -> type.is(LogicalTypeRoot.MAP))) {
+      return UnaryOperator.identity();
+    }
+    var serializer = new RowDataSerializer(columns);
+    return row -> serializer.toBinaryRow(row).copy();
   }
 
   /** An empty catalog that remembers what the parser has looked for. */

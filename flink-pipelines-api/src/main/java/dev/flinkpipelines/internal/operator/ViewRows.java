@@ -2,7 +2,7 @@ package dev.flinkpipelines.internal.operator;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.Problem;
-import dev.flinkpipelines.internal.flink.BinaryRows;
+import dev.flinkpipelines.internal.flink.Tables;
 import dev.flinkpipelines.row.RowMapper;
 import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.functions.OpenContext;
@@ -33,7 +33,7 @@ public final class ViewRows<T> extends RichMapFunction<T, RowData> {
   @Override
   public void open(OpenContext context) {
     mapper = RowMapper.of(type);
-    forPlanner = new BinaryRows(mapper.type());
+    forPlanner = Tables.forPlanner(mapper.type());
   }
 
   @Override

@@ -6,7 +6,6 @@ import dev.flinkpipelines.delta.internal.parquet.ParquetRows;
 import dev.flinkpipelines.delta.internal.table.data.FileReader;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.flink.BinaryRows;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.FileNotFoundException;
@@ -17,12 +16,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.DataTypeQueryable;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.parquet.ParquetRuntimeException;
@@ -49,7 +44,7 @@ final class SplitReader<T> implements Closeable {
 
   private final SourceTable table;
   private final TypeInformation<T> type;
-  private final UnaryOperator<T> form;
+
   private @Nullable ReadSchema<T> schema;
 
   private @Nullable Split split;
@@ -61,15 +56,6 @@ final class SplitReader<T> implements Closeable {
   SplitReader(SourceTable table, TypeInformation<T> type) {
     this.table = table;
     this.type = type;
-    this.form = formOf(type);
-  }
-
-  /** The task's thread then copies one array, and not a dozen objects from another core's cache. */
-  @SuppressWarnings("unchecked") // T is RowData there.
-  private static <T> UnaryOperator<T> formOf(TypeInformation<T> type) {
-    return type.getTypeClass() == RowData.class && type instanceof DataTypeQueryable typed
-        ? (UnaryOperator<T>) new BinaryRows((RowType) typed.getDataType().getLogicalType())
-        : UnaryOperator.identity();
   }
 
   /** Returns a split's next elements, and none once it has ended. */
@@ -197,7 +183,7 @@ final class SplitReader<T> implements Closeable {
     if (toSkip > 0) {
       toSkip--;
     } else {
-      elements.add(form.apply(requireNonNull(schema).elements().make(row, kind)));
+      elements.add(requireNonNull(schema).elements().make(row, kind));
     }
   }
 
