@@ -203,6 +203,17 @@ class DeltaSourceITCase {
   }
 
   @Test
+  void anEndBeforeTheRestoredStateIsRefused() throws Exception {
+    append(0, 1);
+    append(1, 2);
+    start();
+    assertDelivered(numbers(2));
+    rig.run.stop();
+    start("endingVersion=1");
+    assertRefused(rig.run::awaitTermination).hasMessageContaining("its state has got further");
+  }
+
+  @Test
   void mistakesAreReportedAtOnce() {
     assertRefused(() ->
             DeltaSource.of(
@@ -379,7 +390,9 @@ class DeltaSourceITCase {
             out.spec(),
             env ->
                 env.fromSource(
-                        DeltaSource.of(table.options(), Long.class),
+                        DeltaSource.of(
+                            table.options("maxFilesPerTrigger=" + (withIdleness ? 1 : 2)),
+                            Long.class),
                         withIdleness ? ascending.withIdleness(Duration.ofSeconds(1)) : ascending,
                         "table")
                     .map(_ -> {

@@ -284,4 +284,22 @@ class SparkSourceITCase {
         .hasMessageContaining("column mapping was removed");
     assertReadAsSparkDoes();
   }
+
+  @Test
+  void norAreThoseOfAColumnThatCameAndLostItsMappingSinceTheStart() throws Exception {
+    record Added(Long added) {}
+    Spark.sql("CREATE TABLE " + name + " (value BIGINT) USING delta");
+    for (String statement :
+        List.of(
+            "ALTER TABLE %s SET TBLPROPERTIES (delta.columnMapping.mode = 'name')",
+            "ALTER TABLE %s ADD COLUMN added BIGINT",
+            "INSERT INTO %s VALUES (1, 2)",
+            "ALTER TABLE %s SET TBLPROPERTIES (delta.columnMapping.mode = 'none')")) {
+      Spark.sql(statement.formatted(name));
+    }
+    assertRefused(() ->
+            rig.read(
+                DeltaSource.of(table.options("startingVersion=0", "endingVersion=3"), Added.class)))
+        .hasMessageContaining("column mapping was removed");
+  }
 }

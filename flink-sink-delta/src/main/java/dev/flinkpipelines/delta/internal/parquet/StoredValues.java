@@ -135,9 +135,9 @@ public final class StoredValues {
 
   private LongFunction<Object> integers() {
     return switch (wanted.type().getTypeRoot()) {
-      case TINYINT -> value -> (byte) within(value, (byte) value);
-      case SMALLINT -> value -> (short) within(value, (short) value);
-      case INTEGER -> value -> (int) within(value, (int) value);
+      case TINYINT -> value -> (byte) within(value, Byte.MAX_VALUE);
+      case SMALLINT -> value -> (short) within(value, Short.MAX_VALUE);
+      case INTEGER -> value -> (int) within(value, Integer.MAX_VALUE);
       case BIGINT -> Long::valueOf;
       case DOUBLE -> value -> (double) value;
       case DECIMAL -> value -> decimal(BigDecimal.valueOf(value));
@@ -145,8 +145,8 @@ public final class StoredValues {
     };
   }
 
-  private long within(long value, long narrowed) {
-    if (value != narrowed) {
+  private long within(long value, long max) {
+    if (value > max || value < -max - 1) {
       throw mismatch(wanted, stored);
     }
     return value;

@@ -105,6 +105,7 @@ final class Reader<T> implements SourceReader<T, Split> {
     notice = null;
     current = splits.poll();
     if (current == null) {
+      hold.renew(output);
       news = new CompletableFuture<>();
       return hasEnded ? InputStatus.END_OF_INPUT : InputStatus.NOTHING_AVAILABLE;
     }
@@ -134,12 +135,10 @@ final class Reader<T> implements SourceReader<T, Split> {
     if (position < batch.size() || (current == null && !splits.isEmpty())) {
       return CompletableFuture.completedFuture(null);
     }
-    return current == null
-        ? news
-        : ahead
-            .element()
-            .<Void>handle((_, _) -> null)
-            .completeOnTimeout(null, WatermarkHold.RENEWAL.toMillis(), TimeUnit.MILLISECONDS);
+    CompletableFuture<Void> ready = current == null ? news : ahead.element().handle((_, _) -> null);
+    return hold.isOn()
+        ? ready.completeOnTimeout(null, WatermarkHold.RENEWAL.toMillis(), TimeUnit.MILLISECONDS)
+        : ready;
   }
 
   @Override

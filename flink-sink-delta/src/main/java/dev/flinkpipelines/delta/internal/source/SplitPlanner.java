@@ -127,9 +127,9 @@ final class SplitPlanner<T> {
     var planned =
         new VersionSplits(
             table,
-            new FileFilter(filter, schema.layout()),
+            schema,
+            filter,
             version,
-            schema.version(),
             ReadOptions.isAsOf(table.options()) ? schema.version() : latest.getVersion());
     List<Split> splits;
     if (version == start.version() && start.isSnapshot()) {

@@ -73,7 +73,7 @@ final class SplitReader<T> implements Closeable {
     });
   }
 
-  private static void throwIfLasting(Split wanted, Exception failure) {
+  private void throwIfLasting(Split wanted, Exception failure) throws IOException {
     if (ExceptionUtils.findThrowable(
             failure,
             cause -> cause instanceof FileNotFoundException || cause instanceof NoSuchFileException)
@@ -83,7 +83,7 @@ final class SplitReader<T> implements Closeable {
               .formatted(wanted.uri(), wanted.version(), SourceTable.START_ANEW),
           failure);
     } else if (failure instanceof ParquetRuntimeException
-        || failure instanceof EOFException
+        || (failure instanceof EOFException && isCutShort(wanted))
         || String.valueOf(failure.getMessage())
             .matches("(?s).*(is not a Parquet file|corrupted file|can not read class).*")) {
       throw new PipelineException(
@@ -91,6 +91,16 @@ final class SplitReader<T> implements Closeable {
               .formatted(wanted.uri(), wanted.version(), failure),
           failure);
     }
+  }
+
+  /** S3's client also reports a dropped connection as the end of a file. */
+  private boolean isCutShort(Split wanted) throws IOException {
+    return schema != null
+        && table
+            .store()
+            .find(TableFile.location(schema.tablePath(), wanted.uri()))
+            .filter(found -> found.getSize() < wanted.size())
+            .isPresent();
   }
 
   private void open(Split next) throws IOException {

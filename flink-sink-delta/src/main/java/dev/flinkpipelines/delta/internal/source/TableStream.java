@@ -109,6 +109,11 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
         restored.endVersion() != Bookmark.NO_END && !ReadOptions.fixesEnd(table.options());
     long end =
         !isBounded ? Bookmark.NO_END : keepsEnd ? restored.endVersion() : new Versions(table).end();
+    if (end < restored.version() - (restored.next() == null && !restored.isSnapshot() ? 1 : 0)) {
+      throw new PipelineException(
+          "it is to end at version %d, but its state has got further. %s"
+              .formatted(end, SourceTable.START_ANEW));
+    }
     return new Bookmark(
         restored.tableId(),
         restored.isChangeFeed(),

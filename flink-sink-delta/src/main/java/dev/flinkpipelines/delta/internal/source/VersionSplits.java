@@ -1,10 +1,13 @@
 package dev.flinkpipelines.delta.internal.source;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.checkpoint.LogFiles;
 import dev.flinkpipelines.delta.internal.table.log.DeletionVector;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.source.Condition;
 import dev.flinkpipelines.spi.SinkOptions;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.utils.FileStatus;
@@ -17,18 +20,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Works out the splits of one version, as a snapshot or as a commit. It keeps no file's statistics.
  */
 final class VersionSplits {
-  private static final Set<String> KINDS = Set.of("add", "remove", "cdc", "commitInfo");
+  private static final Set<String> KINDS = Set.of("add", "remove", "cdc", "commitInfo", "metaData");
 
   private final SourceTable table;
+  private final ReadSchema<?> schema;
   private final Predicate<TableFile> filter;
   private final long version;
-  private final long schemaSince;
+
   private final long schemaVersion;
   private final Map<Map<String, String>, Map<String, String>> partitions = new HashMap<>();
   private final List<Split> splits = new ArrayList<>();
@@ -49,15 +54,12 @@ final class VersionSplits {
       boolean isWanted) {}
 
   VersionSplits(
-      SourceTable table,
-      Predicate<TableFile> filter,
-      long version,
-      long schemaSince,
-      long schemaVersion) {
+      SourceTable table, ReadSchema<?> schema, Condition filter, long version, long schemaVersion) {
     this.table = table;
-    this.filter = filter;
+    this.schema = schema;
+    this.filter = new FileFilter(filter, schema.layout());
     this.version = version;
-    this.schemaSince = schemaSince;
+
     this.schemaVersion = schemaVersion;
   }
 
@@ -84,6 +86,21 @@ final class VersionSplits {
     if (kind.equals("commitInfo")) {
       millis = action.path("inCommitTimestamp").asLong(millis);
       operation = action.path("operation").asText(operation);
+    } else if (kind.equals("metaData")) {
+      // A column may have come and changed its meaning since the stream last looked.
+      Map<String, String> properties =
+          action
+              .path("configuration")
+              .propertyStream()
+              .collect(
+                  Collectors.toMap(Map.Entry::getKey, property -> property.getValue().asText()));
+      schema.requireSameColumns(
+          ReadSchema.physicalNames(
+              new TableLayout(
+                  KernelInternals.parseSchema(action.path("schemaString").asText()),
+                  List.of(),
+                  properties,
+                  Set.of())));
     } else if (kind.equals("cdc")) {
       recorded.add(entry(file));
     } else if (action.path("dataChange").asBoolean(true)) {
@@ -151,7 +168,7 @@ final class VersionSplits {
           new Split(
               version,
               millis,
-              schemaSince,
+              schema.version(),
               schemaVersion,
               kind,
               file.uri(),

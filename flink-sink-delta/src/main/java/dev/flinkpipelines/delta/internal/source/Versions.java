@@ -44,11 +44,19 @@ record Versions(SourceTable table, SinkOptions options, Snapshot latest) {
         firstCommit.isEmpty(),
         null,
         end,
-        ReadSchema.physicalNames(TableLayout.of(snapshotNear(first))),
+        ReadSchema.physicalNames(
+            TableLayout.of(
+                snapshotNear(
+                    firstCommit.isPresent() && options.get(ReadOptions.CHANGE_FEED)
+                        ? Math.max(0, first - 1)
+                        : first))),
         List.of());
   }
 
-  /** The log may hold a commit, but not the checkpoint that its snapshot needs. */
+  /**
+   * A change feed's first deletes are from the version before it. The log may hold a commit, but
+   * not the checkpoint that its snapshot needs.
+   */
   private Snapshot snapshotNear(long version) throws IOException {
     try {
       return table.at(Math.min(version, latest.getVersion()));

@@ -35,9 +35,9 @@ final class WatermarkHold {
     }
   }
 
-  /** Call it often while a split is open. */
+  /** Call it often while {@link #isOn}. */
   void renew(ReaderOutput<?> output) {
-    if (System.nanoTime() - renewedNanos >= RENEWAL.toNanos()) {
+    if (isOn() && System.nanoTime() - renewedNanos >= RENEWAL.toNanos()) {
       output.releaseOutputForSplit(ID);
       create(output);
     }
@@ -48,13 +48,17 @@ final class WatermarkHold {
     var _ = output.createOutputForSplit(ID);
   }
 
+  boolean isOn() {
+    return version != NONE;
+  }
+
   void rowsFollow() {
     hasRows = true;
   }
 
   /** Lets the watermark catch up with the rows so far. */
   void release(ReaderOutput<?> output) {
-    if (version != NONE) {
+    if (isOn()) {
       version = NONE;
       output.releaseOutputForSplit(ID);
     }
