@@ -2,10 +2,12 @@ package dev.flinkpipelines.delta;
 
 import dev.flinkpipelines.delta.internal.source.ReadOptions;
 import dev.flinkpipelines.delta.internal.source.TableStream;
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.source.Condition;
 import java.util.Map;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Row;
 
 /**
