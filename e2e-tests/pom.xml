@@ -168,6 +168,13 @@
 
   <build>
     <plugins>
+      <!-- Many of these tests mostly wait, so two run at a time. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
       <!-- The examples are tested with this module's harness. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
