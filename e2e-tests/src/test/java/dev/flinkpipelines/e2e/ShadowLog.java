@@ -39,7 +39,8 @@ final class ShadowLog {
     for (long version : versions) {
       Path file =
           Path.of(table.path(), "_delta_log", "%020d.checkpoint.parquet".formatted(version));
-      if (Files.exists(file) && isOurs(file) && seen.add(version)) {
+      // One that was seen before may be old enough for log cleanup to delete it meanwhile.
+      if (Files.exists(file) && seen.add(version) && isOurs(file)) {
         Spark.checkpoint(shadow, version);
         assertThat(comparable(Spark.sql("SELECT * FROM parquet.`" + file + "`")))
             .as(() -> "checkpoint " + version + " after\n" + String.join("\n", trail))
