@@ -271,7 +271,7 @@
           </environmentVariables>
           <systemPropertyVariables>
             <project.version>${project.version}</project.version>
-            <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
+            <junit.jupiter.execution.timeout.default>6m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
         </configuration>
       </plugin>

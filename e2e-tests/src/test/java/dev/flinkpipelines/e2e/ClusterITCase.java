@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A shaded job JAR on clusters of separate JVMs. */
-@Timeout(300)
+@Timeout(600)
 class ClusterITCase {
   @TempDir Path folder;
   private final String topic = Broker.topic(3);

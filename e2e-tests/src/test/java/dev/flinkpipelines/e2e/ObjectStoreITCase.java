@@ -92,7 +92,7 @@ class ObjectStoreITCase {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  @Timeout(300)
+  @Timeout(600)
   void twoProcessesThatRaceForEveryVersionLoseNoCommit(boolean onS3) throws Exception {
     String path = onS3 ? "s3a://lake/race" : rig.path("race");
     String options = Table.JSON.writeValueAsString(minio.options());

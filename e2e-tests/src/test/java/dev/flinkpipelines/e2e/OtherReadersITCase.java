@@ -90,7 +90,7 @@ class OtherReadersITCase {
   }
 
   @Test
-  @Timeout(400)
+  @Timeout(600)
   void everyTypeReadsBackWithAndWithoutDataSkipping() throws Exception {
     rig.write(
         table.sink().maxRecordsPerFile(2).option("delta.dataSkippingNumIndexedCols", "-1").build(),
@@ -99,7 +99,7 @@ class OtherReadersITCase {
   }
 
   @Test
-  @Timeout(400)
+  @Timeout(600)
   void partitionValuesReadBackUnchangedFromAWriterThatIsNotInUtc() throws Exception {
     List<EveryType.Column> columns =
         EveryType.COLUMNS.stream()

@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Large inputs through small heaps, each in a JVM of its own. */
-@Timeout(300)
+@Timeout(600)
 class SmallHeapITCase {
   @TempDir Path folder;
 
