@@ -75,20 +75,35 @@ public final class TableLog implements Closeable {
   }
 
   /**
-   * Returns the latest version. If no one else has committed, this takes two look-ups and no
+   * Returns the latest version. If no one else has committed, this takes three look-ups and no
    * listing, so it does not slow down as the log grows.
    */
   public Optional<Snapshot> latest() throws IOException {
     locator.requireUnmoved();
     Optional<Snapshot> reloaded = upkeep.takeReloaded();
-    if (cached == null || !isLatest(cached)) {
+    Snapshot known = reloaded.orElse(cached);
+    // Loading lists the whole log, so the upkeep's snapshot is taken unless commits have overtaken
+    // it.
+    if (cached == null
+        || known == null
+        || !isSame(known, cached)
+        || !isLatest(cached)
+        || !hasItsCheckpoint(known)) {
       remember(load().orElse(null));
     } else if (reloaded.isPresent()) {
-      // Loading lists the whole log, so it is repeated here only if commits have overtaken the
-      // upkeep.
-      remember(isSame(reloaded.get(), cached) ? reloaded.get() : load().orElse(null));
+      remember(known);
     }
     return Optional.ofNullable(cached);
+  }
+
+  /** Another engine may write over a checkpoint, or clean it away, without making a commit. */
+  private boolean hasItsCheckpoint(Snapshot snapshot) throws IOException {
+    List<FileStatus> parts = KernelInternals.checkpointFiles(snapshot);
+    return parts.isEmpty()
+        || store()
+            .find(parts.getFirst().getPath())
+            .filter(found -> found.getSize() == parts.getFirst().getSize())
+            .isPresent();
   }
 
   /** Returns an earlier version of a table that was loaded. */

@@ -2,13 +2,18 @@ package dev.flinkpipelines.delta.internal.table.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import io.delta.kernel.Snapshot;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +27,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two writers on one log on local disk. No data file is written. */
 class TableLogTest {
@@ -119,5 +126,41 @@ class TableLogTest {
     FileUtils.cleanDirectory(folder.toFile());
     prepare(other, TWO, false);
     assertThat(KernelInternals.tableId(log.latest().orElseThrow())).isNotEqualTo(id);
+  }
+
+  /**
+   * Spark writes a checkpoint over one of the same version, and cleans the log without a commit.
+   */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aCheckpointThatAnotherEngineReplacesOrDeletesIsNoticed(boolean isDeleted)
+      throws IOException {
+    var table =
+        new NewTable(DeltaTypes.schemaOf(ONE), List.of(), Map.of("delta.checkpointInterval", "1"));
+    append(log, log.prepare(ONE, table, false, ThrowingRunnable::run), 1, "first");
+    await()
+        .pollInterval(Duration.ofMillis(10))
+        .until(() -> KernelInternals.checkpointVersion(log.latest().orElseThrow()) == 1);
+
+    Path checkpoint = folder.resolve("_delta_log/%020d.checkpoint.parquet".formatted(1));
+    byte[] old = Files.readAllBytes(checkpoint);
+    if (isDeleted) {
+      Files.delete(checkpoint);
+      Files.delete(checkpoint.resolveSibling("_last_checkpoint"));
+    } else {
+      // A gap before the footer leaves the file valid, at another size.
+      int footer =
+          old.length
+              - 8
+              - ByteBuffer.wrap(old).order(ByteOrder.LITTLE_ENDIAN).getInt(old.length - 8);
+      Files.write(
+          checkpoint,
+          ByteBuffer.allocate(old.length + 100)
+              .put(old, 0, footer)
+              .put(footer + 100, old, footer, old.length - footer)
+              .array());
+    }
+    assertThat(files()).containsExactly("first");
+    assertThat(log.transactionVersion(log.latest().orElseThrow(), "app")).contains(1L);
   }
 }
