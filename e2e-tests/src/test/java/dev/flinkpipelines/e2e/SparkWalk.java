@@ -3,16 +3,19 @@ package dev.flinkpipelines.e2e;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -93,6 +96,9 @@ final class SparkWalk {
 
   private long nextId;
   private long expired = -1;
+
+  /** The oldest file of a log that has expired, which is there until the log is cleaned. */
+  private Optional<Path> uncleaned = Optional.empty();
 
   SparkWalk(Rig rig, long seed) throws Exception {
     this.rig = rig;
@@ -216,11 +222,31 @@ final class SparkWalk {
                 item.part(),
                 item.amount(),
                 item.day())));
+    boolean mayClean = uncleaned.filter(Files::exists).isPresent();
     rig.checkpoint(input.feed().upTo(rows.size()));
     rig.run.awaitCommit(
         input.flow(), sentInRun.merge(input, items.size(), Integer::sum), Rig.PATIENCE);
     model.putAll(items);
     model.keySet().removeAll(deleted);
+    if (mayClean) {
+      awaitBackgroundWork();
+    }
+  }
+
+  /**
+   * The whole log has just expired, with the checkpoint that readers start from. No engine's reader
+   * survives the deletion of that between its listing and its read. A helper thread that is at work
+   * has its task's name after its own.
+   */
+  private static void awaitBackgroundWork() {
+    await()
+        .atMost(Rig.PATIENCE)
+        .during(Duration.ofMillis(300))
+        .pollInterval(Duration.ofMillis(20))
+        .until(() ->
+            Thread.getAllStackTraces().keySet().stream()
+                .noneMatch(
+                    thread -> thread.getName().matches("pipelines-(upkeep|compaction)-\\d+ .*")));
   }
 
   /** Lets the log's retention pass, as between two runs. Either engine may then clean it. */
@@ -232,6 +258,15 @@ final class SparkWalk {
       Table.age(Path.of(table.path(), "_delta_log", file), 40);
     }
     expired = table.version();
+    uncleaned =
+        Optional.of(
+            Path.of(
+                table.path(),
+                "_delta_log",
+                table.log().stream()
+                    .filter(file -> file.matches("\\d.*"))
+                    .findFirst()
+                    .orElseThrow()));
     start();
   }
 
