@@ -88,7 +88,7 @@ public final class Flow<T> {
     return this;
   }
 
-  /** Lets this flow join a view that has advanced, without the rows that the view has read. */
+  /** Lets this flow leave out old rows: those that a view had read or a table held when the flow was added, and those with which a table is rebuilt. */
   public Flow<T> startFromNow() {
     editable().setStartsFromNow();
     return this;

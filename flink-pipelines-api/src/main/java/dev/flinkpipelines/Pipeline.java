@@ -1,4 +1,11 @@
 package dev.flinkpipelines;
+import dev.flinkpipelines.internal.source.TableRead;
+import dev.flinkpipelines.internal.flink.Tables;
+import dev.flinkpipelines.internal.plan.Resolver;
+import dev.flinkpipelines.internal.element.ColumnsInfo;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import dev.flinkpipelines.internal.plan.ViewQueries;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 
 import static java.util.Objects.requireNonNull;
 
@@ -26,7 +33,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Row;
 
 /**
- * Named sinks and the flows that feed them, compiled to one checkpointed Flink job.
+ * Named tables and sinks, and the flows that feed them, compiled to one checkpointed Flink job.
  *
  * <pre>{@code
  * var pipeline = Pipeline.create("flights", env).storage("s3a://ops/pipelines/flights");
@@ -35,9 +42,7 @@ import org.apache.flink.types.Row;
  * pipeline.run();
  * }</pre>
  *
- * <p>Declarations may come in any order. Nothing is checked until {@link #validate}, which {@link
- * #run}, {@link #start} and {@link #compile} call first. Only one of those three may be called,
- * once.
+ * <p>Declarations may come in any order. Nothing is checked until {@link #validate}, which {@link #run}, {@link #runAvailable}, {@link #start} and {@link #compile} call first. Only one of those four may be called, once.
  */
 public final class Pipeline {
   private final Definition definition;
@@ -56,6 +61,12 @@ public final class Pipeline {
    */
   public Pipeline storage(String uri) {
     editable().setStorage(requireNonNull(uri, "uri"));
+    return this;
+  }
+
+  /** Sets the folder, or the {@code catalog.schema}, of the tables that give no {@code path} or {@code tableName}. */
+  public Pipeline tables(String home) {
+    editable().setTablesHome(requireNonNull(home, "home"));
     return this;
   }
 
@@ -98,6 +109,44 @@ public final class Pipeline {
     addSink(name, () -> new SinkSpec(FunctionFormats.load().foreach(type, writer), Map.of()));
   }
 
+  /** Names a Delta table that the pipeline owns. Flows can write to it and read it. Needs {@code flink-sink-delta}. */
+  public void streamingTable(String name) {
+    streamingTable(name, Map.of());
+  }
+
+  /** Does the same, with the options of a {@code delta} sink. */
+  public void streamingTable(String name, Map<String, String> options) {
+    editable().tables().add(new Dataset.Table(requireNonNull(name, "name"), new HashMap<>(options), false));
+  }
+
+  /** Names a Delta table that is kept equal to SQL over the pipeline's tables and views. Needs a table planner. */
+  public Flow<Row> materializedView(String name, String sql) {
+    return materializedView(name, Map.of(), sql);
+  }
+
+  /** Does the same, with the options of a {@code delta} sink. */
+  public Flow<Row> materializedView(String name, Map<String, String> options, String sql) {
+    editable().tables().add(new Dataset.Table(requireNonNull(name, "name"), new HashMap<>(options), true));
+    return add(name, name, new FlowInput.Text<>(requireNonNull(sql, "sql"), query -> ViewQueries.plan(query, definition)), true);
+  }
+
+  /**
+   * Returns all that is committed to one of the pipeline's tables, with progress of its own. A table
+   * whose rows change gives its changes. To read {@link Row} or {@link RowData}, declare the flows into the table first.
+   */
+  public <T> DataStream<T> readStream(String table, Class<T> type) {
+    return readStream(table, type, WatermarkStrategy.noWatermarks());
+  }
+
+  /** Does the same, with watermarks that wait for each commit's last file. */
+  @SuppressWarnings("unchecked") // T is the class that was tested for.
+  public <T> DataStream<T> readStream(String table, Class<T> type, WatermarkStrategy<T> watermarks) {
+    requireNonNull(table, "table");
+    TypeInformation<?> elements =
+        type == Row.class ? new ColumnsInfo(Resolver.columnsOf(editable(), table)) : type == RowData.class ? Tables.typeOf(Resolver.columnsOf(editable(), table)) : TypeInformation.of(type);
+    return new TableRead<>(table, (TypeInformation<T>) elements).open(editable().env(), watermarks);
+  }
+
   /** Names a stream that several flows share, or that a query reads, and returns it. */
   public <T> DataStream<T> view(String name, DataStream<T> stream) {
     editable()
@@ -106,7 +155,7 @@ public final class Pipeline {
     return stream;
   }
 
-  /** Appends a stream to the sink named {@code target}. The flow's name keys its progress. */
+  /** Appends a stream to the sink or table named {@code target}. The flow's name keys its progress. */
   public <T> Flow<T> appendFlow(String name, String target, DataStream<T> stream) {
     return add(name, target, rows(stream), false);
   }
@@ -117,7 +166,7 @@ public final class Pipeline {
   }
 
   /**
-   * Appends the result of SQL over the pipeline's views. It must only insert. Needs a table
+   * Appends the result of SQL over the pipeline's views and tables. It must only insert. Needs a table
    * planner.
    */
   public Flow<RowData> appendFlow(String name, String target, String sql) {
@@ -136,7 +185,7 @@ public final class Pipeline {
   }
 
   /**
-   * Sends the changes of SQL over the pipeline's views to a sink that can take updates. Needs a
+   * Sends the changes of SQL over the pipeline's views and tables to a sink that can take updates. Needs a
    * table planner.
    */
   public Flow<Row> updateFlow(String name, String target, String sql) {
@@ -145,15 +194,14 @@ public final class Pipeline {
   }
 
   /**
-   * Makes the run that follows forget the progress and state of these flows and views. Their
-   * sources are read again and the rows appended again; nothing is deleted from a sink.
+   * Makes the run that follows start these tables, flows and views anew. A table is emptied and rebuilt, with the tables downstream of it. A flow into a sink appends its rows again; nothing is deleted from a sink.
    */
   public Pipeline fullRefresh(String... names) {
     editable().refreshed().addAll(List.of(names));
     return this;
   }
 
-  /** Refreshes every flow, as {@link #fullRefresh} does. */
+  /** Refreshes all but the tables that forbid it, as {@link #fullRefresh} does. */
   public Pipeline fullRefreshAll() {
     return fullRefresh(Definition.ALL);
   }
@@ -173,7 +221,7 @@ public final class Pipeline {
     Validator.validate(definition);
   }
 
-  /** Returns the sources, views, flows and sinks as text. No option values appear in it. */
+  /** Returns the sources, views, flows, tables and sinks as text. No option values appear in it. */
   public String explain() {
     return new Explanation(Validator.validate(definition)).text();
   }
@@ -193,8 +241,12 @@ public final class Pipeline {
 
   /** Resumes from storage and submits the job. Returns a handle to watch and stop it. */
   public PipelineRun start() throws Exception {
-    Launch launch = Launch.resume(compileOnce());
-    return new PipelineRun(launch, launch.hasWork() ? definition.env().executeAsync() : null);
+    Launch launch = Launch.resume(compileOnce(), false);
+    var run = new PipelineRun(launch, launch.hasWork() ? definition.env().executeAsync() : null);
+    if (launch.isTriggered()) {
+      Thread.startVirtualThread(run::stopOrCancelWhenCaughtUp);
+    }
+    return run;
   }
 
   /**
@@ -203,10 +255,29 @@ public final class Pipeline {
    * @throws PipelineException if the pipeline is invalid, or failed in a way no restart can cure
    */
   public void run() throws Exception {
-    Launch launch = Launch.resume(compileOnce());
+    run(Launch.resume(compileOnce(), false));
+  }
+
+  /**
+   * Processes what the sources hold now, through every table, commits it and returns. The next run
+   * goes on from there. This call stops the job, so it blocks even if that is submitted detached.
+   *
+   * @throws PipelineException as {@link #run} does, and for a source whose present end is unknown
+   */
+  public void runAvailable() throws Exception {
+    run(Launch.resume(compileOnce(), true));
+  }
+
+  private void run(Launch launch) throws Exception {
     if (launch.hasWork()) {
       try (var _ = StopOnSignal.install(definition.env(), job -> new PipelineRun(launch, job))) {
-        definition.env().execute();
+        if (launch.isTriggered()) {
+          try (var run = new PipelineRun(launch, definition.env().executeAsync())) {
+            run.stopWhenCaughtUp();
+          }
+        } else {
+          definition.env().execute();
+        }
       } catch (Exception e) {
         throw PipelineRun.clearest(e);
       }

@@ -1,4 +1,7 @@
 package dev.flinkpipelines;
+import static java.util.Objects.requireNonNull;
+import org.slf4j.LoggerFactory;
+import org.slf4j.Logger;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Jobs;
@@ -21,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A pipeline that was started. Closing the handle cancels the job, which a later run resumes. */
 public final class PipelineRun implements AutoCloseable {
-  private static final Duration POLL = Duration.ofMillis(50);
+  private static final Logger LOG = LoggerFactory.getLogger(PipelineRun.class);
+private static final Duration POLL = Duration.ofMillis(50);
   private static final Duration STOP_PATIENCE = Duration.ofMinutes(1);
 
   private final Launch launch;
@@ -96,7 +100,7 @@ public final class PipelineRun implements AutoCloseable {
     Deadline deadline = Deadline.fromNow(STOP_PATIENCE);
     while (job != null && !isDone()) {
       try {
-        job.stopWithSavepoint(false, launch.savepointFolder(), SavepointFormatType.CANONICAL).get();
+        job.stopWithSavepoint(false, launch.savepointFolder(job.getJobID()), SavepointFormatType.CANONICAL).get();
         break;
       } catch (ExecutionException | IllegalStateException e) {
         // Flink takes no savepoint while tasks are starting, restarting or finishing.
@@ -107,6 +111,27 @@ public final class PipelineRun implements AutoCloseable {
       }
     }
     awaitTermination();
+  }
+
+  /** Waits until a triggered job has processed what its sources held, and stops it. */
+  void stopWhenCaughtUp() throws Exception {
+    while (!launch.hasCaughtUp(requireNonNull(job).getJobID())) {
+      if (isDone()) {
+        awaitTermination();
+        throw new PipelineException("The job was stopped before it had processed all that its sources held. The next run goes on from there.");
+      }
+      Thread.sleep(POLL.toMillis());
+    }
+    stop();
+  }
+
+  /** Does the same for a caller who learns of a failure from the job's result. */
+  void stopOrCancelWhenCaughtUp() {
+    try (this) {
+      stopWhenCaughtUp();
+    } catch (Exception e) {
+      LOG.debug("The job ended before it had caught up.", e);
+    }
   }
 
   /** Ends the job at once. The next run goes on from the last checkpoint. */

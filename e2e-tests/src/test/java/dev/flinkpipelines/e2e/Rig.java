@@ -1,4 +1,6 @@
 package dev.flinkpipelines.e2e;
+import org.apache.flink.connector.file.src.FileSource;
+import org.apache.flink.connector.file.src.reader.TextLineInputFormat;
 
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -153,6 +155,30 @@ final class Rig implements AfterEachCallback {
       throws Exception {
     define(sink, stream);
     pipeline.storage(path("storage-" + UUID.randomUUID())).run();
+  }
+
+  /** Begins a program whose tables are in this test's folder. */
+  Pipeline defineWithTables() {
+    return define().tables(path("tables"));
+  }
+
+  Table table(String name) {
+    return new Table(path("tables/" + name));
+  }
+
+  /** Writes a new file of the numbers in a range into the folder {@code in}. */
+  void addFile(long from, long to) throws IOException {
+    Path staged = Files.write(folder.resolve("staged"), LongStream.range(from, to).mapToObj(Long::toString).toList());
+    Files.move(staged, Files.createDirectories(folder.resolve("in")).resolve(UUID.randomUUID() + ".txt"));
+  }
+
+  FileSource.FileSourceBuilder<String> fileSource() {
+    return FileSource.forRecordStreamFormat(new TextLineInputFormat(), new org.apache.flink.core.fs.Path(path("in")));
+  }
+
+  /** Returns the numbers that a source gives as text. */
+  DataStream<Long> numbersFrom(Source<String, ?, ?> source) {
+    return env.fromSource(source, WatermarkStrategy.noWatermarks(), "numbers").map(Long::valueOf);
   }
 
   PipelineRun start() throws Exception {

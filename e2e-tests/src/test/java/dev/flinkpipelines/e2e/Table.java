@@ -39,6 +39,16 @@ record Table(String path) {
     return rows;
   }
 
+  /** Returns each row's values as text, sorted. */
+  List<String> lines() throws IOException {
+    return rows().stream().map(row -> row.values().toString()).sorted().toList();
+  }
+
+  /** Returns how often a full refresh has emptied it. */
+  long resets() throws IOException {
+    return actions("commitInfo").stream().filter(commit -> commit.path("operation").asText().equals("REPLACE TABLE")).count();
+  }
+
   /** Returns the column {@code value}, sorted. */
   List<Long> numbers() throws IOException {
     return rows().stream().map(row -> (Long) row.get("value")).sorted().toList();

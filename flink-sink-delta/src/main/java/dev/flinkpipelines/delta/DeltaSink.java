@@ -44,6 +44,14 @@ public final class DeltaSink extends SinkBuilder<DeltaSink> {
     return set(DeltaOptions.PARTITION_BY, String.join(",", columns));
   }
 
+  public DeltaSink clusterBy(String... columns) {
+    return set(DeltaOptions.CLUSTER_BY, String.join(",", columns));
+  }
+
+  public DeltaSink comment(String text) {
+    return set(DeltaOptions.COMMENT, text);
+  }
+
   public DeltaSink clusterByPartition() {
     return set(DeltaOptions.CLUSTER_BY_PARTITION, true);
   }

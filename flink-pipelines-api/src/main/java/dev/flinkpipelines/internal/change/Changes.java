@@ -10,16 +10,16 @@ import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 
 /** Compares and remakes a changelog's elements apart from their kinds. One thread uses it. */
-final class Changes<T> {
+public final class Changes<T> {
   private final TypeSerializer<T> serializer;
   private final DataOutputSerializer buffer = new DataOutputSerializer(256);
 
-  Changes(TypeSerializer<T> serializer) {
+  public Changes(TypeSerializer<T> serializer) {
     this.serializer = serializer;
   }
 
   /** Returns a change's row, in a form that is the same for its insert and its retraction. */
-  byte[] rowOf(T change) throws IOException {
+  public byte[] rowOf(T change) throws IOException {
     RowKind kind = RowMapper.kindOf(change);
     buffer.clear();
     serializer.serialize(setKind(change, RowKind.INSERT), buffer);
@@ -27,7 +27,7 @@ final class Changes<T> {
     return buffer.getCopyOfBuffer();
   }
 
-  T of(RowKind kind, byte[] row) throws IOException {
+  public T of(RowKind kind, byte[] row) throws IOException {
     return setKind(serializer.deserialize(new DataInputDeserializer(row)), kind);
   }
 

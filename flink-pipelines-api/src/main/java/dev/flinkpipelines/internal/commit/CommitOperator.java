@@ -1,4 +1,6 @@
 package dev.flinkpipelines.internal.commit;
+import static java.util.Objects.requireNonNull;
+import dev.flinkpipelines.internal.flow.TableClaim;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Barrier;
@@ -50,6 +52,7 @@ final class CommitOperator<M> extends TaskOperator<Void>
   private transient EndOfInput end;
   private transient BacklogGauge<M> backlog;
   private transient CommitProgress progress;
+private transient long reported;
 
   CommitOperator(FlowContext<?> flow, CommitProtocol<M> protocol, String freshWriterId) {
     this.flow = flow;
@@ -156,6 +159,10 @@ final class CommitOperator<M> extends TaskOperator<Void>
   public void notifyCheckpointComplete(long checkpointId) throws Exception {
     super.notifyCheckpointComplete(checkpointId);
     commitUpTo(checkpointId);
+    TableClaim table = FlowIdentity.of(flow).table();
+    if (table != null && table.isAwaited()) {
+      commits.submit(() -> reportCommitted(checkpointId));
+    }
     if (end.isStoppedBy(checkpointId)) {
       target.stopping();
     } else if (end.isReachedBy(checkpointId)) {
@@ -190,6 +197,14 @@ final class CommitOperator<M> extends TaskOperator<Void>
         }
       });
     }
+  }
+
+  /** The table's readers wait for this, since the table does not show that nothing more is due. */
+  private void reportCommitted(long checkpoint) throws Exception {
+    commitAll();
+    FlowIdentity identity = FlowIdentity.of(flow);
+    requireNonNull(identity.storage()).catchUp().recordCommit(identity.id(), checkpoint, reported);
+    reported = checkpoint;
   }
 
   private void commitAll() throws Exception {

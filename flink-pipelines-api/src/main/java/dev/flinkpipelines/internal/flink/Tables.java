@@ -1,4 +1,5 @@
 package dev.flinkpipelines.internal.flink;
+import org.apache.flink.types.Row;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.util.Optional;
@@ -29,6 +30,20 @@ import org.jspecify.annotations.Nullable;
 public final class Tables {
   private Tables() {}
 
+  /** A stream that a query reads. */
+  public record Input(DataStream<RowData> rows, boolean isChangelog) {
+    /** The call for changelogs is declared for {@link Row}s, and converts any type that has a kind. */
+    @SuppressWarnings("unchecked")
+    private Table in(StreamTableEnvironment tables) {
+      return isChangelog ? tables.fromChangelogStream((DataStream<Row>) (DataStream<?>) rows) : tables.fromDataStream(rows);
+    }
+  }
+
+  /** Returns a parsed query as the planner words it: with every name in full, and no comments. */
+  public static String expanded(Table query) {
+    return query.getQueryOperation().asSerializableString();
+  }
+
   public static StreamTableEnvironment environmentOf(Table query) {
     if (query instanceof TableImpl table
         && table.getTableEnvironment() instanceof StreamTableEnvironment tables) {
@@ -44,8 +59,7 @@ public final class Tables {
    *
    * @param streams is asked for each table that the query reads, by the name as it is spelled there
    */
-  public static Table parse(
-      StreamExecutionEnvironment env, String sql, Function<String, DataStream<RowData>> streams) {
+  public static Table parse(StreamExecutionEnvironment env, String sql, Function<String, Input> streams) {
     var tables = StreamTableEnvironment.create(env);
     var catalog = new AskedNames();
     tables.registerCatalog(catalog.getName(), catalog);
@@ -56,7 +70,7 @@ public final class Tables {
       } catch (ValidationException e) {
         String name = catalog.takeLast().orElseThrow(() -> e);
         tables.createTemporaryView(
-            "`" + name.replace("`", "``") + "`", tables.fromDataStream(streams.apply(name)));
+            "`" + name.replace("`", "``") + "`", streams.apply(name).in(tables));
       }
     }
   }

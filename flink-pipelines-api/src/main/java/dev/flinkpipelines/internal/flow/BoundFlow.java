@@ -36,6 +36,11 @@ public record BoundFlow<T>(
     return (BoundFlow<T>) flow;
   }
 
+  /** Returns this flow as one that only appends. */
+  public BoundFlow<T> asInserts() {
+    return new BoundFlow<>(flow, sink, format, options, type, false, identity, formats);
+  }
+
   /** Returns why the flow does not suit its sink. */
   public List<Problem> problems() {
     List<Problem> problems = new ArrayList<>();

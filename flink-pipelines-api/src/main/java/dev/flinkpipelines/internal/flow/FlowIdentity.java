@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param uidPrefix starts the uids of operators whose state a full refresh discards
  * @param sinkUidPrefix starts the uids of operators whose state outlives a full refresh
  * @param rewoundTo the id of the restored snapshot, if storage shows that the flow went past it
+ * @param table null if the flow writes to a sink
  */
 public record FlowIdentity(
     String pipeline,
@@ -22,7 +23,7 @@ public record FlowIdentity(
     String uidPrefix,
     String sinkUidPrefix,
     @Nullable RunStorage storage,
-    @Nullable Long rewoundTo)
+    @Nullable Long rewoundTo, @Nullable TableClaim table)
     implements Serializable {
   /** Call it before first touching a target that two copies of a pipeline must not share. */
   public void claim() throws IOException {
@@ -40,10 +41,15 @@ public record FlowIdentity(
 
   /** Returns the identity of a flow that has no history and no storage. */
   public static FlowIdentity fresh(String pipeline, String id) {
-    return new FlowIdentity(pipeline, id, 0, id + "/", id + "/sink/", null, null);
+    return new FlowIdentity(pipeline, id, 0, id + "/", id + "/sink/", null, null, null);
   }
 
   public static FlowIdentity of(FlowContext<?> flow) {
     return BoundFlow.of(flow).identity();
+  }
+
+/** Returns whether the flow keeps a materialized view. */
+  public boolean keepsView() {
+    return table != null && table.isView();
   }
 }

@@ -1,4 +1,5 @@
 package dev.flinkpipelines.internal.model;
+import java.util.Map;
 
 import dev.flinkpipelines.spi.SinkSpec;
 import java.util.function.Supplier;
@@ -16,6 +17,20 @@ public sealed interface Dataset extends Node {
     @Override
     public String label() {
       return "sink '" + name + "'";
+    }
+  }
+
+  /** A Delta table that the pipeline owns: flows write to it, and others read what they commit. */
+  record Table(String name, Map<String, String> options, boolean isView) implements Dataset {
+    @Override
+    public String label() {
+      return (isView ? "materialized view '" : "table '") + name + "'";
+    }
+
+    /** Leaves out the options, which may be secret. */
+    @Override
+    public String toString() {
+      return label();
     }
   }
 

@@ -20,10 +20,12 @@ public final class Definition {
   private final Formats formats = new Formats();
   private final List<Dataset.Sink> sinks = new ArrayList<>();
   private final List<Dataset.View> views = new ArrayList<>();
+private final List<Dataset.Table> tables = new ArrayList<>();
   private final List<FlowDefinition<?>> flows = new ArrayList<>();
   private final Set<String> refreshed = new TreeSet<>();
   private final Set<String> removed = new TreeSet<>();
   private @Nullable String storage;
+private @Nullable String tablesHome;
   private boolean closed;
 
   public Definition(String name, StreamExecutionEnvironment env) {
@@ -49,6 +51,28 @@ public final class Definition {
 
   public List<Dataset.View> views() {
     return views;
+  }
+
+  public List<Dataset.Table> tables() {
+    return tables;
+  }
+
+  public Optional<Dataset.Table> table(String tableName) {
+    return tables.stream().filter(table -> table.name().equals(tableName)).findFirst();
+  }
+
+  /** Returns the flows that have a sink or table as their target. */
+  public List<FlowDefinition<?>> writers(String target) {
+    return flows().stream().filter(flow -> flow.target().equals(target)).toList();
+  }
+
+  public void setTablesHome(String home) {
+    tablesHome = home.strip();
+  }
+
+  /** Returns the folder or schema of the tables that name no place of their own. */
+  public Optional<String> tablesHome() {
+    return Optional.ofNullable(tablesHome);
   }
 
   public void add(FlowDefinition<?> flow) {

@@ -73,11 +73,16 @@ public final class Formats implements Serializable {
 
   /** Checks a sink's options, on top of the defaults for its format. */
   public SinkOptions parse(SinkSpec sink, Consumer<String> problems) {
+    return SinkOptions.parse(sink.format(), withDefaults(sink.format().name(), sink.options()), problems);
+  }
+
+  /** Returns options together with those of a format's defaults that they do not replace. */
+  public Map<String, String> withDefaults(String format, Map<String, String> given) {
     Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    options.putAll(defaults.getOrDefault(sink.format().name(), Map.of()));
-    sink.options().keySet().forEach(key -> options.remove(key.strip()));
+    options.putAll(defaults.getOrDefault(format, Map.of()));
+    given.keySet().forEach(key -> options.remove(key.strip()));
     Map<String, String> merged = new HashMap<>(options);
-    merged.putAll(sink.options());
-    return SinkOptions.parse(sink.format(), merged, problems);
+    merged.putAll(given);
+    return merged;
   }
 }

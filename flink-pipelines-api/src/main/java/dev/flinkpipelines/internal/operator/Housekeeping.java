@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param prunes whether it deletes old runs, which one flow does for all
  * @param removed the flows whose storage goes with the old runs
  * @param refreshId the refresh request that this run applies to it
+ * @param isEndless whether one of its sources claims to have no end
  */
-public record Housekeeping(boolean prunes, Set<String> removed, @Nullable String refreshId)
+public record Housekeeping(boolean prunes, Set<String> removed, @Nullable String refreshId, boolean isEndless)
     implements Serializable {
-  public static final Housekeeping NONE = new Housekeeping(false, Set.of(), null);
+  public static final Housekeeping NONE = new Housekeeping(false, Set.of(), null, false);
 }

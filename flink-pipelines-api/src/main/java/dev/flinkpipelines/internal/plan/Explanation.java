@@ -1,4 +1,8 @@
 package dev.flinkpipelines.internal.plan;
+import dev.flinkpipelines.internal.source.TableRead;
+import org.apache.flink.api.dag.Transformation;
+import java.util.Optional;
+import dev.flinkpipelines.internal.model.Definition;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -11,14 +15,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Draws a pipeline's sources, views, flows and sinks. It shows option keys but never values. */
+/** Draws a pipeline's sources, views, flows, tables and sinks. It shows option keys but never values. */
 public final class Explanation {
   private record Edge(String from, String to) {}
 
-  private final String name;
+  private final Definition definition;
+private final String name;
   private final List<Edge> edges = new ArrayList<>();
 
   public Explanation(Graph graph) {
+ definition = graph.definition();
     name = graph.definition().name();
     graph
         .definition()
@@ -30,21 +36,21 @@ public final class Explanation {
       flow.quarantines()
           .forEach(quarantine ->
               edges.add(new Edge("flow " + flow.name(), "flow " + quarantine.name())));
-      edges.add(
-          new Edge(
-              "flow " + flow.name(),
-              "sink " + sink.name() + ": " + sink.format().name() + " " + sink.options()));
+      edges.add(new Edge("flow " + flow.name(), table(sink.name()).orElseGet(() -> "sink " + sink.name() + ": " + sink.format().name() + " " + sink.options())));
     }
   }
 
   private void addInputs(Topology topology, Scope scope, String label) {
-    topology.operators(scope).stream()
-        .filter(operator -> operator.getInputs().isEmpty())
-        .forEach(source ->
-            edges.add(new Edge("source " + source.getName() + " of " + scope.id(), label)));
+    for (Transformation<?> source : topology.sources(scope)) {
+      edges.add(new Edge(TableRead.of(source).flatMap(read -> table(read.table())).orElse("source " + source.getName() + " of " + scope.id()), label));
+    }
     topology
         .viewsReadDirectly(scope)
         .forEach(view -> edges.add(new Edge("view " + view.id(), label)));
+  }
+
+  private Optional<String> table(String target) {
+    return definition.table(target).map(table -> (table.isView() ? "materialized view " : "table ") + target);
   }
 
   public String text() {

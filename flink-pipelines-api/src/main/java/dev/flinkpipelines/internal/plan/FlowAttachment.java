@@ -1,4 +1,5 @@
 package dev.flinkpipelines.internal.plan;
+import dev.flinkpipelines.internal.model.ViewShape;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.change.NetChanges;
@@ -156,7 +157,10 @@ public final class FlowAttachment<T> {
   private SingleOutputStreamOperator<T> gateWithoutKey(Housekeeping housekeeping) {
     List<DataStream<T>> branches = Branches.of(flow, rows);
     rows = Branches.union(branches);
-    if (query != null && QueryOrder.mayReorder(source)) {
+    if (query instanceof ViewShape) {
+      // Its table counts equal rows, which takes no order but that no barrier overtakes a row.
+      QueryOrder.alignCheckpoints(source);
+    } else if (query != null && QueryOrder.mayReorder(source)) {
       QueryOrder.alignCheckpoints(source);
       rows =
           chain(

@@ -1,4 +1,5 @@
 package dev.flinkpipelines.internal.plan;
+import org.apache.flink.configuration.CheckpointingOptions;
 
 import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.flow.BoundFlow;
@@ -40,7 +41,8 @@ public final class GraphCompiler {
 
   private GraphCompiler() {}
 
-  public static void compile(Graph graph, RunPlan plan) {
+  /** Returns the uids of the sources whose ends the job must be stopped at, if it is triggered. */
+public static Set<String> compile(Graph graph, RunPlan plan) {
     StreamExecutionEnvironment env = graph.definition().env();
     COMPILED.add(env);
     // A managed service may forbid a program to set any key, so none is set without need.
@@ -60,6 +62,10 @@ public final class GraphCompiler {
       settings.set(
           RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS, LOCAL_RESTARTS);
     }
+    if (plan.sources().isTriggered() && env.getConfiguration().get(CheckpointingOptions.ENABLE_UNALIGNED)) {
+      // A flow has caught up when a barrier from after its sources' last rows has reached its sink.
+      settings.set(CheckpointingOptions.ENABLE_UNALIGNED, false);
+    }
     env.configure(settings);
     CheckpointRules.enableByDefault(env);
 
@@ -75,10 +81,8 @@ public final class GraphCompiler {
     for (FlowDefinition<?> flow : graph.flows()) {
       if (!plan.finished().contains(flow.scope()) && !flow.isQuarantine()) {
         attach(graph, plan, flow, first);
-        first = false;
-      }
-    }
-  }
+        first = false; } }
+ return new SourceBinder(graph, plan).bind(); }
 
   private static <T> void attach(
       Graph graph, RunPlan plan, FlowDefinition<T> flow, boolean prunes) {
@@ -99,7 +103,7 @@ public final class GraphCompiler {
                 Uid.prefix(scope, generation, flow.target()),
                 Uid.sinkPrefix(scope, flow.target(), plan.sinkGeneration(scope)),
                 plan.storage(),
-                plan.rewoundTo().get(scope)));
+                plan.rewoundTo().get(scope), new SourceBinder(graph, plan).claim(flow.target())));
     String refreshId = plan.refreshedById().contains(scope) ? plan.refreshId() : null;
     var attachment =
         new FlowAttachment<>(context, input.stream(), Uid.prefix(scope, generation), input.query());
@@ -110,7 +114,7 @@ public final class GraphCompiler {
     Transformation<?> last =
         attachment.attach(
             flow.parallelism(),
-            new Housekeeping(prunes, Set.copyOf(graph.definition().removed()), refreshId));
+            new Housekeeping(prunes, Set.copyOf(graph.definition().removed()), refreshId, graph.topology().sourcesFeeding(scope).stream().anyMatch(plan.sources()::goesOn)));
     for (FlowDefinition<QuarantinedRow> quarantine : flow.quarantines()) {
       List<DataStream<QuarantinedRow>> parts = new ArrayList<>();
       expectations.forEach(operator ->

@@ -1,4 +1,6 @@
 package dev.flinkpipelines.internal.plan;
+import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.RowType;
 
 import static java.util.stream.Collectors.joining;
 
@@ -19,7 +21,7 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /** Turns each query that is text into a stream, after the flows into the datasets that it reads. */
-final class Resolver {
+public final class Resolver {
   private final Definition definition;
   private final Map<String, Dataset> datasets = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final DirectedGraph<Node> graph = new DirectedGraph<>();
@@ -28,6 +30,15 @@ final class Resolver {
 
   private Resolver(Definition definition) {
     this.definition = definition;
+    definition.sinks().forEach(sink -> datasets.put(sink.name(), sink));
+    definition.tables().forEach(table -> datasets.put(table.name(), table));
+    for (FlowDefinition<?> flow : definition.flows()) {
+      for (FlowDefinition<?> writer : flow.family()) {
+        Optional.ofNullable(datasets.get(writer.target())).ifPresent(target -> graph.addEdge(flow, target));
+      }
+    }
+    // A sink may have the name of a view, and a query can mean only the view.
+    definition.views().forEach(view -> datasets.put(view.name(), view));
   }
 
   /**
@@ -35,22 +46,26 @@ final class Resolver {
    * again.
    */
   static List<Problem> resolve(Definition definition) {
-    return new Resolver(definition).resolveAll();
+    var resolver = new Resolver(definition);
+    definition.flows().forEach(resolver::resolveOnce);
+    return resolver.problems;
   }
 
-  private List<Problem> resolveAll() {
-    List<FlowDefinition<?>> flows = definition.flows();
-    definition.sinks().forEach(sink -> datasets.put(sink.name(), sink));
-    for (FlowDefinition<?> flow : flows) {
-      for (FlowDefinition<?> writer : flow.family()) {
-        Optional.ofNullable(datasets.get(writer.target()))
-            .ifPresent(target -> graph.addEdge(flow, target));
-      }
+  /**
+   * Returns a table's columns, from the flows into it that are declared so far.
+   *
+   * @throws PipelineException if there are none, or one cannot be resolved
+   */
+  public static RowType columnsOf(Definition definition, String table) {
+    var resolver = new Resolver(definition);
+    definition.writers(table).forEach(resolver::resolveOnce);
+    var shapes = new TableShapes(definition);
+    if (!resolver.problems.isEmpty()) {
+      throw new PipelineException(resolver.problems, null);
+    } else if (definition.table(table).isEmpty() || !shapes.isResolved(table)) {
+      throw new PipelineException("Cannot read table '%s' as rows: their columns must be known at once, so declare the table and the flows into it first.".formatted(table));
     }
-    // A sink may have the name of a view, and a query can mean only the view.
-    definition.views().forEach(view -> datasets.put(view.name(), view));
-    flows.forEach(this::resolveOnce);
-    return problems;
+    return shapes.columns(table);
   }
 
   private <T> void resolveOnce(FlowDefinition<T> flow) {
@@ -59,7 +74,7 @@ final class Resolver {
     }
     if (flow.input() instanceof FlowInput.Text<T> text) {
       try {
-        flow.resolve(TextQueries.plan(definition.env(), flow, text, name -> read(flow, name)));
+        flow.resolve(TextQueries.plan(definition, flow, text, name -> read(flow, name)));
       } catch (PipelineException e) {
         e.details().forEach(problem -> problems.add(problem.in(flow.name(), flow.target())));
       }
@@ -69,14 +84,11 @@ final class Resolver {
     }
   }
 
-  private Dataset.View read(FlowDefinition<?> reader, String name) {
+  private Dataset read(FlowDefinition<?> reader, String name) {
     Dataset dataset = datasets.get(name);
     if (dataset == null) {
       throw new PipelineException(
-          "its query reads '%s', but there is no such view.%s"
-              .formatted(
-                  name,
-                  Names.suggest(name, definition.views().stream().map(Dataset::name).toList())));
+          "its query reads '%s', but there is no such view or table.%s".formatted(name, Names.suggest(name, Stream.concat(definition.views().stream(), definition.tables().stream()).map(Dataset::name).toList())));
     }
     graph.addEdge(dataset, reader);
     for (Node writer : graph.predecessors(dataset)) {
@@ -93,6 +105,8 @@ final class Resolver {
     }
     return switch (dataset) {
       case Dataset.View view -> view;
+      case Dataset.Table table when new TableShapes(definition).isResolved(table.name()) -> table;
+      case Dataset.Table table -> throw new PipelineException("its query reads " + table.label() + ", which has no sound flow to take its columns from.");
       case Dataset.Sink sink ->
           throw new PipelineException(
               "its query reads "

@@ -1,4 +1,12 @@
 package dev.flinkpipelines.internal.plan;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import dev.flinkpipelines.internal.source.TableRead;
+import java.util.ArrayList;
+import org.apache.flink.api.dag.Transformation;
+import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
+import dev.flinkpipelines.internal.model.Definition;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Tables;
@@ -20,37 +28,47 @@ final class TextQueries {
   /**
    * Returns the flow's input. A failure leaves the environment as it was.
    *
-   * @param views finds each name that the query reads
+   * @param datasets finds each name that the query reads
    */
-  static <T> FlowInput<T> plan(
-      StreamExecutionEnvironment env,
+  static <T> FlowInput<T> plan(Definition definition,
       FlowDefinition<T> flow,
       FlowInput.Text<T> query,
-      Function<String, Dataset.View> views) {
-    int known = env.getTransformations().size();
+      Function<String, Dataset> datasets) {
+ StreamExecutionEnvironment env = definition.env();
+ Map<Dataset, Tables.Input> inputs = new HashMap<>();
+ List<Transformation<?>> kept = new ArrayList<>(env.getTransformations());
     try {
       return query
           .plan()
-          .apply(Tables.parse(env, query.sql(), name -> rowsOf(views.apply(name), flow)));
+          .apply(Tables.parse(env, query.sql(), name -> inputs.computeIfAbsent(datasets.apply(name), dataset -> read(definition, dataset, flow))));
     } catch (RuntimeException e) {
-      env.getTransformations().subList(known, env.getTransformations().size()).clear();
+      // The flows into the tables that it reads may have been planned meanwhile.
+      for (FlowDefinition<?> other : definition.flows()) {
+        if (other.input() instanceof FlowInput.Rows<?> rows) {
+          kept.addAll(rows.stream().getTransformation().getTransitivePredecessors());
+        }
+      }
+      env.getTransformations().retainAll(kept);
       throw e instanceof PipelineException own
           ? own
           : new PipelineException("its query cannot be planned. " + reasons(e), e);
     }
   }
 
-  private static DataStream<RowData> rowsOf(Dataset.View view, FlowDefinition<?> reader) {
+  private static Tables.Input read(Definition definition, Dataset dataset, FlowDefinition<?> reader) {
     try {
-      return rowsOf(view.stream(), view.label(), reader);
+      if (dataset instanceof Dataset.View view) {
+        return new Tables.Input(rowsOf(view.stream(), view.label(), reader), false);
+      }
+      var shapes = new TableShapes(definition);
+      var table = new TableRead<>(dataset.name(), Tables.typeOf(shapes.columns(dataset.name())));
+      return new Tables.Input(table.open(definition.env(), WatermarkStrategy.noWatermarks()), shapes.hasChanges(dataset.name()));
     } catch (PipelineException e) {
-      throw new PipelineException(
-          "its query cannot read " + view.label() + ": " + e.getMessage(), e);
+      throw new PipelineException("its query cannot read " + dataset.label() + ": " + e.getMessage(), e);
     }
   }
 
-  /**
-   * Flink's own conversion would take a record's dates, timestamps and decimals for opaque objects.
+  /** Flink's own conversion would take a record's dates, timestamps and decimals for opaque objects.
    */
   private static <E> DataStream<RowData> rowsOf(
       DataStream<E> stream, String view, FlowDefinition<?> reader) {

@@ -1,4 +1,6 @@
 package dev.flinkpipelines.internal.plan;
+import dev.flinkpipelines.internal.source.TableRead;
+import java.util.stream.Stream;
 
 import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.model.Dataset;
@@ -34,7 +36,10 @@ public final class Topology {
   /** Those edges, and all other ways in which rows pass between scopes. */
   private final DirectedGraph<Scope> ties = new DirectedGraph<>();
 
-  private final Set<String> problems = new LinkedHashSet<>();
+  /** For each quarantine, the flow whose rows it gets. */
+ private final Map<Scope, Scope> origins = new HashMap<>();
+
+private final Set<String> problems = new LinkedHashSet<>();
 
   Topology(Definition definition) {
     for (Dataset.View view : definition.views()) {
@@ -50,7 +55,10 @@ public final class Topology {
       if (flow.input() instanceof FlowInput.Rows<?> rows) {
         claim(rows.stream().getTransformation(), flow.scope());
       }
-      flow.quarantines().forEach(quarantine -> ties.addEdge(flow.scope(), quarantine.scope()));
+      for (FlowDefinition<?> quarantine : flow.quarantines()) {
+        ties.addEdge(flow.scope(), quarantine.scope());
+        origins.put(quarantine.scope(), flow.scope());
+      }
     }
     // The walks above miss branches that feed no flow. Those follow the stream they branch from.
     for (Transformation<?> other : definition.env().getTransformations()) {
@@ -115,7 +123,7 @@ public final class Topology {
     return Objects.requireNonNullElse(source.getUid(), Uid.stableName(source.getName()));
   }
 
-  Optional<Scope> owner(Transformation<?> transformation) {
+  public Optional<Scope> owner(Transformation<?> transformation) {
     return Optional.ofNullable(owners.get(transformation.getId()));
   }
 
@@ -126,6 +134,22 @@ public final class Topology {
   /** Returns the views that a scope reads, directly or through other views. */
   public Set<Scope> viewsRead(Scope scope) {
     return reads.upstream(scope);
+  }
+
+  /** Returns the sources that a scope owns. */
+  public List<Transformation<?>> sources(Scope scope) {
+    return operators(scope).stream().filter(operator -> operator.getInputs().isEmpty()).toList();
+  }
+
+  /** Returns the sources from which a flow's rows stem, without going through a table. */
+  public List<Transformation<?>> sourcesFeeding(Scope flow) {
+    Scope origin = origins.getOrDefault(flow, flow);
+    return Stream.concat(Stream.of(origin), viewsRead(origin).stream()).flatMap(scope -> sources(scope).stream()).toList();
+  }
+
+  /** Returns the pipeline's tables that a flow reads, directly or through views. */
+  public List<String> tablesRead(Scope flow) {
+    return sourcesFeeding(flow).stream().flatMap(source -> TableRead.of(source).stream()).map(TableRead::table).distinct().toList();
   }
 
   /** Returns the given scopes and all that are connected to them through views. */

@@ -68,16 +68,12 @@ public final class Validator {
     var topology = new Topology(definition);
     topology.problems().forEach(this::report);
     Set<String> unsound = new HashSet<>();
-    var graph =
-        new Graph(
-            definition,
-            topology,
-            parseSinks(unsound),
-            RefreshRequest.parse(definition, topology, this::report));
+    var graph = new Graph(definition, topology, parseSinks(unsound), RefreshRequest.parse(definition, topology, this::report));
     for (FlowDefinition<?> flow : definition.flows()) {
       checkFlow(graph, flow, unsound.contains(flow.target()));
     }
-    if (!problems.isEmpty()) {
+    new TableChecks(definition, topology, this::report).run();
+if (!problems.isEmpty()) {
       throw new PipelineException(problems.stream().distinct().toList(), null);
     }
     return graph;
@@ -86,6 +82,10 @@ public final class Validator {
   private void checkNames() {
     checkNames("pipeline", Stream.of(definition.name()));
     checkNames("sink", definition.sinks().stream().map(Dataset.Sink::name));
+    checkNames("table", definition.tables().stream().map(Dataset.Table::name));
+    Stream.<Dataset>concat(definition.sinks().stream(), definition.views().stream())
+        .filter(other -> definition.tables().stream().map(Dataset::name).anyMatch(other.name()::equalsIgnoreCase))
+        .forEach(other -> report("A table has the name of " + other.label() + ". Rename one."));
     // A refresh names flows and views alike, so they share one set of names.
     List<String> streams =
         Stream.concat(
@@ -120,16 +120,16 @@ public final class Validator {
       report("Pipeline '" + definition.name() + "' has no flows. Add one with appendFlow(...).");
     }
     Set<String> sinks =
-        new LinkedHashSet<>(definition.sinks().stream().map(Dataset.Sink::name).toList());
+        new LinkedHashSet<>(Stream.concat(definition.sinks().stream(), definition.tables().stream()).map(Dataset::name).toList());
     Set<String> unfed = new LinkedHashSet<>(sinks);
     for (FlowDefinition<?> flow : definition.flows()) {
       unfed.remove(flow.target());
       if (!sinks.contains(flow.target())) {
-        report(flow, Problem.of("there is no such sink." + Names.suggest(flow.target(), sinks)));
+        report(flow, Problem.of("there is no such sink or table." + Names.suggest(flow.target(), sinks)));
       }
     }
     unfed.forEach(
-        sink -> report("Sink '" + sink + "' has no flow. Point one at it with appendFlow(...)."));
+        sink -> report((definition.table(sink).isPresent() ? "Table '" : "Sink '") + sink + "' has no flow. Point one at it with appendFlow(...)."));
   }
 
   private void checkStorage() {
@@ -157,8 +157,10 @@ public final class Validator {
     Map<String, String> firstFlows = new HashMap<>();
     definition.flows().forEach(flow -> firstFlows.putIfAbsent(flow.target(), flow.name()));
     Map<String, Graph.Target> targets = new LinkedHashMap<>();
-    for (Dataset.Sink sink : definition.sinks()) {
-      String flow = firstFlows.get(sink.name());
+    var shapes = new TableShapes(definition);
+    List<Dataset.Sink> sinks = new ArrayList<>(definition.sinks());
+    definition.tables().forEach(table -> sinks.add(new Dataset.Sink(table.name(), () -> shapes.sink(table.name()))));
+    for (Dataset.Sink sink : sinks) { String flow = firstFlows.get(sink.name());
       Consumer<Problem> report =
           problem -> {
             unsound.add(sink.name());
@@ -232,7 +234,11 @@ public final class Validator {
 
   private void checkAgainstSink(Graph graph, FlowDefinition<?> flow, boolean optionsAreUnsound) {
     BoundFlow<?> bound = graph.context(flow, FlowIdentity.fresh(definition.name(), flow.id()));
-    List<Problem> found = bound.problems();
+    // A view takes updates with a key or without.
+    List<Problem> found = flow.view().isPresent() ? bound.asInserts().problems() : bound.problems();
+    if (found.isEmpty() && definition.table(flow.target()).isPresent()) {
+      collect(problem -> problems.add(problem.in(null, flow.target())), () -> new TableShapes(definition).columns(flow.target()));
+    }
     // A check that trips over an option already reported would only say the same again.
     found.stream()
         .filter(problem -> !optionsAreUnsound || problem.option() == null)

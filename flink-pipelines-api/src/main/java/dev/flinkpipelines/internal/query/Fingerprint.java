@@ -44,6 +44,11 @@ public record Fingerprint(String scheme, String digest) {
         : Optional.of(new Fingerprint(SCHEME, Lineage.digest(states).substring(24)));
   }
 
+  /** Returns text that stands for these parts, in hexadecimal digits and dashes. */
+  public static String digestOf(Object... parts) {
+    return Lineage.digest(parts);
+  }
+
   private static Optional<Fingerprint> in(String name) {
     Matcher parts = NAME.matcher(name);
     return parts.matches()

@@ -1,4 +1,6 @@
 package dev.flinkpipelines.internal.resume;
+import org.apache.flink.api.common.JobID;
+import java.util.Set;
 
 import static java.util.Objects.requireNonNull;
 
@@ -38,33 +40,39 @@ public final class Launch {
   private final Graph graph;
   private final RunPlan plan;
 
-  private Launch(Graph graph, RunPlan plan) {
+  /** The uids of the sources at whose ends the job must be stopped. */
+  private final Set<String> held;
+
+  private Launch(Graph graph, RunPlan plan, Set<String> held) {
+    this.held = held;
     this.graph = graph;
     this.plan = plan;
   }
 
   /** Attaches the flows for a platform that chooses the snapshot and keeps the checkpoints. */
   public static void attach(Graph graph) {
-    prepare(graph, false);
+    prepare(graph, false, false);
   }
 
-  /** Attaches the flows and points Flink at the snapshot to go on from. */
-  public static Launch resume(Graph graph) {
+  /** Attaches the flows and points Flink at the snapshot to go on from.
+   *
+   * @param isTriggered whether to process only what the sources hold now
+   */
+  public static Launch resume(Graph graph, boolean isTriggered) {
     if (graph.definition().storage().isEmpty()) {
       throw new PipelineException(
           "Pipeline '%s' has nowhere to keep its progress. Call pipeline.storage(...) or set '%s'."
               .formatted(
                   graph.definition().name(), CheckpointingOptions.CHECKPOINTS_DIRECTORY.key()));
     }
-    return prepare(graph, true);
+    return prepare(graph, true, isTriggered);
   }
 
-  private static Launch prepare(Graph graph, boolean resumes) {
+  private static Launch prepare(Graph graph, boolean resumes, boolean isTriggered) {
     Definition definition = graph.definition();
     List<String> problems = new ArrayList<>();
     StartingPoint start;
-    RunPlan plan;
-    try {
+    RunPlan plan; Set<String> held; try {
       Optional<PipelineStorage> storage = open(definition);
       Optional<String> given =
           definition
@@ -85,8 +93,7 @@ public final class Launch {
               ? StartingPoint.newest(storage.orElseThrow(), histories)
               : StartingPoint.given(
                   given, Jobs.areHighlyAvailable(definition.env().getConfiguration()), histories);
-      plan = new RunPlanner(graph, start, resumes, problems).plan(run);
-      GraphCompiler.compile(graph, plan);
+      plan = new RunPlanner(graph, start, resumes, problems).plan(run, isTriggered); held = GraphCompiler.compile(graph, plan);
       Optional<StateAudit> audit =
           start.snapshot().map(snapshot -> new StateAudit(graph, plan, snapshot, problems));
       audit.ifPresent(StateAudit::run);
@@ -110,7 +117,7 @@ public final class Launch {
               .formatted(definition.name(), definition.storage().orElse(""), e.getMessage()),
           e);
     }
-    var launch = new Launch(graph, plan);
+    var launch = new Launch(graph, plan, held);
     launch.log(start);
     return launch;
   }
@@ -162,8 +169,7 @@ public final class Launch {
       return;
     }
     List<String> refreshed =
-        names(flow ->
-            graph.refresh().fromCode().contains(flow) || plan.refreshedById().contains(flow));
+        names(plan.refreshed()::contains);
     LOG.info(
         "Pipeline '{}' starts from {}, because {}.{}{}",
         name,
@@ -192,8 +198,26 @@ public final class Launch {
     return names(flow -> true);
   }
 
-  public String savepointFolder() {
-    return storage().pipeline().savepoints(storage().run()).toString();
+  public String savepointFolder(JobID job) throws IOException {
+    return storage().pipeline().savepoints(storageOf(job).run()).toString();
+  }
+
+  /** Returns whether the job must be stopped once it {@link #hasCaughtUp}. */
+  public boolean isTriggered() {
+    return !held.isEmpty();
+  }
+
+  /** Returns whether a stop would now commit all that the sources held, through every table. */
+  public boolean hasCaughtUp(JobID job) throws IOException {
+    return storageOf(job).catchUp().marks().haveEnded(held);
+  }
+
+  /** High availability runs {@code main()} again, and hands it the job of an earlier run. */
+  private RunStorage storageOf(JobID job) throws IOException {
+    RunStorage own = storage();
+    return !Jobs.areHighlyAvailable(graph.definition().env().getConfiguration())
+        ? own
+        : own.pipeline().openRunOf(job.toString()).map(run -> new RunStorage(own.pipeline(), run, null)).orElse(own);
   }
 
   public long rowsCommitted(String flow) throws IOException {

@@ -1,4 +1,9 @@
 package dev.flinkpipelines.internal.resume;
+import dev.flinkpipelines.internal.plan.Uid;
+import dev.flinkpipelines.internal.plan.SourcePlan;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import dev.flinkpipelines.internal.storage.RunId;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.model.FlowDefinition;
@@ -21,12 +26,12 @@ import java.util.Optional;
  *
  * @param reason why it starts there, in words for the log
  * @param recovery whether high availability restores a checkpoint that the client is not shown
+ * @param snapshotRun the run that took the snapshot, if it was found in storage
  */
 record StartingPoint(
     Optional<Snapshot> snapshot,
     Map<Scope, FlowJournal.History> histories,
-    String reason,
-    Recovery recovery) {
+    String reason, Recovery recovery, @Nullable RunId snapshotRun) {
   /** What Flink does by itself, whatever snapshot it is given. */
   enum Recovery {
     NONE,
@@ -37,7 +42,7 @@ record StartingPoint(
 
   StartingPoint(
       Optional<Snapshot> snapshot, Map<Scope, FlowJournal.History> histories, String reason) {
-    this(snapshot, histories, reason, Recovery.NONE);
+    this(snapshot, histories, reason, Recovery.NONE, null);
   }
 
   /** Takes the snapshot that was given to Flink, which always wins over storage. */
@@ -48,7 +53,7 @@ record StartingPoint(
           Optional.empty(),
           histories,
           "Flink was given no snapshot",
-          highlyAvailable ? Recovery.POSSIBLE : Recovery.NONE);
+          highlyAvailable ? Recovery.POSSIBLE : Recovery.NONE, null);
     }
     try {
       Snapshot snapshot =
@@ -65,9 +70,7 @@ record StartingPoint(
             Optional.empty(),
             histories,
             "high availability holds its checkpoint",
-            Recovery.CERTAIN);
-      }
-      throw new PipelineException(
+            Recovery.CERTAIN, null); } throw new PipelineException(
           "Cannot read the snapshot at " + path.get() + ": " + e.getMessage(), e);
     }
   }
@@ -107,9 +110,7 @@ record StartingPoint(
               "it is the newest in storage"
                   + (damaged.isEmpty()
                       ? ""
-                      : ", apart from the half-written " + String.join(" and ", damaged)));
-        }
-        damaged.add(location.folder().file(Snapshot.METADATA).toString());
+                      : ", apart from the half-written " + String.join(" and ", damaged)), Recovery.NONE, location.position().run()); } damaged.add(location.folder().file(Snapshot.METADATA).toString());
       }
     }
     if (damaged.isEmpty()) {
@@ -177,6 +178,17 @@ record StartingPoint(
   /** Returns whether the job is sure to start without any state. */
   boolean isBeginning() {
     return snapshot.isEmpty() && recovery == Recovery.NONE;
+  }
+
+  /** Returns whether a run, or a later one, is known to have completed a checkpoint. */
+  boolean follows(RunId run) {
+    return Stream.concat(Stream.ofNullable(snapshotRun), histories.values().stream().map(history -> history.reached().run())).anyMatch(reached -> reached.compareTo(run) >= 0);
+  }
+
+  /** Returns whether a scope's bounded sources were held at their ends, and so have a position. */
+  boolean holdsPositions(Scope scope) {
+    return snapshot.stream().flatMap(found -> found.operators().stream())
+        .anyMatch(operator -> operator.name().endsWith(SourcePlan.HELD) && operator.uid().map(Uid::scope).equals(Optional.of(scope)));
   }
 
   boolean holds(Scope scope) {

@@ -1,4 +1,4 @@
-/** What the SQL connector needs of a format that can be read. */
+/** What the DSL and the SQL connector need of the modules that have sources. */
 @NullMarked
 package dev.flinkpipelines.internal.source;
 

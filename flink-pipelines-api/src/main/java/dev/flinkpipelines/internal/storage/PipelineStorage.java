@@ -1,4 +1,5 @@
 package dev.flinkpipelines.internal.storage;
+import java.util.Optional;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -103,6 +104,30 @@ public final class PipelineStorage implements Serializable {
   /** Returns the folder that a flow's sink may use as it likes. */
   public Folder sinkFolder(String flow) {
     return current.resolve("flows").resolve(flow).resolve("sink");
+  }
+
+  /** Returns where a flow notes the generations in which sources that claim to be endless ended. */
+  public Folder unexpectedEnds(String flow) {
+    return current.resolve("flows").resolve(flow).resolve("unexpected-ends");
+  }
+
+  public TableHistory table(String name) {
+    return new TableHistory(current.resolve("tables").resolve(name));
+  }
+
+  CatchUp catchUp(RunId run) {
+    return new CatchUp(folder(run).resolve("catch-up"));
+  }
+
+  /** Returns the newest run, if it is of a job with this id and has not been stopped. */
+  public Optional<RunId> openRunOf(String jobId) throws IOException {
+    Optional<RunId> newest = runs().stream().max(Comparator.naturalOrder());
+    for (SnapshotLocation location : snapshots()) {
+      if (location.isStop() && newest.equals(Optional.of(location.position().run())) && location.isWritten()) {
+        return Optional.empty();
+      }
+    }
+    return newest.isPresent() && checkpoints(newest.get()).contains(jobId) ? newest : Optional.empty();
   }
 
   void recordStart(RunId run) throws IOException {

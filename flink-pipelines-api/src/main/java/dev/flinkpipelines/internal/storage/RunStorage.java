@@ -20,6 +20,10 @@ public record RunStorage(PipelineStorage pipeline, RunId run, @Nullable Position
     return new Position(run, checkpoint);
   }
 
+  public CatchUp catchUp() {
+    return pipeline.catchUp(run);
+  }
+
   /** Announces the run. Call it before touching a target. */
   public void claim() throws IOException {
     requireNewest();

@@ -87,7 +87,7 @@ class RunPlannerTest {
             new StartingPoint(snapshot, histories, "storage holds none"),
             resumes,
             problems)
-        .plan(null);
+        .plan(null, false);
   }
 
   @Test

@@ -1,4 +1,8 @@
 package dev.flinkpipelines.delta.internal.sink;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.flow.TableClaim;
+import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.sink.rewrite.StoredKey;
@@ -68,6 +72,7 @@ public final class DeltaFormat implements EpochFormat {
                       .formatted(column, TableProperties.COLUMN_MAPPING)));
     }
     KeyColumns.find(columns, flow.options(), DeltaOptions.PARTITION_BY, problems);
+KeyColumns.find(columns, flow.options(), DeltaOptions.CLUSTER_BY, problems);
     KeyColumns.find(columns, flow.options(), DeltaOptions.KEYS, problems);
     int[] sequence = KeyColumns.find(columns, flow.options(), DeltaOptions.SEQUENCE_BY, problems);
     if (sequence.length > 1
@@ -122,12 +127,12 @@ public final class DeltaFormat implements EpochFormat {
       return EpochFormat.super.openKeyReader(flow, settings);
     }
     RowType columns = flow.rowMapper().type();
-    var keys = new Keys(PreparedTable.keys(columns, options).columns(), null);
+    Keys keys = requireNonNull(PreparedTable.keys(flow, options)).withoutSequence();
+    TableClaim claim = FlowIdentity.of(flow).table();
     try (TableLog log = DeltaOptions.openLog(options, settings)) {
       while (true) {
         Optional<TableLayout> table =
-            Failures.explained(log::latest)
-                .map(TableLayout::of)
+            Failures.explained(() -> claim == null ? log.latest() : Ownership.ready(log, claim)).map(TableLayout::of)
                 .filter(layout -> keys.columns().stream().allMatch(layout::hasColumn));
         if (table.isPresent()) {
           return new StoredKey(keys, table.get()).keyReader(columns);
@@ -143,7 +148,7 @@ public final class DeltaFormat implements EpochFormat {
     RowMapper<T> mapper = flow.rowMapper();
     PreparedTable table;
     try (TableLog log = DeltaOptions.openLog(options, task)) {
-      table = Failures.explained(() -> PreparedTable.of(log, mapper.type(), options, task));
+      table = Failures.explained(() -> PreparedTable.of(log, flow, options, task));
     }
     Consumer<RowData> rowCheck = table.rowCheck();
     return element -> rowCheck.accept(mapper.toRow(element));

@@ -1,4 +1,6 @@
 package dev.flinkpipelines.delta.internal.sink;
+import dev.flinkpipelines.internal.flow.TableClaim;
+import java.util.Map;
 
 import static dev.flinkpipelines.spi.SinkOptions.text;
 
@@ -52,6 +54,9 @@ public final class DeltaOptions {
       text(
           "partitionBy",
           "Partition columns, separated by commas. They must agree with an existing table.");
+  public static final ConfigOption<String> CLUSTER_BY =
+      text("clusterBy", "Up to four columns by which `OPTIMIZE` is to cluster a table that the sink creates.");
+  public static final ConfigOption<String> COMMENT = text("comment", "The comment of a table that the sink creates.");
   public static final ConfigOption<Boolean> CLUSTER_BY_PARTITION =
       ConfigOptions.key("clusterByPartition")
           .booleanType()
@@ -104,14 +109,17 @@ public final class DeltaOptions {
   static final ConfigOption<String> TABLE_PROPERTIES =
       text("delta.*", "Properties for a table that the sink creates.");
 
+  static final ConfigOption<String> OTHER_PROPERTIES =
+      text("properties.*", "Its other properties: `properties.quality` sets `quality`.");
+  static final ConfigOption<Boolean> RESET_ALLOWED =
+      ConfigOptions.key(TableClaim.RESET_ALLOWED).booleanType().noDefaultValue().withDescription("For a pipeline's own table: `false` keeps every full refresh from emptying it.");
+
   static final List<ConfigOption<?>> ALL =
       List.of(
           TableAddress.PATH,
           TableAddress.TABLE_NAME,
           LOCATION,
-          PARTITION_BY,
-          CLUSTER_BY_PARTITION,
-          KEYS,
+          PARTITION_BY, CLUSTER_BY, COMMENT, CLUSTER_BY_PARTITION, KEYS,
           SEQUENCE_BY,
           AUTO_COMPACT,
           MERGE_SCHEMA,
@@ -121,8 +129,7 @@ public final class DeltaOptions {
           WRITER_MEMORY,
           USER_METADATA,
           CommitProtocol.ALLOW_REWIND,
-          TABLE_PROPERTIES,
-          TableAddress.FILE_SYSTEM,
+          TABLE_PROPERTIES, OTHER_PROPERTIES, RESET_ALLOWED, TableAddress.FILE_SYSTEM,
           TableAddress.CATALOG_URI,
           TableAddress.CATALOG_TOKEN,
           TableAddress.CATALOG_TIMEOUT,
@@ -159,7 +166,24 @@ public final class DeltaOptions {
     } else if (options.find(KEYS).isPresent() && options.names(KEYS).isEmpty()) {
       problems.accept("option 'keys' names no column.");
     }
-    TableProperties.canonical(options.under(TABLE_PROPERTIES), problems);
+    if (options.has(CLUSTER_BY) && (options.has(PARTITION_BY) || options.names(CLUSTER_BY).size() > 4)) {
+      problems.accept("option 'clusterBy' takes up to four columns, and does not go with 'partitionBy'.");
+    }
+    var _ = properties(options, problems);
+  }
+
+  /** Returns the table properties that the options declare. */
+  static Map<String, String> properties(SinkOptions options, Consumer<String> problems) {
+    Map<String, String> properties = TableProperties.canonical(options.under(TABLE_PROPERTIES), problems);
+    options.under(OTHER_PROPERTIES).forEach((option, value) -> {
+      String key = option.substring(option.indexOf('.') + 1);
+      if (key.matches("(?i)delta\\..*|pipelines\\.(owner|generation|reset\\.allowed)")) {
+        problems.accept("option '" + option + "' names a property that has an option of its own, or that the pipeline sets.");
+      }
+      properties.put(key, value);
+    });
+    options.find(RESET_ALLOWED).ifPresent(isAllowed -> properties.put(RESET_ALLOWED.key(), isAllowed.toString()));
+    return properties;
   }
 
   static DataFileWriter.Limits limits(SinkOptions options) {

@@ -1,4 +1,6 @@
 package dev.flinkpipelines.delta.internal.sink;
+import dev.flinkpipelines.delta.internal.sink.rewrite.Retraction;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
@@ -198,7 +200,8 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     String tableId = KernelInternals.tableId(table);
     List<DataFile> files = new ArrayList<>();
     for (StagedFiles staged : epoch.messages()) {
-      Compatibility.require(staged.layout(), staged.columns(), layout);
+      Ownership.requireSameGeneration(staged.layout(), layout);
+Compatibility.require(staged.layout(), staged.columns(), layout);
       if (epoch.restored() || !staged.tableId().equals(tableId)) {
         requirePresent(table, staged.files());
       }
@@ -265,7 +268,9 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
       Epoch<StagedFiles> epoch, Keys keys, List<DataFile> files, Snapshot table, TableLayout layout)
       throws IOException {
     Keys.requireSupport(layout, "delta.`" + table.getPath() + "`");
-    if (!unfinished.containsKey(epoch) || !layout.equals(epoch.messages().getFirst().layout())) {
+    if (keys.kind() == Keys.Kind.WHOLE_ROW) {
+      return new Retraction(table, layout, log.store(), keys, files).plan();
+    } else if (!unfinished.containsKey(epoch) || !layout.equals(epoch.messages().getFirst().layout())) {
       unfinished.clear();
       unfinished.put(epoch, new Upsert(keys, files));
     }

@@ -1,4 +1,5 @@
 package dev.flinkpipelines.delta.internal.sink;
+import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 
 import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.delta.internal.table.Failures;
@@ -50,11 +51,15 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
       throws IOException {
     RowMapper<T> mapper = flow.rowMapper();
     this.log = log;
-    this.table = PreparedTable.of(log, mapper.type(), options, task);
-    this.staging =
-        table.keys() == null
-            ? new Appending<>(mapper, table.openFiles())
-            : new KeyedStaging<>(table, mapper, task.createSerializer(flow.type()));
+    this.table = PreparedTable.of(log, flow, options, task);
+    Keys keys = table.keys();
+    if (keys == null) {
+      staging = new Appending<>(mapper, table.openFiles());
+    } else if (keys.kind() == Keys.Kind.WHOLE_ROW) {
+      staging = new CountedStaging<>(table, mapper, task.createSerializer(flow.type()));
+    } else {
+      staging = new KeyedStaging<>(table, mapper, task.createSerializer(flow.type()));
+    }
   }
 
   @Override

@@ -33,8 +33,7 @@ record StagedFiles(
   }
 
   /**
-   * Version 2 is the JSON of {@link Stored}, so the names of its components are part of it. Version
-   * 1 has no {@code lackingFields}.
+   * Version 3 is the JSON of {@link Stored}, so the names of its components are part of it. Version 2 has no kind of keys, and version 1 no {@code lackingFields} either.
    */
   static final class Serializer implements SimpleVersionedSerializer<StagedFiles> {
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -52,7 +51,7 @@ record StagedFiles(
 
     @Override
     public int getVersion() {
-      return 2;
+      return 3;
     }
 
     @Override

@@ -1,4 +1,5 @@
 package dev.flinkpipelines.delta.internal.source;
+import java.util.Objects;
 
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param next the first of its splits that is left, unless all are
  * @param endVersion the last to read
  * @param physicalNames what the columns' names stand for in the versions so far
+ * @param generation of a pipeline's own table, and else empty
  */
 record Bookmark(
     String tableId,
@@ -21,6 +23,13 @@ record Bookmark(
     @Nullable Split next,
     long endVersion,
     Map<String, String> physicalNames,
-    List<Split> returned) {
+    List<Split> returned, String generation) {
   static final long NO_END = Long.MAX_VALUE;
+
+  /** Stands for the generation while the rows with which a table is rebuilt are left out. */
+  static final String REBUILDING = "rebuilding";
+
+  Bookmark {
+    generation = Objects.requireNonNullElse(generation, "");
+  }
 }

@@ -52,6 +52,8 @@ final class Enumerator<T>
   private int changeReader;
   private long nextVersion;
   private long lastVersion;
+private long endVersion;
+private String generation = "";
   private long plannedBytes;
   private long laterBytes;
 
@@ -79,6 +81,8 @@ final class Enumerator<T>
       start = begun;
       physicalNames = begun.physicalNames();
       nextVersion = begun.version();
+endVersion = begun.endVersion();
+generation = begun.generation();
       returned.addAll(begun.returned());
       context.callAsync(
           () -> opened.named(() -> planner.plan(plannedSplits)), this::accept, 0, TURN_MILLIS);
@@ -95,6 +99,8 @@ final class Enumerator<T>
     plannedBytes += turn.splits().stream().mapToLong(Split::bytes).sum();
     nextVersion = turn.nextVersion();
     lastVersion = turn.lastVersion();
+endVersion = turn.endVersion();
+generation = turn.generation();
     laterBytes = turn.laterBytes();
     physicalNames = turn.physicalNames();
     assign();
@@ -163,14 +169,15 @@ final class Enumerator<T>
         reading.put(reader, split);
         context.assignSplit(split, reader);
       }
-    } else if (nextVersion > range.endVersion()
-        || (isSpare && range.endVersion() != Bookmark.NO_END)) {
+    return;
+    }
+    boolean isOpen = range.endVersion() == Bookmark.NO_END;
+    if (isOpen && (isSpare || nextVersion > Math.min(range.version(), endVersion)) && notified.add(reader)) {
+      context.sendEventToSourceReader(reader, isSpare ? Signal.SPARE : Signal.CAUGHT_UP);
+    }
+    if (nextVersion > endVersion || (isSpare && !isOpen)) {
       waiting.remove(reader);
       context.signalNoMoreSplits(reader);
-    } else if (range.endVersion() == Bookmark.NO_END
-        && (isSpare || nextVersion > range.version())
-        && notified.add(reader)) {
-      context.sendEventToSourceReader(reader, isSpare ? Signal.SPARE : Signal.CAUGHT_UP);
     }
   }
 
@@ -199,7 +206,7 @@ final class Enumerator<T>
         next,
         begun.endVersion(),
         physicalNames,
-        List.copyOf(returned));
+        List.copyOf(returned), generation);
   }
 
   @Override

@@ -43,7 +43,7 @@ record ReadSchema<T>(
   static final String COMMIT_VERSION = "_commit_version";
   static final String COMMIT_TIMESTAMP = "_commit_timestamp";
 
-  private static final List<StructField> CHANGE_COLUMNS =
+  static final List<StructField> CHANGE_COLUMNS =
       List.of(
           new StructField(CHANGE_TYPE, StringType.STRING, false),
           new StructField(COMMIT_VERSION, LongType.LONG, false),

@@ -1,4 +1,10 @@
 package dev.flinkpipelines.delta.internal.source;
+import dev.flinkpipelines.internal.source.TableFeed;
+import java.io.InterruptedIOException;
+import dev.flinkpipelines.delta.internal.table.schema.SchemaMerge;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
+import org.jspecify.annotations.Nullable;
+import java.time.Duration;
 
 import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.TableAddress;
@@ -23,10 +29,14 @@ final class SourceTable implements Closeable {
   static final String START_ANEW =
       "Start without the source's state: in a pipeline, with fullRefresh(...).";
 
-  private final SinkOptions options;
-  private final TableLog log;
+  private static final Duration WRITERS_POLL = Duration.ofMillis(100);
 
-  SourceTable(SinkOptions given, ReadableConfig flinkSettings) throws IOException {
+private final SinkOptions options;
+  private final TableLog log;
+private final @Nullable TableFeed feed;
+
+  SourceTable(SinkOptions given, @Nullable TableFeed feed, ReadableConfig flinkSettings) throws IOException {
+    this.feed = feed;
     this.options = ReadOptions.resolve(given);
     this.log =
         named(
@@ -39,6 +49,23 @@ final class SourceTable implements Closeable {
 
   SinkOptions options() {
     return options;
+  }
+
+  /** Returns null unless the table is the pipeline's own. */
+  @Nullable TableFeed feed() {
+    return feed;
+  }
+
+  /** Waits until the flows into the pipeline's table have created or emptied it, and added their columns. */
+  void awaitWriters() throws IOException {
+    try {
+      while (feed != null && !feed.writers().isEmpty() && Ownership.ready(log, feed.claim()).filter(table -> SchemaMerge.of(table.getSchema(), feed.claim().columns()).added().isEmpty()).isEmpty()) {
+        Thread.sleep(WRITERS_POLL);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
+    }
   }
 
   TableStore store() {

@@ -1,4 +1,6 @@
 package dev.flinkpipelines.delta.internal.source;
+import dev.flinkpipelines.internal.source.TableFeed;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
 
 import dev.flinkpipelines.delta.internal.table.TableAddress;
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
@@ -39,6 +41,7 @@ final class SplitPlanner<T> {
   private Snapshot latest;
   private long polledNanos = System.nanoTime();
   private long next;
+private long end;
 
   /**
    * What one turn has found.
@@ -46,22 +49,23 @@ final class SplitPlanner<T> {
    * @param nextVersion the first that is not planned
    * @param lastVersion the last that is known and is to be read
    * @param laterBytes of the versions that are not planned, as far as they were measured
+   * @param endVersion the last to read, which for a stream without a fixed end is found on the way
    */
   record Turn(
       List<Split> splits,
       long nextVersion,
       long lastVersion,
       long laterBytes,
-      Map<String, String> physicalNames) {}
+      Map<String, String> physicalNames, long endVersion, String generation) {}
 
-  SplitPlanner(SourceTable table, TypeInformation<T> type, Condition filter, Bookmark start)
-      throws IOException {
+  SplitPlanner(SourceTable table, TypeInformation<T> type, Condition filter, Bookmark start, boolean isUntilNow) throws IOException {
     this.table = table;
     this.type = type;
     this.filter = filter;
     this.start = start;
     this.next = start.version();
     this.latest = requireSameTable(table.latest());
+this.end = isUntilNow ? latest.getVersion() : start.endVersion();
     this.schema =
         ReadSchema.of(
             type,
@@ -71,19 +75,24 @@ final class SplitPlanner<T> {
     this.names = ReadSchema.physicalNames(schema.layout());
     boolean isLocal =
         table.options().has(TableAddress.PATH) && latest.getPath().startsWith("file:");
-    this.pollNanos =
-        table
-            .options()
-            .find(ReadOptions.POLL)
-            .orElse(Duration.ofMillis(isLocal ? 200 : 2000))
-            .toNanos();
+    TableFeed feed = table.feed();
+    // The whole run waits for the table to be complete.
+    int haste = feed != null && feed.isCertainToComplete() ? 5 : 1;
+    this.pollNanos = table.options().find(ReadOptions.POLL).orElse(Duration.ofMillis((isLocal ? 200 : 2000) / haste)).toNanos();
   }
 
   Turn plan(int waitingSplits) throws IOException {
-    if (start.endVersion() == Bookmark.NO_END && System.nanoTime() - polledNanos >= pollNanos) {
+    if (end == Bookmark.NO_END && System.nanoTime() - polledNanos >= pollNanos) {
+      TableFeed feed = table.feed();
+      boolean isComplete = feed != null && feed.isComplete();
       poll();
+      end = isComplete ? latest.getVersion() : end;
     }
-    long last = Math.min(latest.getVersion(), start.endVersion());
+    long last = Math.min(latest.getVersion(), end);
+    boolean skips = start.generation().equals(Bookmark.REBUILDING);
+    if (skips) {
+      next = last + 1;
+    }
     List<Split> splits = new ArrayList<>();
     Map<Long, FileStatus> recent = next > last ? Map.of() : LogHistory.recentCommits(latest);
     int commits = 0;
@@ -99,7 +108,7 @@ final class SplitPlanner<T> {
       measured.put(version, splitsOf(version, recent).stream().mapToLong(Split::bytes).sum());
     }
     return new Turn(
-        splits, next, last, measured.values().stream().mapToLong(Long::longValue).sum(), names);
+        splits, next, last, measured.values().stream().mapToLong(Long::longValue).sum(), names, end, skips && end != Bookmark.NO_END ? Ownership.generation(latest) : start.generation());
   }
 
   private void poll() throws IOException {

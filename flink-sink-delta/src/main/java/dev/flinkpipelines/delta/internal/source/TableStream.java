@@ -1,4 +1,10 @@
 package dev.flinkpipelines.delta.internal.source;
+import dev.flinkpipelines.internal.source.TableFeed;
+import java.util.Map;
+import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
+import dev.flinkpipelines.internal.flow.TableClaim;
+import java.util.Optional;
 
 import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.failure.PipelineException;
@@ -36,6 +42,8 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
   private final TypeInformation<T> type;
   private final Condition filter;
   private final boolean isBounded;
+private final boolean isUntilNow;
+private final @Nullable TableFeed feed;
   private final long createdMillis = System.currentTimeMillis();
 
   /**
@@ -45,6 +53,17 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
    */
   public TableStream(
       SinkOptions options, TypeInformation<T> type, Condition filter, boolean mustEnd) {
+    this(options, type, filter, mustEnd, false, null);
+  }
+
+  /** Reads one of the pipeline's tables, and ends once that is complete. */
+  TableStream(SinkOptions options, TypeInformation<T> type, TableFeed feed) {
+    this(options, type, Condition.ALWAYS, false, false, feed);
+  }
+
+  private TableStream(SinkOptions options, TypeInformation<T> type, Condition filter, boolean mustEnd, boolean isUntilNow, @Nullable TableFeed feed) {
+    this.isUntilNow = isUntilNow;
+    this.feed = feed;
     this.options = options;
     this.type = type;
     this.filter = filter;
@@ -69,7 +88,7 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
     if (!isRow(type)) {
       return new TableStream<>(options, TypeInformation.of(type), Condition.ALWAYS, false);
     }
-    try (var table = new SourceTable(options, TaskSettings.of(new Configuration()))) {
+    try (var table = new SourceTable(options, null, TaskSettings.of(new Configuration()))) {
       Snapshot snapshot =
           table.named(() ->
               ReadOptions.isAsOf(options) ? table.at(new Versions(table).end()) : table.latest());
@@ -85,12 +104,16 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
     }
   }
 
-  private static boolean isRow(Class<?> type) {
+  static boolean isRow(Class<?> type) {
     return type == Row.class || type == RowData.class;
   }
 
   SourceTable open(ReadableConfig flinkSettings) throws IOException {
-    return new SourceTable(options, flinkSettings);
+    return new SourceTable(options, feed, flinkSettings); }
+
+  /** Returns a source that ends at the latest version, and whose state has no end. A bounded one has none. */
+  Optional<Source<T, ?, ?>> untilNow() {
+    return isBounded ? Optional.empty() : Optional.of(new TableStream<>(options, type, filter, false, true, feed));
   }
 
   /**
@@ -98,7 +121,10 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
    * start.
    */
   Bookmark begin(SourceTable table, @Nullable Bookmark restored) throws IOException {
-    if (restored == null) {
+    table.awaitWriters();
+    if (feed != null && hasMissedRefresh(table.latest(), feed, restored)) {
+      return skipRebuild(table.latest(), feed, restored);
+    } else if (restored == null) {
       return new Versions(table).start(isBounded, createdMillis);
     } else if (restored.isChangeFeed() != options.get(ReadOptions.CHANGE_FEED)) {
       throw new PipelineException(
@@ -122,11 +148,25 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
         restored.next(),
         end,
         restored.physicalNames(),
-        restored.returned());
+        restored.returned(), restored.generation()); }
+
+  private static boolean hasMissedRefresh(Snapshot table, TableFeed feed, @Nullable Bookmark restored) {
+    return restored == null
+        ? feed.isFromNow() && feed.claim().start() == TableClaim.Start.REFRESHED
+        : !restored.generation().equals(Ownership.generation(table));
+  }
+
+  private static Bookmark skipRebuild(Snapshot table, TableFeed feed, @Nullable Bookmark restored) {
+    if (!feed.isFromNow()) {
+      throw new PipelineException("it was rebuilt, and a flow that reads it was not. Name that flow in fullRefresh(...).");
+    } else if (!feed.isCertainToComplete()) {
+      throw new PipelineException("its rebuild is unfinished, and a flow is to go on from after that. Finish it with runAvailable().");
+    }
+    return new Bookmark(KernelInternals.tableId(table), feed.isChangeFeed(), table.getVersion() + 1, false, null, Bookmark.NO_END, Map.of(), restored == null ? List.of() : restored.returned(), Bookmark.REBUILDING);
   }
 
   SplitPlanner<T> planner(SourceTable table, Bookmark start) throws IOException {
-    return new SplitPlanner<>(table, type, filter, start);
+    return new SplitPlanner<>(table, type, filter, start, isUntilNow);
   }
 
   @Override

@@ -1,4 +1,6 @@
 package dev.flinkpipelines.delta.internal.source;
+import dev.flinkpipelines.internal.source.TableFeed;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
 
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
@@ -25,12 +27,11 @@ record Versions(SourceTable table, SinkOptions options, Snapshot latest) {
    *     checkpoint skips nothing
    */
   Bookmark start(boolean isBounded, long createdMillis) throws IOException {
-    Optional<Long> firstCommit =
-        options
-            .find(ReadOptions.STARTING_VERSION)
-            .filter(ReadOptions.LATEST::equalsIgnoreCase)
-            .map(_ -> firstAfter(createdMillis))
-            .or(this::firstCommit);
+    TableFeed feed = table.feed();
+    boolean isFromNow = feed == null
+        ? options.find(ReadOptions.STARTING_VERSION).filter(ReadOptions.LATEST::equalsIgnoreCase).isPresent()
+        : feed.isFromNow() && !Ownership.generation(latest).equals(feed.claim().stamp());
+    Optional<Long> firstCommit = isFromNow ? Optional.of(firstAfter(createdMillis)) : firstCommit();
     long end = isBounded ? end() : Bookmark.NO_END;
     long first = firstCommit.orElse(Math.min(end, latest.getVersion()));
     if (first - 1 > end) {
@@ -49,9 +50,7 @@ record Versions(SourceTable table, SinkOptions options, Snapshot latest) {
                 snapshotNear(
                     firstCommit.isPresent() && options.get(ReadOptions.CHANGE_FEED)
                         ? Math.max(0, first - 1)
-                        : first))),
-        List.of());
-  }
+                        : first))), List.of(), table.feed() == null ? "" : Ownership.generation(latest)); }
 
   /**
    * A change feed's first deletes are from the version before it. The log may hold a commit, but

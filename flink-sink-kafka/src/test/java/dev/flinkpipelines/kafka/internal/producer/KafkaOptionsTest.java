@@ -150,8 +150,8 @@ class KafkaOptionsTest {
                     FlowIdentity.fresh("a-b", "c"),
                     FlowIdentity.fresh("a", "b-c"),
                     FlowIdentity.fresh("a", "b"),
-                    new FlowIdentity("a", "b", 0, "", "", at.apply("/staging"), null),
-                    new FlowIdentity("a", "b", 0, "", "", at.apply("/production"), null))
+                    new FlowIdentity("a", "b", 0, "", "", at.apply("/staging"), null, null),
+                    new FlowIdentity("a", "b", 0, "", "", at.apply("/production"), null, null))
                 .map(ExactlyOnceSink::transactionPrefix))
         .doesNotHaveDuplicates();
   }

@@ -56,8 +56,7 @@ final class FilePruner implements Predicate<TableFile> {
                 ? wantsNull.get(column)
                 : holdsAny(column, ordered(Keys.plain(value)), ordered(Keys.plain(value)));
           }
-          return bounds
-              .range(statistics)
+          return wantsNull.get(column) || bounds.range(statistics)
               .map(range -> holdsAny(column, range.min(), range.max()))
               .orElse(true);
         });

@@ -1,4 +1,6 @@
 package dev.flinkpipelines.delta.internal.sink.rewrite;
+import java.util.Objects;
+import dev.flinkpipelines.delta.internal.table.log.DataFile;
 
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
@@ -12,7 +14,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sequenceBy the column whose highest value wins, or null if the last change wins
  */
-public record Keys(List<String> columns, @Nullable String sequenceBy) {
+public record Keys(List<String> columns, @Nullable String sequenceBy, Kind kind) {
+  /** What the columns are to the rows. */
+  public enum Kind {
+    /** One row has each value, and none has null. */
+    PRIMARY,
+    /** One row has each value, and null is a value. */
+    GROUP,
+    /** They are all columns. Equal rows are counted, and a retraction takes out one of them. */
+    WHOLE_ROW
+  }
+
+  /** The older stored forms have no kind. */
+  public Keys {
+    kind = Objects.requireNonNullElse(kind, Kind.PRIMARY);
+  }
+
   /** The folder, under the table, of the files that list deleted keys. VACUUM clears it. */
   public static final String DELETES = "pipelines-deletes/";
 
@@ -48,9 +65,13 @@ public record Keys(List<String> columns, @Nullable String sequenceBy) {
     }
   }
 
+  public Keys withoutSequence() {
+    return new Keys(columns, null, kind);
+  }
+
   /** Returns the layout of a file of deleted keys: the table's key columns and nothing else. */
   public TableLayout deletesLayout(TableLayout table) {
-    return table.only(columns.stream().map(table::column).toList());
+    return kind == Kind.WHOLE_ROW ? table : table.only(columns.stream().map(table::column).toList());
   }
 
   /** Returns a value in a form that is equal, and ordered, as SQL has it. */
@@ -73,5 +94,9 @@ public record Keys(List<String> columns, @Nullable String sequenceBy) {
     return one == null || other == null
         ? Boolean.compare(one != null, other != null)
         : ((Comparable<Object>) one).compareTo(other);
+  }
+
+static boolean listsDeletes(DataFile file) {
+    return file.path().startsWith(DELETES);
   }
 }

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class StoredKey {
   private final TableLayout table;
   private final int size;
+private final boolean takesNulls;
 
   /** The key's columns, and then the sequence's. */
   private final List<StructField> columns;
@@ -47,6 +48,7 @@ public final class StoredKey {
   public StoredKey(Keys keys, TableLayout table) {
     this.table = table;
     this.size = keys.columns().size();
+this.takesNulls = keys.kind() == Keys.Kind.GROUP;
     this.columns =
         Stream.concat(keys.columns().stream(), Stream.ofNullable(keys.sequenceBy()))
             .map(table::column)
@@ -72,7 +74,7 @@ public final class StoredKey {
   }
 
   /**
-   * Returns what reads the key and then the sequence value from a flow's rows. Neither may be null.
+   * Returns what reads the key and then the sequence value from a flow's rows.
    */
   public Function<RowData, GenericRowData> reader(RowType flow) {
     List<Shape.Field> fields =
@@ -89,12 +91,11 @@ public final class StoredKey {
       var values = new GenericRowData(fields.size());
       for (int i = 0; i < fields.size(); i++) {
         Shape.Field field = fields.get(i);
-        if (row.isNullAt(field.position())) {
-          throw new PipelineException(
-              "column '" + field.path() + "' is null in a row, but the upsert needs it.");
-        }
-        values.setField(i, located(i, encoded(casts.get(i).read(row, field.position()), field)));
-      }
+        if (!row.isNullAt(field.position())) {
+          values.setField(i, located(i, encoded(casts.get(i).read(row, field.position()), field)));
+        } else if (!takesNulls) {
+          throw new PipelineException("column '" + field.path() + "' is null in a row, but the upsert needs it.");
+        } }
       return values;
     };
   }

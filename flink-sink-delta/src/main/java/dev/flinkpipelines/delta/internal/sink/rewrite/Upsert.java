@@ -35,16 +35,7 @@ import org.roaringbitmap.RoaringBitmap;
  * and only the files that are new since then are read.
  */
 public final class Upsert {
-  private static final int KEY_BYTES = 250;
-
-  /** The keys that all of a JVM's commits may hold at once. */
-  private static final int MAX_KEYS =
-      Math.clamp(MemoryShare.BUDGET / KEY_BYTES, 10_000, Integer.MAX_VALUE);
-
-  private static final Semaphore ROOM = new Semaphore(MAX_KEYS, true);
-
-  /** More keys than this are handled in passes, by hash, so that the heap stays bounded. */
-  private static final int KEYS_PER_PASS = Math.min(MAX_KEYS, 1_000_000);
+  
 
   /** A pass that keeps values holds those too. */
   private static final int KEEPING_WEIGHT = 5;
@@ -82,18 +73,7 @@ public final class Upsert {
       throws IOException {
     long weight =
         staged.stream().mapToLong(DataFile::rows).sum() * (kept.areNone() ? 1 : KEEPING_WEIGHT);
-    int room = (int) Math.min(weight, KEYS_PER_PASS);
-    try {
-      ROOM.acquire(room);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException();
-    }
-    try {
-      return plan(table, layout, kept, store, weight / KEYS_PER_PASS + 1);
-    } finally {
-      ROOM.release(room);
-    }
+    return Passes.plan(weight, passes -> plan(table, layout, kept, store, passes));
   }
 
   private Change plan(
@@ -165,7 +145,7 @@ public final class Upsert {
       throws IOException {
     Map<Object, Found> winners = new HashMap<>();
     for (int i = 0; i < staged.size(); i++) {
-      int file = isDeletes(staged.get(i)) ? DELETE : i;
+      int file = Keys.listsDeletes(staged.get(i)) ? DELETE : i;
       boolean deleted = file == DELETE && !staged.get(i).path().startsWith(Keys.RETRACTIONS);
       (file == DELETE ? deletes : reader)
           .read(
@@ -233,7 +213,7 @@ public final class Upsert {
       }
     }
     for (int i = 0; i < staged.size(); i++) {
-      if (!isDeletes(staged.get(i))) {
+      if (!Keys.listsDeletes(staged.get(i))) {
         change.add(TableFile.of(staged.get(i)), staged.get(i).rows(), superseded.get(i));
       }
     }
@@ -246,7 +226,5 @@ public final class Upsert {
     }
   }
 
-  private static boolean isDeletes(DataFile file) {
-    return file.path().startsWith(Keys.DELETES);
-  }
+  
 }

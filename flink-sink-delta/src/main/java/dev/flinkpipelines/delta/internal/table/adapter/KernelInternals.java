@@ -1,4 +1,6 @@
 package dev.flinkpipelines.delta.internal.table.adapter;
+import io.delta.storage.commit.actions.AbstractDomainMetadata;
+import io.delta.kernel.unitycatalog.adapters.DomainMetadataAdapter;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -40,7 +42,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
-/** All that reaches past Kernel's public API, and so all that an upgrade can break. */
+/** What reaches past Kernel's public API to read a table, and to add and remove its files. */
 public final class KernelInternals {
   private static final StructType ACTION =
       new StructType(
@@ -79,6 +81,12 @@ public final class KernelInternals {
 
   public static AbstractProtocol catalogProtocol(Snapshot snapshot) {
     return new ProtocolAdapter(internal(snapshot).getProtocol());
+  }
+
+  public static List<AbstractDomainMetadata> catalogDomains(Snapshot snapshot) {
+    return internal(snapshot).getActiveDomainMetadataMap().values().stream()
+        .filter(domain -> domain.getDomain().equals("delta.clustering"))
+        .<AbstractDomainMetadata>map(DomainMetadataAdapter::new).toList();
   }
 
   public static void validateProperties(Map<String, String> properties) {
@@ -134,23 +142,7 @@ public final class KernelInternals {
     return internal(snapshot).getLogSegment().getDeltas();
   }
 
-  /** Kernel's public way to change a schema works only with column mapping. */
-  public static Transaction schemaChange(Snapshot snapshot, StructType schema, String engineInfo) {
-    return new TransactionImpl(
-        false,
-        internal(snapshot).getDataPath(),
-        Optional.of(internal(snapshot)),
-        engineInfo,
-        Operation.MANUAL_UPDATE,
-        Optional.empty(),
-        Optional.of(internal(snapshot).getMetadata().withNewSchema(schema)),
-        internal(snapshot).getCommitter(),
-        Optional.empty(),
-        Optional.empty(),
-        Optional.of(0),
-        0,
-        System::currentTimeMillis);
-  }
+  
 
   public static <E> CloseableIterator<E> iterate(List<E> elements) {
     return Utils.toCloseableIterator(elements.iterator());

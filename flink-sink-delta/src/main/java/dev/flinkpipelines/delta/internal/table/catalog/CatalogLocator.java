@@ -239,8 +239,7 @@ public final class CatalogLocator implements TableLocator {
           clientName(),
           UCDeltaModels.TableType.EXTERNAL,
           KernelInternals.catalogMetadata(first),
-          KernelInternals.catalogProtocol(first),
-          List.of(),
+          KernelInternals.catalogProtocol(first), KernelInternals.catalogDomains(first),
           first.getTimestamp(Engines.on(files.store())),
           Optional.empty());
     }
@@ -248,7 +247,7 @@ public final class CatalogLocator implements TableLocator {
 
   private void createManaged(NewTable table) throws IOException {
     UCDeltaModels.StagingTableInfo staging = client.createStagingTable(clientName());
-    Map<String, String> properties = new HashMap<>(table.properties());
+    Map<String, String> properties = new HashMap<>();
     staging
         .getRequiredProperties()
         .forEach((key, value) -> {
@@ -270,7 +269,7 @@ public final class CatalogLocator implements TableLocator {
       Engine engine = Engines.on(store);
       // Without a name, Kernel only writes version 0. Its own registration omits partition columns.
       String id = staging.getTableId().toString();
-      new NewTable(table.schema(), table.partitionColumns(), properties)
+      table.with(properties)
           .commit(stage(id, staging.getLocation(), table), store);
       Snapshot first =
           TableManager.loadSnapshot(staging.getLocation()).withMaxCatalogVersion(0).build(engine);
@@ -279,8 +278,7 @@ public final class CatalogLocator implements TableLocator {
           clientName(),
           UCDeltaModels.TableType.MANAGED,
           KernelInternals.catalogMetadata(first),
-          KernelInternals.catalogProtocol(first),
-          List.of(),
+          KernelInternals.catalogProtocol(first), KernelInternals.catalogDomains(first),
           first.getTimestamp(engine),
           Optional.empty());
     }

@@ -1,4 +1,5 @@
 package dev.flinkpipelines.delta.internal.table.log;
+import io.delta.kernel.Snapshot;
 
 import static org.apache.flink.util.Preconditions.checkArgument;
 
@@ -166,6 +167,13 @@ public final class TableProperties {
     TableRules.staleCopy(canonical)
         .ifPresent(problem -> problems.accept("a new table would have " + problem));
     return canonical;
+  }
+
+  /** Returns whether a table has a property, or the feature that it stands for. */
+  static boolean has(Snapshot table, String key, String value) {
+    return key.startsWith(FEATURE)
+        ? KernelInternals.features(table).stream().anyMatch(key.substring(FEATURE.length())::equalsIgnoreCase)
+        : value.equals(table.getTableProperties().get(key));
   }
 
   /** Returns the properties that Kernel takes, or the others. */

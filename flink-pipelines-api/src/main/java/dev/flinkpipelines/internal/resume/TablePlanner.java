@@ -1,0 +1,85 @@
+package dev.flinkpipelines.internal.resume;
+import static java.util.Objects.requireNonNull;
+import dev.flinkpipelines.internal.model.FlowDefinition;
+import dev.flinkpipelines.internal.plan.TableStarts;
+import java.util.stream.Stream;
+import dev.flinkpipelines.internal.plan.RefreshPlanner;
+import java.util.Set;
+import dev.flinkpipelines.internal.model.Dataset;
+import java.util.HashMap;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.flinkpipelines.internal.flow.TableClaim;
+import dev.flinkpipelines.internal.model.Scope;
+import java.util.function.Predicate;
+import dev.flinkpipelines.internal.plan.Refresh;
+import java.util.List;
+import java.io.IOException;
+import dev.flinkpipelines.internal.storage.RunStorage;
+import dev.flinkpipelines.internal.storage.TableHistory;
+import java.util.Map;
+import dev.flinkpipelines.internal.model.Definition;
+
+
+/** Decides which tables must be rebuilt although no one asks, and how the run finds each. */
+final class TablePlanner {
+  private final Definition definition;
+  private final StartingPoint start;
+  private final Map<String, TableHistory.Generation> generations = new HashMap<>();
+
+  TablePlanner(Definition definition, StartingPoint start, @Nullable RunStorage storage) throws IOException {
+    this.definition = definition;
+    this.start = start;
+    for (Dataset.Table table : definition.tables()) {
+      requireNonNull(storage).pipeline().table(table.name()).newest().ifPresent(generation -> generations.put(table.name(), generation));
+    }
+  }
+
+  /** Returns the names of refreshes that may have emptied a table, and then left no checkpoint. */
+  List<String> unfinished() {
+    Set<String> known = RefreshPlanner.knownNames(definition);
+    return generations.entrySet().stream()
+        .filter(table -> !table.getValue().request().isEmpty() && !start.follows(table.getValue().run()))
+        .flatMap(table -> Stream.concat(Stream.of(table.getKey()), table.getValue().request().stream()))
+        .filter(name -> known.contains(name) || name.equals(Definition.ALL))
+        .toList();
+  }
+
+  /** Returns the materialized views whose table or state is not that of their present query. */
+  List<String> changedViews() {
+    return definition.tables().stream()
+        .filter(Dataset.Table::isView)
+        .map(Dataset::name)
+        .filter(view -> established(view)
+            .map(generation -> !hasRun(view) || !generation.query().equals(TableStarts.query(definition, view)))
+            .orElseGet(() -> hasRun(view)))
+        .toList();
+  }
+
+  /**
+   * Returns how the run finds each table.
+   *
+   * @param continued tells the flows that go on from where they were
+   */
+  Map<String, TableClaim.Start> starts(Refresh refresh, Predicate<Scope> continued) {
+    Map<String, TableClaim.Start> starts = new HashMap<>();
+    for (Dataset.Table table : definition.tables()) {
+      String name = table.name();
+      boolean isContinued =
+          hasRun(name)
+              ? definition.writers(name).stream().map(FlowDefinition::scope).anyMatch(continued.or(refresh.scopes()::contains))
+              : established(name).isPresent();
+      starts.put(name, refresh.tables().contains(name) ? TableClaim.Start.REFRESHED : isContinued ? TableClaim.Start.CONTINUED : TableClaim.Start.NEW);
+    }
+    return starts;
+  }
+
+  /** A generation without a checkpoint has no rows either. */
+  private Optional<TableHistory.Generation> established(String table) {
+    return Optional.ofNullable(generations.get(table)).filter(generation -> start.follows(generation.run()));
+  }
+
+  private boolean hasRun(String table) {
+    return definition.writers(table).stream().anyMatch(flow -> start.generation(flow.scope()).isPresent());
+  }
+}

@@ -1,0 +1,89 @@
+package dev.flinkpipelines.delta.internal.sink;
+import java.util.stream.Stream;
+import org.apache.flink.types.RowKind;
+import org.apache.flink.table.data.RowData;
+import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
+import java.util.LinkedHashMap;
+import dev.flinkpipelines.delta.internal.table.log.DataFile;
+import java.util.List;
+import java.io.IOException;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
+import dev.flinkpipelines.internal.runtime.MemoryShare;
+import dev.flinkpipelines.internal.change.Changes;
+import dev.flinkpipelines.row.RowMapper;
+
+
+/**
+ * Stages the changes of a materialized view that has no key. It counts how often each row was added
+ * and taken back, so that one that comes and goes is not written.
+ */
+final class CountedStaging<T> implements DeltaWriter.Staging<T> {
+  private static final int ENTRY_BYTES = 160;
+  private static final int REPORTING_STEP = 32 << 10;
+
+  private final RowMapper<T> mapper;
+  private final Changes<T> changes;
+  private final MemoryShare memory;
+  private final DataFileWriter rows;
+  private final DataFileWriter retractions;
+  private final Map<ByteBuffer, Long> counts = new LinkedHashMap<>();
+  private long bytes;
+  private long reportedBytes;
+
+  CountedStaging(PreparedTable table, RowMapper<T> mapper, TypeSerializer<T> serializer) {
+    this.mapper = mapper;
+    this.changes = new Changes<>(serializer);
+    this.rows = table.openFiles();
+    this.retractions = table.openKeyFiles(Keys.DELETES);
+    this.memory = new MemoryShare(table.limits().memoryBytes());
+  }
+
+  @Override
+  public void write(T element) throws IOException {
+    byte[] row = changes.rowOf(element);
+    long before = counts.size();
+    counts.merge(ByteBuffer.wrap(row), RowMapper.isRetraction(element) ? -1L : 1L, (count, more) -> count + more == 0 ? null : count + more);
+    bytes += (counts.size() - before) * (row.length + ENTRY_BYTES);
+    if (bytes - reportedBytes > REPORTING_STEP) {
+      report();
+      // The other half is for the files that they are written to.
+      if (bytes > memory.allowance() / 2) {
+        writeCounted();
+      }
+    }
+  }
+
+  private void report() {
+    memory.hold(bytes);
+    reportedBytes = bytes;
+  }
+
+  @SuppressWarnings("ByteBufferBackingArray") // Each buffer wraps a whole array.
+  private void writeCounted() throws IOException {
+    for (Map.Entry<ByteBuffer, Long> count : counts.entrySet()) {
+      RowData row = mapper.toRow(changes.of(RowKind.INSERT, count.getKey().array()));
+      for (long left = Math.abs(count.getValue()); left > 0; left--) {
+        (count.getValue() > 0 ? rows : retractions).write(row);
+      }
+    }
+    counts.clear();
+    bytes = 0;
+    report();
+  }
+
+  @Override
+  public List<DataFile> flush() throws IOException {
+    writeCounted();
+    return Stream.concat(retractions.flush().stream().map(file -> file.under(Keys.DELETES)), rows.flush().stream()).toList();
+  }
+
+  @Override
+  public void close() {
+    memory.close();
+    rows.close();
+    retractions.close();
+  }
+}
