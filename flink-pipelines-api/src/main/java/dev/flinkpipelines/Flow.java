@@ -88,7 +88,10 @@ public final class Flow<T> {
     return this;
   }
 
-  /** Lets this flow leave out old rows: those that a view had read or a table held when the flow was added, and those with which a table is rebuilt. */
+  /**
+   * Lets this flow leave out old rows: those that a view had read or a table held when the flow was
+   * added, and those with which a table is rebuilt.
+   */
   public Flow<T> startFromNow() {
     editable().setStartsFromNow();
     return this;

@@ -1,15 +1,10 @@
 package dev.flinkpipelines;
-import dev.flinkpipelines.internal.source.TableRead;
-import dev.flinkpipelines.internal.flink.Tables;
-import dev.flinkpipelines.internal.plan.Resolver;
-import dev.flinkpipelines.internal.element.ColumnsInfo;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import dev.flinkpipelines.internal.plan.ViewQueries;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.element.ColumnsInfo;
+import dev.flinkpipelines.internal.flink.Tables;
 import dev.flinkpipelines.internal.model.Dataset;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowDefinition;
@@ -17,15 +12,20 @@ import dev.flinkpipelines.internal.model.FlowInput;
 import dev.flinkpipelines.internal.model.FunctionFormats;
 import dev.flinkpipelines.internal.plan.Explanation;
 import dev.flinkpipelines.internal.plan.Graph;
+import dev.flinkpipelines.internal.plan.Resolver;
 import dev.flinkpipelines.internal.plan.TableFlows;
 import dev.flinkpipelines.internal.plan.Validator;
+import dev.flinkpipelines.internal.plan.ViewQueries;
 import dev.flinkpipelines.internal.resume.Launch;
+import dev.flinkpipelines.internal.source.TableRead;
 import dev.flinkpipelines.spi.SinkFormat;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.Table;
@@ -42,7 +42,9 @@ import org.apache.flink.types.Row;
  * pipeline.run();
  * }</pre>
  *
- * <p>Declarations may come in any order. Nothing is checked until {@link #validate}, which {@link #run}, {@link #runAvailable}, {@link #start} and {@link #compile} call first. Only one of those four may be called, once.
+ * <p>Declarations may come in any order. Nothing is checked until {@link #validate}, which {@link
+ * #run}, {@link #runAvailable}, {@link #start} and {@link #compile} call first. Only one of those
+ * four may be called, once.
  */
 public final class Pipeline {
   private final Definition definition;
@@ -64,7 +66,10 @@ public final class Pipeline {
     return this;
   }
 
-  /** Sets the folder, or the {@code catalog.schema}, of the tables that give no {@code path} or {@code tableName}. */
+  /**
+   * Sets the folder, or the {@code catalog.schema}, of the tables that give no {@code path} or
+   * {@code tableName}.
+   */
   public Pipeline tables(String home) {
     editable().setTablesHome(requireNonNull(home, "home"));
     return this;
@@ -109,30 +114,46 @@ public final class Pipeline {
     addSink(name, () -> new SinkSpec(FunctionFormats.load().foreach(type, writer), Map.of()));
   }
 
-  /** Names a Delta table that the pipeline owns. Flows can write to it and read it. Needs {@code flink-sink-delta}. */
+  /**
+   * Names a Delta table that the pipeline owns. Flows can write to it and read it. Needs {@code
+   * flink-sink-delta}.
+   */
   public void streamingTable(String name) {
     streamingTable(name, Map.of());
   }
 
   /** Does the same, with the options of a {@code delta} sink. */
   public void streamingTable(String name, Map<String, String> options) {
-    editable().tables().add(new Dataset.Table(requireNonNull(name, "name"), new HashMap<>(options), false));
+    editable()
+        .tables()
+        .add(new Dataset.Table(requireNonNull(name, "name"), new HashMap<>(options), false));
   }
 
-  /** Names a Delta table that is kept equal to SQL over the pipeline's tables and views. Needs a table planner. */
+  /**
+   * Names a Delta table that is kept equal to SQL over the pipeline's tables and views. Needs a
+   * table planner.
+   */
   public Flow<Row> materializedView(String name, String sql) {
     return materializedView(name, Map.of(), sql);
   }
 
   /** Does the same, with the options of a {@code delta} sink. */
   public Flow<Row> materializedView(String name, Map<String, String> options, String sql) {
-    editable().tables().add(new Dataset.Table(requireNonNull(name, "name"), new HashMap<>(options), true));
-    return add(name, name, new FlowInput.Text<>(requireNonNull(sql, "sql"), query -> ViewQueries.plan(query, definition)), true);
+    editable()
+        .tables()
+        .add(new Dataset.Table(requireNonNull(name, "name"), new HashMap<>(options), true));
+    return add(
+        name,
+        name,
+        new FlowInput.Text<>(
+            requireNonNull(sql, "sql"), query -> ViewQueries.plan(query, definition)),
+        true);
   }
 
   /**
-   * Returns all that is committed to one of the pipeline's tables, with progress of its own. A table
-   * whose rows change gives its changes. To read {@link Row} or {@link RowData}, declare the flows into the table first.
+   * Returns all that is committed to one of the pipeline's tables, with progress of its own. A
+   * table whose rows change gives its changes. To read {@link Row} or {@link RowData}, declare the
+   * flows into the table first.
    */
   public <T> DataStream<T> readStream(String table, Class<T> type) {
     return readStream(table, type, WatermarkStrategy.noWatermarks());
@@ -140,10 +161,15 @@ public final class Pipeline {
 
   /** Does the same, with watermarks that wait for each commit's last file. */
   @SuppressWarnings("unchecked") // T is the class that was tested for.
-  public <T> DataStream<T> readStream(String table, Class<T> type, WatermarkStrategy<T> watermarks) {
+  public <T> DataStream<T> readStream(
+      String table, Class<T> type, WatermarkStrategy<T> watermarks) {
     requireNonNull(table, "table");
     TypeInformation<?> elements =
-        type == Row.class ? new ColumnsInfo(Resolver.columnsOf(editable(), table)) : type == RowData.class ? Tables.typeOf(Resolver.columnsOf(editable(), table)) : TypeInformation.of(type);
+        type == Row.class
+            ? new ColumnsInfo(Resolver.columnsOf(editable(), table))
+            : type == RowData.class
+                ? Tables.typeOf(Resolver.columnsOf(editable(), table))
+                : TypeInformation.of(type);
     return new TableRead<>(table, (TypeInformation<T>) elements).open(editable().env(), watermarks);
   }
 
@@ -155,7 +181,9 @@ public final class Pipeline {
     return stream;
   }
 
-  /** Appends a stream to the sink or table named {@code target}. The flow's name keys its progress. */
+  /**
+   * Appends a stream to the sink or table named {@code target}. The flow's name keys its progress.
+   */
   public <T> Flow<T> appendFlow(String name, String target, DataStream<T> stream) {
     return add(name, target, rows(stream), false);
   }
@@ -166,8 +194,8 @@ public final class Pipeline {
   }
 
   /**
-   * Appends the result of SQL over the pipeline's views and tables. It must only insert. Needs a table
-   * planner.
+   * Appends the result of SQL over the pipeline's views and tables. It must only insert. Needs a
+   * table planner.
    */
   public Flow<RowData> appendFlow(String name, String target, String sql) {
     return add(
@@ -185,8 +213,8 @@ public final class Pipeline {
   }
 
   /**
-   * Sends the changes of SQL over the pipeline's views and tables to a sink that can take updates. Needs a
-   * table planner.
+   * Sends the changes of SQL over the pipeline's views and tables to a sink that can take updates.
+   * Needs a table planner.
    */
   public Flow<Row> updateFlow(String name, String target, String sql) {
     return add(
@@ -194,7 +222,9 @@ public final class Pipeline {
   }
 
   /**
-   * Makes the run that follows start these tables, flows and views anew. A table is emptied and rebuilt, with the tables downstream of it. A flow into a sink appends its rows again; nothing is deleted from a sink.
+   * Makes the run that follows start these tables, flows and views anew. A table is emptied and
+   * rebuilt, with the tables downstream of it. A flow into a sink appends its rows again; nothing
+   * is deleted from a sink.
    */
   public Pipeline fullRefresh(String... names) {
     editable().refreshed().addAll(List.of(names));

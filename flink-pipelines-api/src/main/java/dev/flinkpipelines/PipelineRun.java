@@ -1,7 +1,6 @@
 package dev.flinkpipelines;
+
 import static java.util.Objects.requireNonNull;
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Jobs;
@@ -21,11 +20,13 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.util.SerializedThrowable;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A pipeline that was started. Closing the handle cancels the job, which a later run resumes. */
 public final class PipelineRun implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PipelineRun.class);
-private static final Duration POLL = Duration.ofMillis(50);
+  private static final Duration POLL = Duration.ofMillis(50);
   private static final Duration STOP_PATIENCE = Duration.ofMinutes(1);
 
   private final Launch launch;
@@ -100,7 +101,9 @@ private static final Duration POLL = Duration.ofMillis(50);
     Deadline deadline = Deadline.fromNow(STOP_PATIENCE);
     while (job != null && !isDone()) {
       try {
-        job.stopWithSavepoint(false, launch.savepointFolder(job.getJobID()), SavepointFormatType.CANONICAL).get();
+        job.stopWithSavepoint(
+                false, launch.savepointFolder(job.getJobID()), SavepointFormatType.CANONICAL)
+            .get();
         break;
       } catch (ExecutionException | IllegalStateException e) {
         // Flink takes no savepoint while tasks are starting, restarting or finishing.
@@ -118,7 +121,9 @@ private static final Duration POLL = Duration.ofMillis(50);
     while (!launch.hasCaughtUp(requireNonNull(job).getJobID())) {
       if (isDone()) {
         awaitTermination();
-        throw new PipelineException("The job was stopped before it had processed all that its sources held. The next run goes on from there.");
+        throw new PipelineException(
+            "The job was stopped before it had processed all that its sources held. The next run"
+                + " goes on from there.");
       }
       Thread.sleep(POLL.toMillis());
     }

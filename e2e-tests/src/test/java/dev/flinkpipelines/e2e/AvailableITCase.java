@@ -1,35 +1,38 @@
 package dev.flinkpipelines.e2e;
-import java.util.function.Function;
-import java.util.List;
-import java.io.IOException;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
-import dev.flinkpipelines.delta.DeltaSource;
-import java.time.Duration;
-import java.nio.file.Files;
-import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
-import org.apache.kafka.clients.admin.Admin;
+
+import static dev.flinkpipelines.e2e.Rig.assertRefused;
+import static dev.flinkpipelines.e2e.Rig.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.delta.DeltaSource;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.serialization.SimpleStringSchema;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
+import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
+import org.apache.flink.util.function.ThrowingRunnable;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
-import java.util.UUID;
-import java.util.Map;
-import org.apache.flink.connector.kafka.source.KafkaSource;
-import org.apache.flink.api.common.serialization.SimpleStringSchema;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
-import dev.flinkpipelines.Pipeline;
-import org.apache.flink.api.connector.source.Source;
-
-import static dev.flinkpipelines.e2e.Rig.numbers;
-import static dev.flinkpipelines.e2e.Rig.assertRefused;
-import org.apache.kafka.clients.admin.NewPartitions;
-import org.apache.flink.util.function.ThrowingRunnable;
-import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
 
 /** Triggered runs: where each kind of source ends, and how the next run goes on. */
 class AvailableITCase {
@@ -45,17 +48,31 @@ class AvailableITCase {
   }
 
   private static KafkaSourceBuilder<String> kafka(String topic) {
-    return KafkaSource.<String>builder().setBootstrapServers(Broker.KAFKA.servers()).setTopics(topic).setProperty("isolation.level", "read_committed").setValueOnlyDeserializer(new SimpleStringSchema());
+    return KafkaSource.<String>builder()
+        .setBootstrapServers(Broker.KAFKA.servers())
+        .setTopics(topic)
+        .setProperty("isolation.level", "read_committed")
+        .setValueOnlyDeserializer(new SimpleStringSchema());
   }
 
   private static KafkaProducer<String, String> producer() {
-    var producer = new KafkaProducer<>(Map.<String, Object>of("bootstrap.servers", Broker.KAFKA.servers(), "transactional.id", UUID.randomUUID().toString()), new StringSerializer(), new StringSerializer());
+    var producer =
+        new KafkaProducer<>(
+            Map.<String, Object>of(
+                "bootstrap.servers",
+                Broker.KAFKA.servers(),
+                "transactional.id",
+                UUID.randomUUID().toString()),
+            new StringSerializer(),
+            new StringSerializer());
     producer.initTransactions();
     return producer;
   }
 
   /** Sends numbers in a transaction that stays open. */
-  private static void begin(KafkaProducer<String, String> producer, String topic, int partition, long from, long to) throws Exception {
+  private static void begin(
+      KafkaProducer<String, String> producer, String topic, int partition, long from, long to)
+      throws Exception {
     producer.beginTransaction();
     for (long value = from; value < to; value++) {
       producer.send(new ProducerRecord<>(topic, partition, null, Long.toString(value))).get();
@@ -71,7 +88,8 @@ class AvailableITCase {
   @Test
   void aTransactionalTopicIsReadUpToItsOpenTransaction() throws Exception {
     String topic = Broker.topic(3);
-    try (var producer = producer(); Admin admin = Broker.KAFKA.admin()) {
+    try (var producer = producer();
+        Admin admin = Broker.KAFKA.admin()) {
       from(kafka(topic).build()).runAvailable();
       begin(producer, topic, 0, 0, 10);
       commit(producer, topic, 10);
@@ -107,7 +125,8 @@ class AvailableITCase {
         begin(producer, topic, night % 2, night * 5 - 5, night * 5);
         commit(producer, topic, night * 5);
         from(kafka(topic).setBounded(OffsetsInitializer.latest()).build());
-        ThrowingRunnable<Exception> run = night == 2 ? rig.pipeline::run : rig.pipeline::runAvailable;
+        ThrowingRunnable<Exception> run =
+            night == 2 ? rig.pipeline::run : rig.pipeline::runAvailable;
         run.run();
         assertThat(out.numbers()).isEqualTo(numbers(night * 5));
       }
@@ -141,7 +160,13 @@ class AvailableITCase {
     for (long night = 1; night <= 2; night++) {
       long first = night * 5 - 5;
       rig.write(input.sink().build(), env -> env.fromSequence(first, first + 4));
-      rig.define(out.sink().build(), env -> env.fromSource(DeltaSource.of(input.options(), Plain.class), WatermarkStrategy.noWatermarks(), "input"));
+      rig.define(
+          out.sink().build(),
+          env ->
+              env.fromSource(
+                  DeltaSource.of(input.options(), Plain.class),
+                  WatermarkStrategy.noWatermarks(),
+                  "input"));
       rig.pipeline.runAvailable();
       assertThat(out.numbers()).isEqualTo(numbers(night * 5));
     }
@@ -157,16 +182,22 @@ class AvailableITCase {
     pipeline.streamingTable("bronze");
     pipeline.streamingTable("silver");
     pipeline.createSink("out", out.sink().build());
-    Map<String, DataStream<Long>> inputs = Map.of(
-        "bronze", rig.numbersFrom(rig.fileSource().build()).union(rig.env.fromSequence(600, 699)),
-        "silver", pipeline.readStream("bronze", Long.class),
-        "out", pipeline.readStream("silver", Long.class));
-    inputs.forEach((target, rows) -> pipeline.appendFlow(target, target, rows.filter(value -> {
-      if (value % 333 == 0 && crashed.get().add(target + value)) {
-        throw new IOException("Crashed on purpose");
-      }
-      return true;
-    })));
+    Map<String, DataStream<Long>> inputs =
+        Map.of(
+            "bronze",
+                rig.numbersFrom(rig.fileSource().build()).union(rig.env.fromSequence(600, 699)),
+            "silver", pipeline.readStream("bronze", Long.class),
+            "out", pipeline.readStream("silver", Long.class));
+    inputs.forEach((target, rows) ->
+        pipeline.appendFlow(
+            target,
+            target,
+            rows.filter(value -> {
+              if (value % 333 == 0 && crashed.get().add(target + value)) {
+                throw new IOException("Crashed on purpose");
+              }
+              return true;
+            })));
     pipeline.runAvailable();
     assertThat(crashed.get()).hasSize(9);
     assertThat(out.numbers()).isEqualTo(numbers(700));
@@ -181,9 +212,17 @@ class AvailableITCase {
       pipeline.streamingTable("bronze");
       pipeline.appendFlow("ingest", "bronze", rig.numbersFrom(rig.fileSource().build()));
       pipeline.createSink("out", out.sink().build());
-      pipeline.appendFlow("sums", "out",
-          pipeline.readStream("bronze", Long.class, WatermarkStrategy.<Long>forMonotonousTimestamps().withTimestampAssigner((value, _) -> value))
-              .windowAll(TumblingEventTimeWindows.of(Duration.ofMillis(10))).reduce(Long::sum));
+      pipeline.appendFlow(
+          "sums",
+          "out",
+          pipeline
+              .readStream(
+                  "bronze",
+                  Long.class,
+                  WatermarkStrategy.<Long>forMonotonousTimestamps()
+                      .withTimestampAssigner((value, _) -> value))
+              .windowAll(TumblingEventTimeWindows.of(Duration.ofMillis(10)))
+              .reduce(Long::sum));
       pipeline.runAvailable();
       assertThat(out.numbers()).isEqualTo(List.of(45L, 145L, 245L, 345L).subList(0, 2 + 2 * night));
     }
@@ -192,13 +231,17 @@ class AvailableITCase {
   @Test
   void aSourceWithoutAKnownEndIsRefusedByName() {
     rig.define(out.sink().build(), new Feed()::in);
-    assertRefused(rig.pipeline::runAvailable).hasMessageContaining("cannot tell where source 'feed' of flow 'rows' ends");
+    assertRefused(rig.pipeline::runAvailable)
+        .hasMessageContaining("cannot tell where source 'feed' of flow 'rows' ends");
   }
 
   @Test
   void aListingErrorFailsTheRun() {
-    assertRefused(from(rig.fileSource().monitorContinuously(Duration.ofDays(1)).build())::runAvailable).hasMessageContainingAll("Cannot list the files", rig.path("in"));
-    assertRefused(from(kafka("absent").build())::runAvailable).hasMessageContaining("Cannot list the partitions");
+    assertRefused(
+            from(rig.fileSource().monitorContinuously(Duration.ofDays(1)).build())::runAvailable)
+        .hasMessageContainingAll("Cannot list the files", rig.path("in"));
+    assertRefused(from(kafka("absent").build())::runAvailable)
+        .hasMessageContaining("Cannot list the partitions");
   }
 
   @Test
@@ -207,27 +250,56 @@ class AvailableITCase {
     from(rig.fileSource().build()).run();
     String refusal = "Flow 'rows' read its input to the end in an earlier run";
     assertRefused(from(rig.fileSource().build())::runAvailable).hasMessageContaining(refusal);
-    assertRefused(from(rig.fileSource().monitorContinuously(Duration.ofDays(1)).build())::run).hasMessageContaining(refusal);
+    assertRefused(from(rig.fileSource().monitorContinuously(Duration.ofDays(1)).build())::run)
+        .hasMessageContaining(refusal);
     rig.define(out.sink().build(), new Feed()::in);
     assertRefused(rig.pipeline::run).hasMessageContaining(refusal);
   }
 
   @Test
-  void norDoesOneWhoseTableGetsANewFlow() throws Exception {
-    Function<Integer, Pipeline> program = flows -> {
-      Pipeline pipeline = rig.defineWithTables();
-      pipeline.streamingTable("bronze");
-      for (int flow = 0; flow < flows; flow++) {
-        pipeline.appendFlow("load" + flow, "bronze", rig.env.fromSequence(flow, flow));
-      }
-      pipeline.streamingTable("silver");
-      pipeline.appendFlow("copy", "silver", pipeline.readStream("bronze", Long.class));
-      pipeline.materializedView("gold", "SELECT COUNT(*) AS n FROM bronze");
-      return pipeline;
-    };
+  void aBoundedFileSourceThatRunHasBegunIsRefused() throws Exception {
+    rig.addFile(0, 10);
+    rig.parallelism = 1;
+    Shared<AtomicBoolean> isSlow = Shared.of(new AtomicBoolean(true));
+    Supplier<Pipeline> program =
+        () -> {
+          rig.define(
+              out.sink().build(),
+              _ ->
+                  rig.numbersFrom(rig.fileSource().build())
+                      .filter(_ -> {
+                        Thread.sleep(isSlow.get().get() ? 20 : 0);
+                        return true;
+                      }));
+          return rig.pipeline;
+        };
+    rig.addFile(10, 100_000);
+    program.get();
+    rig.start();
+    rig.checkpoint();
+    rig.run.close();
+    isSlow.get().set(false);
+    assertRefused(program.get()::runAvailable).hasMessageContaining("Let run() finish it");
+  }
+
+  @Test
+  void aFlowThatHasFinishedIsNotLeftBehindWhenItsTableGetsANewFlow() throws Exception {
+    Function<Integer, Pipeline> program =
+        flows -> {
+          Pipeline pipeline = rig.defineWithTables();
+          pipeline.streamingTable("bronze");
+          for (int flow = 0; flow < flows; flow++) {
+            pipeline.appendFlow("load" + flow, "bronze", rig.env.fromSequence(flow, flow));
+          }
+          pipeline.streamingTable("silver");
+          pipeline.appendFlow("copy", "silver", pipeline.readStream("bronze", Long.class));
+          pipeline.materializedView("gold", "SELECT COUNT(*) AS n FROM bronze");
+          return pipeline;
+        };
     rig.checkpointEvery(200);
     program.apply(1).run();
-    assertRefused(program.apply(2)::run).hasMessageContainingAll("Flow 'copy'", "table 'bronze' is to get more rows");
+    assertRefused(program.apply(2)::run)
+        .hasMessageContainingAll("Flow 'copy'", "table 'bronze' is to get more rows");
     program.apply(2).fullRefresh("silver").run();
     assertThat(rig.table("silver").numbers()).isEqualTo(numbers(2));
     assertThat(rig.table("gold").lines()).containsExactly("[2]");

@@ -1,6 +1,4 @@
 package dev.flinkpipelines.e2e;
-import org.apache.flink.connector.file.src.FileSource;
-import org.apache.flink.connector.file.src.reader.TextLineInputFormat;
 
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -36,6 +34,8 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.connector.file.src.FileSource;
+import org.apache.flink.connector.file.src.reader.TextLineInputFormat;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.minicluster.MiniCluster;
@@ -168,12 +168,16 @@ final class Rig implements AfterEachCallback {
 
   /** Writes a new file of the numbers in a range into the folder {@code in}. */
   void addFile(long from, long to) throws IOException {
-    Path staged = Files.write(folder.resolve("staged"), LongStream.range(from, to).mapToObj(Long::toString).toList());
-    Files.move(staged, Files.createDirectories(folder.resolve("in")).resolve(UUID.randomUUID() + ".txt"));
+    Path staged =
+        Files.write(
+            folder.resolve("staged"), LongStream.range(from, to).mapToObj(Long::toString).toList());
+    Files.move(
+        staged, Files.createDirectories(folder.resolve("in")).resolve(UUID.randomUUID() + ".txt"));
   }
 
   FileSource.FileSourceBuilder<String> fileSource() {
-    return FileSource.forRecordStreamFormat(new TextLineInputFormat(), new org.apache.flink.core.fs.Path(path("in")));
+    return FileSource.forRecordStreamFormat(
+        new TextLineInputFormat(), new org.apache.flink.core.fs.Path(path("in")));
   }
 
   /** Returns the numbers that a source gives as text. */

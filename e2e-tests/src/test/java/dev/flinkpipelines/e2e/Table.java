@@ -46,7 +46,9 @@ record Table(String path) {
 
   /** Returns how often a full refresh has emptied it. */
   long resets() throws IOException {
-    return actions("commitInfo").stream().filter(commit -> commit.path("operation").asText().equals("REPLACE TABLE")).count();
+    return actions("commitInfo").stream()
+        .filter(commit -> commit.path("operation").asText().equals("REPLACE TABLE"))
+        .count();
   }
 
   /** Returns the column {@code value}, sorted. */

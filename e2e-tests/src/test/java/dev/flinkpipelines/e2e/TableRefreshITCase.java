@@ -1,18 +1,19 @@
 package dev.flinkpipelines.e2e;
-import java.util.function.Supplier;
-import dev.flinkpipelines.delta.DeltaSource;
+
+import static dev.flinkpipelines.e2e.Rig.assertRefused;
+import static dev.flinkpipelines.e2e.Rig.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.extension.RegisterExtension;
+
+import dev.flinkpipelines.Flow;
+import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.delta.DeltaSource;
 import java.io.IOException;
 import java.util.List;
-import dev.flinkpipelines.Pipeline;
 import java.util.Map;
-import dev.flinkpipelines.Flow;
-
-import static dev.flinkpipelines.e2e.Rig.numbers;
-import static dev.flinkpipelines.e2e.Rig.assertRefused;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What a full refresh empties, what it leaves alone, and what it refuses. */
 class TableRefreshITCase {
@@ -28,7 +29,8 @@ class TableRefreshITCase {
     Pipeline pipeline = rig.defineWithTables();
     pipeline.streamingTable("bronze", bronze);
     pipeline.appendFlow("ingest", "bronze", rig.numbersFrom(rig.fileSource().build()));
-    pipeline.streamingTable("silver", clean.contains("part") ? Map.of("partitionBy", "part") : Map.of());
+    pipeline.streamingTable(
+        "silver", clean.contains("part") ? Map.of("partitionBy", "part") : Map.of());
     pipeline.appendFlow("clean", "silver", clean + " FROM bronze");
     pipeline.materializedView("gold", "SELECT COUNT(*) AS n FROM silver");
     pipeline.createSink("alerts", alerts.sink().build());
@@ -41,7 +43,8 @@ class TableRefreshITCase {
   }
 
   private List<Long> resets() throws IOException {
-    return List.of(rig.table("bronze").resets(), rig.table("silver").resets(), rig.table("gold").resets());
+    return List.of(
+        rig.table("bronze").resets(), rig.table("silver").resets(), rig.table("gold").resets());
   }
 
   @BeforeEach
@@ -55,21 +58,25 @@ class TableRefreshITCase {
     Table silver = rig.table("silver");
     long before = silver.version();
     rig.addFile(10, 12);
-    String changed = "SELECT CAST(`value` AS STRING) AS `value`, MOD(`value`, 2) AS part, 1 AS `a b`";
+    String changed =
+        "SELECT CAST(`value` AS STRING) AS `value`, MOD(`value`, 2) AS part, 1 AS `a b`";
     medallion(changed, "bronze", Map.of()).fullRefresh("silver").runAvailable();
 
     assertThat(resets()).containsExactly(0L, 1L, 1L);
     assertThat(silver.lines()).hasSize(12).contains("[11, 1, 1]");
     assertThat(rig.table("gold").lines()).containsExactly("[12]");
     assertThat(alerts.numbers()).isEqualTo(numbers(12));
-    assertThat(silver.actions("metaData").stream().map(metadata -> metadata.get("id")).distinct()).hasSize(1);
-    assertThat(rig.read(DeltaSource.of(silver.options("versionAsOf=" + before), Plain.class))).hasSize(10);
+    assertThat(silver.actions("metaData").stream().map(metadata -> metadata.get("id")).distinct())
+        .hasSize(1);
+    assertThat(rig.read(DeltaSource.of(silver.options("versionAsOf=" + before), Plain.class)))
+        .hasSize(10);
   }
 
   @Test
   void aSinkDownstreamIsNamedOrGoesOnFromAfterTheRebuild() throws Exception {
     medallion("silver").runAvailable();
-    assertRefused(medallion("silver").fullRefresh("bronze")::runAvailable).hasMessageContaining("flow 'alert' would write its rows to 'alerts' again");
+    assertRefused(medallion("silver").fullRefresh("bronze")::runAvailable)
+        .hasMessageContaining("flow 'alert' would write its rows to 'alerts' again");
 
     medallion("silver").fullRefresh("bronze");
     alert.startFromNow();
@@ -88,9 +95,11 @@ class TableRefreshITCase {
   void aTableThatForbidsItIsNeverEmptied() throws Exception {
     Map<String, String> kept = Map.of("pipelines.reset.allowed", "FALSE");
     medallion("SELECT *", "bronze", kept).runAvailable();
-    assertRefused(medallion("SELECT *", "bronze", kept).fullRefresh("ingest")::validate).hasMessageContaining("Cannot refresh table 'bronze'");
+    assertRefused(medallion("SELECT *", "bronze", kept).fullRefresh("ingest")::validate)
+        .hasMessageContaining("Cannot refresh table 'bronze'");
     // The table itself says so too, and the tables downstream of it are left whole.
-    assertRefused(medallion("bronze").fullRefreshAll()::runAvailable).hasMessageContaining("pipelines.reset.allowed=false");
+    assertRefused(medallion("bronze").fullRefreshAll()::runAvailable)
+        .hasMessageContaining("pipelines.reset.allowed=false");
     assertThat(resets()).containsOnly(0L);
 
     medallion("SELECT *", "bronze", kept).fullRefreshAll().runAvailable();
@@ -102,16 +111,19 @@ class TableRefreshITCase {
   void rowsThatAreNotThePipelinesOwnAreNeverRemoved() throws Exception {
     rig.write(rig.table("bronze").sink().build(), env -> env.fromSequence(10, 11));
     medallion("bronze").runAvailable();
-    assertRefused(medallion("bronze").fullRefreshAll()::runAvailable).hasMessageContaining("table 'bronze' holds rows and was not created by this pipeline");
+    assertRefused(medallion("bronze").fullRefreshAll()::runAvailable)
+        .hasMessageContaining("table 'bronze' holds rows and was not created by this pipeline");
     assertThat(rig.table("silver").numbers()).isEqualTo(numbers(12));
 
     rig.define();
-    Pipeline other = Pipeline.create("other", rig.env).storage(rig.path("other")).tables(rig.path("tables"));
+    Pipeline other =
+        Pipeline.create("other", rig.env).storage(rig.path("other")).tables(rig.path("tables"));
     other.streamingTable("silver");
     other.appendFlow("once", "silver", rig.env.fromSequence(0, 1));
     assertRefused(other.fullRefreshAll()::run).hasMessageContaining("belongs to pipeline 'test'");
 
-    assertRefused(medallion("bronze").storage(rig.path("lost"))::runAvailable).hasMessageContaining("would get them again");
+    assertRefused(medallion("bronze").storage(rig.path("lost"))::runAvailable)
+        .hasMessageContaining("would get them again");
     assertThat(resets()).containsOnly(0L);
     assertThat(rig.table("bronze").numbers()).isEqualTo(numbers(12));
   }
@@ -163,16 +175,20 @@ class TableRefreshITCase {
 
   @Test
   void aTableIsRefreshedWithAllItsFlowsAndItsQuarantine() throws Exception {
-    Supplier<Pipeline> program = () -> {
-      Pipeline pipeline = rig.defineWithTables();
-      pipeline.streamingTable("bronze");
-      pipeline.streamingTable("odd");
-      pipeline.appendFlow("ingest", "bronze", rig.numbersFrom(rig.fileSource().build())).expectOrQuarantine("even", value -> value % 2 == 0, "odd");
-      pipeline.appendFlow("backfill", "bronze", rig.env.fromSequence(-1, -1));
-      return pipeline;
-    };
+    Supplier<Pipeline> program =
+        () -> {
+          Pipeline pipeline = rig.defineWithTables();
+          pipeline.streamingTable("bronze");
+          pipeline.streamingTable("odd");
+          pipeline
+              .appendFlow("ingest", "bronze", rig.numbersFrom(rig.fileSource().build()))
+              .expectOrQuarantine("even", value -> value % 2 == 0, "odd");
+          pipeline.appendFlow("backfill", "bronze", rig.env.fromSequence(-1, -1));
+          return pipeline;
+        };
     program.get().runAvailable();
-    assertRefused(program.get().fullRefresh("ingest")::validate).hasMessageContaining("also holds the rows of 'backfill'");
+    assertRefused(program.get().fullRefresh("ingest")::validate)
+        .hasMessageContaining("also holds the rows of 'backfill'");
     program.get().fullRefresh("bronze").runAvailable();
     assertThat(rig.table("bronze").numbers()).containsExactly(-1L, 0L, 2L, 4L, 6L, 8L);
     assertThat(rig.table("odd").rows()).hasSize(5);

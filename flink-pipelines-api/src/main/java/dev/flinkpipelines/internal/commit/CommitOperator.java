@@ -1,11 +1,12 @@
 package dev.flinkpipelines.internal.commit;
+
 import static java.util.Objects.requireNonNull;
-import dev.flinkpipelines.internal.flow.TableClaim;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Barrier;
 import dev.flinkpipelines.internal.flink.TaskOperator;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.internal.runtime.BackgroundWork;
 import dev.flinkpipelines.internal.runtime.EndOfInput;
 import dev.flinkpipelines.internal.runtime.Workers;
@@ -52,7 +53,7 @@ final class CommitOperator<M> extends TaskOperator<Void>
   private transient EndOfInput end;
   private transient BacklogGauge<M> backlog;
   private transient CommitProgress progress;
-private transient long reported;
+  private transient long reported;
 
   CommitOperator(FlowContext<?> flow, CommitProtocol<M> protocol, String freshWriterId) {
     this.flow = flow;

@@ -1,5 +1,4 @@
 package dev.flinkpipelines.internal.flink;
-import org.apache.flink.types.Row;
 
 import dev.flinkpipelines.failure.PipelineException;
 import java.util.Optional;
@@ -22,6 +21,7 @@ import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,10 +32,14 @@ public final class Tables {
 
   /** A stream that a query reads. */
   public record Input(DataStream<RowData> rows, boolean isChangelog) {
-    /** The call for changelogs is declared for {@link Row}s, and converts any type that has a kind. */
+    /**
+     * The call for changelogs is declared for {@link Row}s, and converts any type that has a kind.
+     */
     @SuppressWarnings("unchecked")
     private Table in(StreamTableEnvironment tables) {
-      return isChangelog ? tables.fromChangelogStream((DataStream<Row>) (DataStream<?>) rows) : tables.fromDataStream(rows);
+      return isChangelog
+          ? tables.fromChangelogStream((DataStream<Row>) (DataStream<?>) rows)
+          : tables.fromDataStream(rows);
     }
   }
 
@@ -59,7 +63,8 @@ public final class Tables {
    *
    * @param streams is asked for each table that the query reads, by the name as it is spelled there
    */
-  public static Table parse(StreamExecutionEnvironment env, String sql, Function<String, Input> streams) {
+  public static Table parse(
+      StreamExecutionEnvironment env, String sql, Function<String, Input> streams) {
     var tables = StreamTableEnvironment.create(env);
     var catalog = new AskedNames();
     tables.registerCatalog(catalog.getName(), catalog);

@@ -23,7 +23,8 @@ public record FlowIdentity(
     String uidPrefix,
     String sinkUidPrefix,
     @Nullable RunStorage storage,
-    @Nullable Long rewoundTo, @Nullable TableClaim table)
+    @Nullable Long rewoundTo,
+    @Nullable TableClaim table)
     implements Serializable {
   /** Call it before first touching a target that two copies of a pipeline must not share. */
   public void claim() throws IOException {
@@ -48,7 +49,7 @@ public record FlowIdentity(
     return BoundFlow.of(flow).identity();
   }
 
-/** Returns whether the flow keeps a materialized view. */
+  /** Returns whether the flow keeps a materialized view. */
   public boolean keepsView() {
     return table != null && table.isView();
   }

@@ -1,13 +1,14 @@
 package dev.flinkpipelines.internal.flow;
-import dev.flinkpipelines.spi.SinkOptions;
-import java.util.Map;
-import dev.flinkpipelines.internal.storage.TableHistory;
-import org.apache.flink.table.types.logical.RowType;
-import java.io.Serializable;
 
+import dev.flinkpipelines.internal.storage.TableHistory;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.io.Serializable;
+import java.util.Map;
+import org.apache.flink.table.types.logical.RowType;
 
 /**
- * What a run asks of one of the pipeline's tables. Its writers make it so, and its readers wait for that.
+ * What a run asks of one of the pipeline's tables. Its writers make it so, and its readers wait for
+ * that.
  *
  * @param columns those of all flows into the table
  * @param generation what to note in storage if the run begins one

@@ -1,7 +1,7 @@
 package dev.flinkpipelines.internal.model;
-import java.util.Map;
 
 import dev.flinkpipelines.spi.SinkSpec;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.flink.streaming.api.datastream.DataStream;
 

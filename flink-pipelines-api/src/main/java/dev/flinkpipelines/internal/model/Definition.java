@@ -20,12 +20,12 @@ public final class Definition {
   private final Formats formats = new Formats();
   private final List<Dataset.Sink> sinks = new ArrayList<>();
   private final List<Dataset.View> views = new ArrayList<>();
-private final List<Dataset.Table> tables = new ArrayList<>();
+  private final List<Dataset.Table> tables = new ArrayList<>();
   private final List<FlowDefinition<?>> flows = new ArrayList<>();
   private final Set<String> refreshed = new TreeSet<>();
   private final Set<String> removed = new TreeSet<>();
   private @Nullable String storage;
-private @Nullable String tablesHome;
+  private @Nullable String tablesHome;
   private boolean closed;
 
   public Definition(String name, StreamExecutionEnvironment env) {

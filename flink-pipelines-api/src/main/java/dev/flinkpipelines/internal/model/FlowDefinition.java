@@ -70,9 +70,13 @@ public final class FlowDefinition<T> implements Node {
     return view().map(ViewShape::updates).orElse(updates);
   }
 
-  /** Returns the shape of the materialized view that this flow keeps, once its query is resolved. */
+  /**
+   * Returns the shape of the materialized view that this flow keeps, once its query is resolved.
+   */
   public Optional<ViewShape> view() {
-    return input instanceof FlowInput.Rows<T> rows && rows.query() instanceof ViewShape shape ? Optional.of(shape) : Optional.empty();
+    return input instanceof FlowInput.Rows<T> rows && rows.query() instanceof ViewShape shape
+        ? Optional.of(shape)
+        : Optional.empty();
   }
 
   public List<Expectation<T>> expectations() {

@@ -73,7 +73,8 @@ public final class Formats implements Serializable {
 
   /** Checks a sink's options, on top of the defaults for its format. */
   public SinkOptions parse(SinkSpec sink, Consumer<String> problems) {
-    return SinkOptions.parse(sink.format(), withDefaults(sink.format().name(), sink.options()), problems);
+    return SinkOptions.parse(
+        sink.format(), withDefaults(sink.format().name(), sink.options()), problems);
   }
 
   /** Returns options together with those of a format's defaults that they do not replace. */

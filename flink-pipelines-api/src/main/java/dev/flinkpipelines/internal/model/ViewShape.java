@@ -1,6 +1,6 @@
 package dev.flinkpipelines.internal.model;
-import java.util.List;
 
+import java.util.List;
 
 /**
  * What a materialized view's query says about its table.

@@ -77,7 +77,10 @@ public final class FlowRecorder implements AutoCloseable {
 
   private void record(long checkpoint, long rows, boolean first, boolean ended) throws IOException {
     if (storage != null && ended && housekeeping.isEndless()) {
-      storage.pipeline().unexpectedEnds(identity.id()).mark(Integer.toString(identity.generation()));
+      storage
+          .pipeline()
+          .unexpectedEnds(identity.id())
+          .mark(Integer.toString(identity.generation()));
     }
     if (progress != null && rows > 0) {
       progress.committed(checkpoint, rows);

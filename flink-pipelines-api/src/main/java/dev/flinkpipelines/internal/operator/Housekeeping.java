@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param refreshId the refresh request that this run applies to it
  * @param isEndless whether one of its sources claims to have no end
  */
-public record Housekeeping(boolean prunes, Set<String> removed, @Nullable String refreshId, boolean isEndless)
+public record Housekeeping(
+    boolean prunes, Set<String> removed, @Nullable String refreshId, boolean isEndless)
     implements Serializable {
   public static final Housekeeping NONE = new Housekeeping(false, Set.of(), null, false);
 }

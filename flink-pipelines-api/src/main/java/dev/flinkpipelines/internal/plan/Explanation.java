@@ -1,30 +1,33 @@
 package dev.flinkpipelines.internal.plan;
-import dev.flinkpipelines.internal.source.TableRead;
-import org.apache.flink.api.dag.Transformation;
-import java.util.Optional;
-import dev.flinkpipelines.internal.model.Definition;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.Scope;
+import dev.flinkpipelines.internal.source.TableRead;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.flink.api.dag.Transformation;
 
-/** Draws a pipeline's sources, views, flows, tables and sinks. It shows option keys but never values. */
+/**
+ * Draws a pipeline's sources, views, flows, tables and sinks. It shows option keys but never
+ * values.
+ */
 public final class Explanation {
   private record Edge(String from, String to) {}
 
   private final Definition definition;
-private final String name;
+  private final String name;
   private final List<Edge> edges = new ArrayList<>();
 
   public Explanation(Graph graph) {
- definition = graph.definition();
+    definition = graph.definition();
     name = graph.definition().name();
     graph
         .definition()
@@ -36,13 +39,23 @@ private final String name;
       flow.quarantines()
           .forEach(quarantine ->
               edges.add(new Edge("flow " + flow.name(), "flow " + quarantine.name())));
-      edges.add(new Edge("flow " + flow.name(), table(sink.name()).orElseGet(() -> "sink " + sink.name() + ": " + sink.format().name() + " " + sink.options())));
+      edges.add(
+          new Edge(
+              "flow " + flow.name(),
+              table(sink.name())
+                  .orElseGet(() ->
+                      "sink " + sink.name() + ": " + sink.format().name() + " " + sink.options())));
     }
   }
 
   private void addInputs(Topology topology, Scope scope, String label) {
     for (Transformation<?> source : topology.sources(scope)) {
-      edges.add(new Edge(TableRead.of(source).flatMap(read -> table(read.table())).orElse("source " + source.getName() + " of " + scope.id()), label));
+      edges.add(
+          new Edge(
+              TableRead.of(source)
+                  .flatMap(read -> table(read.table()))
+                  .orElse("source " + source.getName() + " of " + scope.id()),
+              label));
     }
     topology
         .viewsReadDirectly(scope)
@@ -50,7 +63,9 @@ private final String name;
   }
 
   private Optional<String> table(String target) {
-    return definition.table(target).map(table -> (table.isView() ? "materialized view " : "table ") + target);
+    return definition
+        .table(target)
+        .map(table -> (table.isView() ? "materialized view " : "table ") + target);
   }
 
   public String text() {

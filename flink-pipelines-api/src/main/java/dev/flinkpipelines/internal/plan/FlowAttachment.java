@@ -1,5 +1,4 @@
 package dev.flinkpipelines.internal.plan;
-import dev.flinkpipelines.internal.model.ViewShape;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.change.NetChanges;
@@ -12,6 +11,7 @@ import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.QueryKeys;
+import dev.flinkpipelines.internal.model.ViewShape;
 import dev.flinkpipelines.internal.operator.ExpectationOperator;
 import dev.flinkpipelines.internal.operator.FlowGate;
 import dev.flinkpipelines.internal.operator.Housekeeping;

@@ -1,5 +1,4 @@
 package dev.flinkpipelines.internal.plan;
-import org.apache.flink.configuration.CheckpointingOptions;
 
 import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.flow.BoundFlow;
@@ -20,6 +19,7 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ExecutionOptions;
@@ -42,7 +42,7 @@ public final class GraphCompiler {
   private GraphCompiler() {}
 
   /** Returns the uids of the sources whose ends the job must be stopped at, if it is triggered. */
-public static Set<String> compile(Graph graph, RunPlan plan) {
+  public static Set<String> compile(Graph graph, RunPlan plan) {
     StreamExecutionEnvironment env = graph.definition().env();
     COMPILED.add(env);
     // A managed service may forbid a program to set any key, so none is set without need.
@@ -62,7 +62,8 @@ public static Set<String> compile(Graph graph, RunPlan plan) {
       settings.set(
           RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS, LOCAL_RESTARTS);
     }
-    if (plan.sources().isTriggered() && env.getConfiguration().get(CheckpointingOptions.ENABLE_UNALIGNED)) {
+    if (plan.sources().isTriggered()
+        && env.getConfiguration().get(CheckpointingOptions.ENABLE_UNALIGNED)) {
       // A flow has caught up when a barrier from after its sources' last rows has reached its sink.
       settings.set(CheckpointingOptions.ENABLE_UNALIGNED, false);
     }
@@ -81,8 +82,11 @@ public static Set<String> compile(Graph graph, RunPlan plan) {
     for (FlowDefinition<?> flow : graph.flows()) {
       if (!plan.finished().contains(flow.scope()) && !flow.isQuarantine()) {
         attach(graph, plan, flow, first);
-        first = false; } }
- return new SourceBinder(graph, plan).bind(); }
+        first = false;
+      }
+    }
+    return new SourceBinder(graph, plan).bind();
+  }
 
   private static <T> void attach(
       Graph graph, RunPlan plan, FlowDefinition<T> flow, boolean prunes) {
@@ -103,7 +107,8 @@ public static Set<String> compile(Graph graph, RunPlan plan) {
                 Uid.prefix(scope, generation, flow.target()),
                 Uid.sinkPrefix(scope, flow.target(), plan.sinkGeneration(scope)),
                 plan.storage(),
-                plan.rewoundTo().get(scope), new SourceBinder(graph, plan).claim(flow.target())));
+                plan.rewoundTo().get(scope),
+                new SourceBinder(graph, plan).claim(flow.target())));
     String refreshId = plan.refreshedById().contains(scope) ? plan.refreshId() : null;
     var attachment =
         new FlowAttachment<>(context, input.stream(), Uid.prefix(scope, generation), input.query());
@@ -114,7 +119,11 @@ public static Set<String> compile(Graph graph, RunPlan plan) {
     Transformation<?> last =
         attachment.attach(
             flow.parallelism(),
-            new Housekeeping(prunes, Set.copyOf(graph.definition().removed()), refreshId, graph.topology().sourcesFeeding(scope).stream().anyMatch(plan.sources()::goesOn)));
+            new Housekeeping(
+                prunes,
+                Set.copyOf(graph.definition().removed()),
+                refreshId,
+                graph.topology().sourcesFeeding(scope).stream().anyMatch(plan.sources()::goesOn)));
     for (FlowDefinition<QuarantinedRow> quarantine : flow.quarantines()) {
       List<DataStream<QuarantinedRow>> parts = new ArrayList<>();
       expectations.forEach(operator ->

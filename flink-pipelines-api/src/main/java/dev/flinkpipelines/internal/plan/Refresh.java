@@ -1,7 +1,7 @@
 package dev.flinkpipelines.internal.plan;
+
 import dev.flinkpipelines.internal.model.Scope;
 import java.util.Set;
-
 
 /**
  * All that a full refresh of some names comes to.

@@ -1,21 +1,12 @@
 package dev.flinkpipelines.internal.plan;
-import java.util.stream.Stream;
-
-import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpipelines.internal.model.Definition;
-import dev.flinkpipelines.internal.model.FlowDefinition;
-import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.wording.Names;
 import java.util.Arrays;
-import java.util.Collection;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.ReadableConfig;
@@ -26,12 +17,14 @@ import org.apache.flink.configuration.ReadableConfig;
  * @param fromCode refreshed by every run of this program
  * @param fromSettings refreshed once for the {@code id}
  */
-public record RefreshRequest(List<String> fromCode, List<String> fromSettings, Optional<String> id) {
+public record RefreshRequest(
+    List<String> fromCode, List<String> fromSettings, Optional<String> id) {
   static final ConfigOption<String> NAMES =
       ConfigOptions.key("flink-pipelines.full-refresh.names")
           .stringType()
           .noDefaultValue()
-          .withDescription("The tables, flows and views to refresh, separated by commas, or * for all.");
+          .withDescription(
+              "The tables, flows and views to refresh, separated by commas, or * for all.");
   static final ConfigOption<String> ID =
       ConfigOptions.key("flink-pipelines.full-refresh.id")
           .stringType()
@@ -61,7 +54,13 @@ public record RefreshRequest(List<String> fromCode, List<String> fromSettings, O
         .filter(key -> key.startsWith("flink-pipelines.") && !known.contains(key))
         .forEach(
             key -> problems.accept("Unknown setting '" + key + "'." + Names.suggest(key, known)));
-    var _ = RefreshPlanner.plan(definition, topology, Stream.concat(definition.refreshed().stream(), names.stream()).toList(), _ -> false, problems);
+    var _ =
+        RefreshPlanner.plan(
+            definition,
+            topology,
+            Stream.concat(definition.refreshed().stream(), names.stream()).toList(),
+            _ -> false,
+            problems);
     return new RefreshRequest(List.copyOf(definition.refreshed()), names, id);
   }
 }

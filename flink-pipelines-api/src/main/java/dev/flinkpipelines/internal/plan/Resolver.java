@@ -1,6 +1,4 @@
 package dev.flinkpipelines.internal.plan;
-import java.util.stream.Stream;
-import org.apache.flink.table.types.logical.RowType;
 
 import static java.util.stream.Collectors.joining;
 
@@ -19,6 +17,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.RowType;
 
 /** Turns each query that is text into a stream, after the flows into the datasets that it reads. */
 public final class Resolver {
@@ -34,7 +34,8 @@ public final class Resolver {
     definition.tables().forEach(table -> datasets.put(table.name(), table));
     for (FlowDefinition<?> flow : definition.flows()) {
       for (FlowDefinition<?> writer : flow.family()) {
-        Optional.ofNullable(datasets.get(writer.target())).ifPresent(target -> graph.addEdge(flow, target));
+        Optional.ofNullable(datasets.get(writer.target()))
+            .ifPresent(target -> graph.addEdge(flow, target));
       }
     }
     // A sink may have the name of a view, and a query can mean only the view.
@@ -63,7 +64,9 @@ public final class Resolver {
     if (!resolver.problems.isEmpty()) {
       throw new PipelineException(resolver.problems, null);
     } else if (definition.table(table).isEmpty() || !shapes.isResolved(table)) {
-      throw new PipelineException("Cannot read table '%s' as rows: their columns must be known at once, so declare the table and the flows into it first.".formatted(table));
+      throw new PipelineException(
+          "Cannot read table '%s' as rows: their columns must be known at once, so declare the table and the flows into it first."
+              .formatted(table));
     }
     return shapes.columns(table);
   }
@@ -88,7 +91,14 @@ public final class Resolver {
     Dataset dataset = datasets.get(name);
     if (dataset == null) {
       throw new PipelineException(
-          "its query reads '%s', but there is no such view or table.%s".formatted(name, Names.suggest(name, Stream.concat(definition.views().stream(), definition.tables().stream()).map(Dataset::name).toList())));
+          "its query reads '%s', but there is no such view or table.%s"
+              .formatted(
+                  name,
+                  Names.suggest(
+                      name,
+                      Stream.concat(definition.views().stream(), definition.tables().stream())
+                          .map(Dataset::name)
+                          .toList())));
     }
     graph.addEdge(dataset, reader);
     for (Node writer : graph.predecessors(dataset)) {
@@ -106,7 +116,11 @@ public final class Resolver {
     return switch (dataset) {
       case Dataset.View view -> view;
       case Dataset.Table table when new TableShapes(definition).isResolved(table.name()) -> table;
-      case Dataset.Table table -> throw new PipelineException("its query reads " + table.label() + ", which has no sound flow to take its columns from.");
+      case Dataset.Table table ->
+          throw new PipelineException(
+              "its query reads "
+                  + table.label()
+                  + ", which has no sound flow to take its columns from.");
       case Dataset.Sink sink ->
           throw new PipelineException(
               "its query reads "

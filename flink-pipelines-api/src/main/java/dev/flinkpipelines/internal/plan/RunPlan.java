@@ -20,7 +20,10 @@ public record RunPlan(
     Set<Scope> finished,
     Map<Scope, Long> rewoundTo,
     @Nullable String refreshId,
-    Set<Scope> refreshedById, Set<Scope> refreshed, TableStarts tables, SourcePlan sources) {
+    Set<Scope> refreshedById,
+    Set<Scope> refreshed,
+    TableStarts tables,
+    SourcePlan sources) {
   public int generation(Scope scope) {
     return generations.getOrDefault(scope, 0);
   }

@@ -1,27 +1,28 @@
 package dev.flinkpipelines.internal.plan;
-import dev.flinkpipelines.internal.source.TableFormat;
-import dev.flinkpipelines.internal.source.TableFeed;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.flinkpipelines.internal.flink.Sources;
+import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.internal.model.FlowDefinition;
-import org.apache.flink.configuration.PipelineOptions;
-import java.util.stream.Stream;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import dev.flinkpipelines.internal.source.SourceAdapter;
+import dev.flinkpipelines.internal.source.TableFeed;
+import dev.flinkpipelines.internal.source.TableFormat;
+import dev.flinkpipelines.internal.source.TableRead;
 import dev.flinkpipelines.internal.trigger.Watch;
 import dev.flinkpipelines.internal.trigger.WatchedSource;
-import dev.flinkpipelines.internal.source.SourceAdapter;
-import dev.flinkpipelines.internal.flink.Sources;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import static java.util.Objects.requireNonNull;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.api.connector.source.Source;
-import dev.flinkpipelines.internal.source.TableRead;
 import java.time.Duration;
-import org.apache.flink.api.dag.Transformation;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import dev.flinkpipelines.internal.flow.TableClaim;
-
+import java.util.stream.Stream;
+import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SupportsSplitReassignmentOnRecovery;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.jspecify.annotations.Nullable;
 
 /** Puts in each source's place the one that this run needs. Their uids must have been assigned. */
 final class SourceBinder {
@@ -39,7 +40,12 @@ final class SourceBinder {
 
   /** Returns what the run asks of a flow's target, or null if that is a sink. */
   @Nullable TableClaim claim(String target) {
-    return graph.definition().table(target).map(table -> plan.tables().claim(graph, table, requireNonNull(plan.storage()).run(), isTriggered)).orElse(null);
+    return graph
+        .definition()
+        .table(target)
+        .map(table ->
+            plan.tables().claim(graph, table, requireNonNull(plan.storage()).run(), isTriggered))
+        .orElse(null);
   }
 
   /** Replaces the sources. Returns the uids of those that the run's stop must wait for. */
@@ -62,8 +68,19 @@ final class SourceBinder {
         step.setName(step.getName() + (Sources.isBounded(step) ? SourcePlan.HELD : ""));
       }
       if (source != null) {
-        boolean isWatched = isHeld || (finite.contains(step.getUid()) && (isTriggered || readsTables) && !(source instanceof SupportsSplitReassignmentOnRecovery));
-        bound.put(step, isWatched ? new WatchedSource<>(source, new Watch(step.getUid(), isTriggered ? plan.storage() : null, isHeld, finite, delay)) : source);
+        boolean isWatched =
+            isHeld
+                || (finite.contains(step.getUid())
+                    && (isTriggered || readsTables)
+                    && !(source instanceof SupportsSplitReassignmentOnRecovery));
+        bound.put(
+            step,
+            isWatched
+                ? new WatchedSource<>(
+                    source,
+                    new Watch(
+                        step.getUid(), isTriggered ? plan.storage() : null, isHeld, finite, delay))
+                : source);
       }
     }
     bound.forEach(Sources::replace);
@@ -72,29 +89,48 @@ final class SourceBinder {
 
   private Duration watermarkDelay(List<Transformation<?>> all) {
     StreamExecutionEnvironment env = graph.definition().env();
-    return Stream.concat(all.stream(), env.getTransformations().stream()).anyMatch(Sources::makesWatermarks)
+    return Stream.concat(all.stream(), env.getTransformations().stream())
+            .anyMatch(Sources::makesWatermarks)
         ? env.getConfiguration().get(PipelineOptions.AUTO_WATERMARK_INTERVAL).multipliedBy(2)
         : Duration.ZERO;
   }
 
   private Source<?, ?, ?> read(Transformation<?> step, TableRead<?> read) {
     Topology topology = graph.topology();
-    List<FlowDefinition<?>> readers = graph.flows().stream().filter(flow -> !flow.isQuarantine() && topology.sourcesFeeding(flow.scope()).contains(step)).toList();
-    List<TableFeed.Writer> writers = graph.definition().writers(read.table()).stream()
-        .filter(flow -> !plan.finished().contains(flow.scope()))
-        .map(flow -> new TableFeed.Writer(flow.id(), plan.generation(flow.scope()), isTriggered ? sources.uids(topology.sourcesFeeding(flow.scope()), SourcePlan.Reach.HELD) : Set.of()))
-        .toList();
+    List<FlowDefinition<?>> readers =
+        graph.flows().stream()
+            .filter(flow ->
+                !flow.isQuarantine() && topology.sourcesFeeding(flow.scope()).contains(step))
+            .toList();
+    List<TableFeed.Writer> writers =
+        graph.definition().writers(read.table()).stream()
+            .filter(flow -> !plan.finished().contains(flow.scope()))
+            .map(flow ->
+                new TableFeed.Writer(
+                    flow.id(),
+                    plan.generation(flow.scope()),
+                    isTriggered
+                        ? sources.uids(topology.sourcesFeeding(flow.scope()), SourcePlan.Reach.HELD)
+                        : Set.of()))
+            .toList();
     var shapes = new TableShapes(graph.definition());
     Map<String, String> options = shapes.options(read.table());
     if (readers.stream().anyMatch(flow -> flow.view().isPresent())) {
       options.keySet().removeIf(key -> key.strip().equalsIgnoreCase(TableFormat.SKIP_CHANGES));
     }
-    return TableFormat.load().read(options, read.type(), new TableFeed(
-        requireNonNull(claim(read.table())),
-        requireNonNull(plan.storage()),
-        shapes.hasChanges(read.table()),
-        !readers.isEmpty() && readers.stream().allMatch(flow -> flow.startsFromNow() && !plan.refreshed().contains(flow.scope())),
-        sources.completes(read.table()),
-        writers));
+    return TableFormat.load()
+        .read(
+            options,
+            read.type(),
+            new TableFeed(
+                requireNonNull(claim(read.table())),
+                requireNonNull(plan.storage()),
+                shapes.hasChanges(read.table()),
+                !readers.isEmpty()
+                    && readers.stream()
+                        .allMatch(flow ->
+                            flow.startsFromNow() && !plan.refreshed().contains(flow.scope())),
+                sources.completes(read.table()),
+                writers));
   }
 }

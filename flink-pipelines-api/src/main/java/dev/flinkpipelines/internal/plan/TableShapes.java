@@ -1,27 +1,27 @@
 package dev.flinkpipelines.internal.plan;
-import java.util.stream.Stream;
-import dev.flinkpipelines.internal.row.ColumnTypes;
-import dev.flinkpipelines.spi.KeyColumns;
-import java.util.ArrayList;
-import dev.flinkpipelines.row.RowMapper;
-import dev.flinkpipelines.internal.model.FlowDefinition;
-import dev.flinkpipelines.internal.flow.TableClaim;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
-import java.util.Locale;
-import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.source.TableFormat;
-import dev.flinkpipelines.internal.model.Dataset;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.RowType;
-import dev.flinkpipelines.internal.model.ViewShape;
-import java.util.List;
-import dev.flinkpipelines.spi.SinkSpec;
-import java.util.Optional;
-import java.util.Map;
-import dev.flinkpipelines.internal.model.Definition;
 
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flow.TableClaim;
+import dev.flinkpipelines.internal.model.Dataset;
+import dev.flinkpipelines.internal.model.Definition;
+import dev.flinkpipelines.internal.model.FlowDefinition;
+import dev.flinkpipelines.internal.model.ViewShape;
+import dev.flinkpipelines.internal.row.ColumnTypes;
+import dev.flinkpipelines.internal.source.TableFormat;
+import dev.flinkpipelines.row.RowMapper;
+import dev.flinkpipelines.spi.KeyColumns;
+import dev.flinkpipelines.spi.SinkSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeMerging;
 
 /** What follows for the pipeline's tables from their declarations and from the flows into them. */
@@ -36,11 +36,16 @@ final class TableShapes {
 
   /** Returns a table's options: those that it was given, the defaults, and its place. */
   Map<String, String> options(String table) {
-    Map<String, String> options = definition.formats().withDefaults(TableFormat.NAME, declared(table).options());
+    Map<String, String> options =
+        definition.formats().withDefaults(TableFormat.NAME, declared(table).options());
     Optional<String> home = definition.tablesHome();
-    if (home.isPresent() && find(options, "path").isEmpty() && find(options, "tableName").isEmpty()) {
+    if (home.isPresent()
+        && find(options, "path").isEmpty()
+        && find(options, "tableName").isEmpty()) {
       boolean isSchema = home.get().matches("[^./:]+\\.[^./:]+");
-      options.put(isSchema ? "tableName" : "path", isSchema ? home.get() + "." + table : home.get().replaceFirst("/*$", "/") + table);
+      options.put(
+          isSchema ? "tableName" : "path",
+          isSchema ? home.get() + "." + table : home.get().replaceFirst("/*$", "/") + table);
     }
     return options;
   }
@@ -50,16 +55,26 @@ final class TableShapes {
   }
 
   private static Optional<String> find(Map<String, String> options, String key) {
-    return options.entrySet().stream().filter(option -> option.getKey().strip().equalsIgnoreCase(key)).findAny().map(Map.Entry::getValue).map(String::strip);
+    return options.entrySet().stream()
+        .filter(option -> option.getKey().strip().equalsIgnoreCase(key))
+        .findAny()
+        .map(Map.Entry::getValue)
+        .map(String::strip);
   }
 
   /** Returns a table as the sink that its flows write to. */
   SinkSpec sink(String table) {
     Map<String, String> options = options(table);
     if (find(options, "path").isEmpty() && find(options, "tableName").isEmpty()) {
-      throw new PipelineException("the table has no place. Call pipeline.tables(...), or give it the option 'path' or 'tableName'.");
-    } else if (declared(table).isView() && (find(options, KEYS).isPresent() || find(options, TableFormat.SKIP_CHANGES).isPresent())) {
-      throw new PipelineException("a materialized view takes neither of the options 'keys' and 'skipChangeCommits'. Its key comes from its query.");
+      throw new PipelineException(
+          "the table has no place. Call pipeline.tables(...), or give it the option 'path' or"
+              + " 'tableName'.");
+    } else if (declared(table).isView()
+        && (find(options, KEYS).isPresent()
+            || find(options, TableFormat.SKIP_CHANGES).isPresent())) {
+      throw new PipelineException(
+          "a materialized view takes neither of the options 'keys' and 'skipChangeCommits'. Its key"
+              + " comes from its query.");
     }
     options.keySet().removeIf(key -> key.strip().equalsIgnoreCase(TableFormat.SKIP_CHANGES));
     if (find(options, "mergeSchema").isEmpty()) {
@@ -72,11 +87,20 @@ final class TableShapes {
   /** A partition holds empty text as null, so two of the query's groups could get one key there. */
   private Optional<List<String>> viewKeys(String table) {
     String partitions = option(table, "partitionBy").orElse("").toLowerCase(Locale.ROOT);
-    return view(table).map(ViewShape::keys).filter(keys -> !keys.isEmpty()).filter(keys ->
-        written(table).stream().flatMap(type -> type.getFields().stream()).noneMatch(column ->
-            keys.contains(column.getName())
-                && partitions.contains(column.getName().toLowerCase(Locale.ROOT))
-                && column.getType().isAnyOf(LogicalTypeFamily.CHARACTER_STRING, LogicalTypeFamily.BINARY_STRING)));
+    return view(table)
+        .map(ViewShape::keys)
+        .filter(keys -> !keys.isEmpty())
+        .filter(keys ->
+            written(table).stream()
+                .flatMap(type -> type.getFields().stream())
+                .noneMatch(column ->
+                    keys.contains(column.getName())
+                        && partitions.contains(column.getName().toLowerCase(Locale.ROOT))
+                        && column
+                            .getType()
+                            .isAnyOf(
+                                LogicalTypeFamily.CHARACTER_STRING,
+                                LogicalTypeFamily.BINARY_STRING)));
   }
 
   Optional<ViewShape> view(String table) {
@@ -85,12 +109,14 @@ final class TableShapes {
 
   /** Returns whether the flows into a table change or delete rows. */
   boolean hasChanges(String table) {
-    return definition.table(table).isPresent() && view(table).map(ViewShape::updates).orElseGet(() -> option(table, KEYS).isPresent());
+    return definition.table(table).isPresent()
+        && view(table).map(ViewShape::updates).orElseGet(() -> option(table, KEYS).isPresent());
   }
 
   /** Returns whether a table is declared as one that no refresh may empty. */
   boolean isProtected(String target) {
-    return definition.table(target).isPresent() && option(target, TableClaim.RESET_ALLOWED).filter("false"::equalsIgnoreCase).isPresent();
+    return definition.table(target).isPresent()
+        && option(target, TableClaim.RESET_ALLOWED).filter("false"::equalsIgnoreCase).isPresent();
   }
 
   /** Returns whether a table has flows, and their columns are known. */
@@ -106,11 +132,18 @@ final class TableShapes {
    */
   RowType columns(String table) {
     TableFormat format = TableFormat.load();
-    return (RowType) written(table).stream().<LogicalType>map(format::stored).reduce((one, other) -> merge(one, other, "")).orElseThrow();
+    return (RowType)
+        written(table).stream()
+            .<LogicalType>map(format::stored)
+            .reduce((one, other) -> merge(one, other, ""))
+            .orElseThrow();
   }
 
   private List<RowType> written(String table) {
-    return definition.writers(table).stream().flatMap(flow -> flow.type().stream()).map(type -> RowMapper.of(type).type()).toList();
+    return definition.writers(table).stream()
+        .flatMap(flow -> flow.type().stream())
+        .map(type -> RowMapper.of(type).type())
+        .toList();
   }
 
   private static LogicalType merge(LogicalType one, LogicalType other, String path) {
@@ -122,18 +155,31 @@ final class TableShapes {
           fields.add(field);
         } else {
           String name = fields.get(known).getName();
-          fields.set(known, new RowType.RowField(name, merge(first.getTypeAt(known), field.getType(), ColumnTypes.child(path, name))));
+          fields.set(
+              known,
+              new RowType.RowField(
+                  name,
+                  merge(first.getTypeAt(known), field.getType(), ColumnTypes.child(path, name))));
         }
       }
       return new RowType(fields);
     } else if (one instanceof ArrayType first && other instanceof ArrayType second) {
       return new ArrayType(merge(first.getElementType(), second.getElementType(), path));
     } else if (one instanceof MapType first && other instanceof MapType second) {
-      return new MapType(merge(first.getKeyType(), second.getKeyType(), path), merge(first.getValueType(), second.getValueType(), path));
+      return new MapType(
+          merge(first.getKeyType(), second.getKeyType(), path),
+          merge(first.getValueType(), second.getValueType(), path));
     }
-    boolean areAlike = one.equals(other) || Stream.of(LogicalTypeFamily.EXACT_NUMERIC, LogicalTypeFamily.APPROXIMATE_NUMERIC).anyMatch(family -> one.is(family) && other.is(family));
-    return LogicalTypeMerging.findCommonType(List.of(one, other)).filter(_ -> areAlike).orElseThrow(() -> new PipelineException(
-        "column '%s' is %s in one flow into the table, and %s in another. Give it one type.".formatted(path, one.asSummaryString(), other.asSummaryString())));
+    boolean areAlike =
+        one.equals(other)
+            || Stream.of(LogicalTypeFamily.EXACT_NUMERIC, LogicalTypeFamily.APPROXIMATE_NUMERIC)
+                .anyMatch(family -> one.is(family) && other.is(family));
+    return LogicalTypeMerging.findCommonType(List.of(one, other))
+        .filter(_ -> areAlike)
+        .orElseThrow(() ->
+            new PipelineException(
+                "column '%s' is %s in one flow into the table, and %s in another. Give it one type."
+                    .formatted(path, one.asSummaryString(), other.asSummaryString())));
   }
 
   private Dataset.Table declared(String table) {

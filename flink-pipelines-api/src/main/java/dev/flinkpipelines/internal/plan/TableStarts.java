@@ -1,17 +1,18 @@
 package dev.flinkpipelines.internal.plan;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
-import dev.flinkpipelines.internal.storage.TableHistory;
-import dev.flinkpipelines.internal.query.Fingerprint;
-import java.util.Locale;
-import dev.flinkpipelines.internal.model.Expectation;
-import dev.flinkpipelines.internal.storage.RunId;
+
+import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.internal.model.Dataset;
 import dev.flinkpipelines.internal.model.Definition;
+import dev.flinkpipelines.internal.model.Expectation;
+import dev.flinkpipelines.internal.query.Fingerprint;
+import dev.flinkpipelines.internal.storage.RunId;
+import dev.flinkpipelines.internal.storage.TableHistory;
 import java.util.List;
-import dev.flinkpipelines.internal.flow.TableClaim;
+import java.util.Locale;
 import java.util.Map;
-
 
 /**
  * How a run finds the pipeline's tables.
@@ -19,15 +20,31 @@ import java.util.Map;
  * @param request the names whose refresh the run applies
  */
 public record TableStarts(Map<String, TableClaim.Start> starts, List<String> request) {
-  /** Returns what stands for all that decides a materialized view's rows, or nothing for another table. */
+  /**
+   * Returns what stands for all that decides a materialized view's rows, or nothing for another
+   * table.
+   */
   public static String query(Definition definition, String table) {
     var shapes = new TableShapes(definition);
-    List<String> filters = definition.writers(table).stream()
-        .flatMap(flow -> flow.expectations().stream())
-        .filter(expectation -> expectation.action() == Expectation.Action.DROP || expectation.action() == Expectation.Action.QUARANTINE)
-        .map(Expectation::name).sorted().toList();
-    String partitions = shapes.option(table, "partitionBy").orElse("").replaceAll("[\\s\\[\\]\"`']", "").toLowerCase(Locale.ROOT);
-    return shapes.view(table).map(view -> Fingerprint.digestOf(view.digest(), filters, partitions)).orElse("");
+    List<String> filters =
+        definition.writers(table).stream()
+            .flatMap(flow -> flow.expectations().stream())
+            .filter(expectation ->
+                expectation.action() == Expectation.Action.DROP
+                    || expectation.action() == Expectation.Action.QUARANTINE)
+            .map(Expectation::name)
+            .sorted()
+            .toList();
+    String partitions =
+        shapes
+            .option(table, "partitionBy")
+            .orElse("")
+            .replaceAll("[\\s\\[\\]\"`']", "")
+            .toLowerCase(Locale.ROOT);
+    return shapes
+        .view(table)
+        .map(view -> Fingerprint.digestOf(view.digest(), filters, partitions))
+        .orElse("");
   }
 
   TableClaim claim(Graph graph, Dataset.Table table, RunId run, boolean isAwaited) {
@@ -39,9 +56,11 @@ public record TableStarts(Map<String, TableClaim.Start> starts, List<String> req
         table.isView(),
         new TableShapes(graph.definition()).columns(table.name()),
         start,
-        new TableHistory.Generation(run, query(graph.definition(), table.name()), isRefreshed ? request : List.of()),
+        new TableHistory.Generation(
+            run, query(graph.definition(), table.name()), isRefreshed ? request : List.of()),
         graph.sinks().values().stream()
-            .filter(target -> isRefreshed && starts.get(target.name()) == TableClaim.Start.REFRESHED)
+            .filter(
+                target -> isRefreshed && starts.get(target.name()) == TableClaim.Start.REFRESHED)
             .collect(toMap(Graph.Target::name, Graph.Target::options)),
         isAwaited);
   }

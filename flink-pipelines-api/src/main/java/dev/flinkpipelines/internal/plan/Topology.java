@@ -1,6 +1,4 @@
 package dev.flinkpipelines.internal.plan;
-import dev.flinkpipelines.internal.source.TableRead;
-import java.util.stream.Stream;
 
 import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.model.Dataset;
@@ -8,6 +6,7 @@ import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.FlowInput;
 import dev.flinkpipelines.internal.model.Scope;
+import dev.flinkpipelines.internal.source.TableRead;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -22,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.flink.api.dag.Transformation;
 
 /** Which flow or view owns each of the user's transformations, and how views connect the owners. */
@@ -37,9 +37,9 @@ public final class Topology {
   private final DirectedGraph<Scope> ties = new DirectedGraph<>();
 
   /** For each quarantine, the flow whose rows it gets. */
- private final Map<Scope, Scope> origins = new HashMap<>();
+  private final Map<Scope, Scope> origins = new HashMap<>();
 
-private final Set<String> problems = new LinkedHashSet<>();
+  private final Set<String> problems = new LinkedHashSet<>();
 
   Topology(Definition definition) {
     for (Dataset.View view : definition.views()) {
@@ -144,12 +144,18 @@ private final Set<String> problems = new LinkedHashSet<>();
   /** Returns the sources from which a flow's rows stem, without going through a table. */
   public List<Transformation<?>> sourcesFeeding(Scope flow) {
     Scope origin = origins.getOrDefault(flow, flow);
-    return Stream.concat(Stream.of(origin), viewsRead(origin).stream()).flatMap(scope -> sources(scope).stream()).toList();
+    return Stream.concat(Stream.of(origin), viewsRead(origin).stream())
+        .flatMap(scope -> sources(scope).stream())
+        .toList();
   }
 
   /** Returns the pipeline's tables that a flow reads, directly or through views. */
   public List<String> tablesRead(Scope flow) {
-    return sourcesFeeding(flow).stream().flatMap(source -> TableRead.of(source).stream()).map(TableRead::table).distinct().toList();
+    return sourcesFeeding(flow).stream()
+        .flatMap(source -> TableRead.of(source).stream())
+        .map(TableRead::table)
+        .distinct()
+        .toList();
   }
 
   /** Returns the given scopes and all that are connected to them through views. */

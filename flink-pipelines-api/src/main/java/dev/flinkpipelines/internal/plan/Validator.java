@@ -68,12 +68,17 @@ public final class Validator {
     var topology = new Topology(definition);
     topology.problems().forEach(this::report);
     Set<String> unsound = new HashSet<>();
-    var graph = new Graph(definition, topology, parseSinks(unsound), RefreshRequest.parse(definition, topology, this::report));
+    var graph =
+        new Graph(
+            definition,
+            topology,
+            parseSinks(unsound),
+            RefreshRequest.parse(definition, topology, this::report));
     for (FlowDefinition<?> flow : definition.flows()) {
       checkFlow(graph, flow, unsound.contains(flow.target()));
     }
     new TableChecks(definition, topology, this::report).run();
-if (!problems.isEmpty()) {
+    if (!problems.isEmpty()) {
       throw new PipelineException(problems.stream().distinct().toList(), null);
     }
     return graph;
@@ -84,7 +89,10 @@ if (!problems.isEmpty()) {
     checkNames("sink", definition.sinks().stream().map(Dataset.Sink::name));
     checkNames("table", definition.tables().stream().map(Dataset.Table::name));
     Stream.<Dataset>concat(definition.sinks().stream(), definition.views().stream())
-        .filter(other -> definition.tables().stream().map(Dataset::name).anyMatch(other.name()::equalsIgnoreCase))
+        .filter(other ->
+            definition.tables().stream()
+                .map(Dataset::name)
+                .anyMatch(other.name()::equalsIgnoreCase))
         .forEach(other -> report("A table has the name of " + other.label() + ". Rename one."));
     // A refresh names flows and views alike, so they share one set of names.
     List<String> streams =
@@ -120,16 +128,24 @@ if (!problems.isEmpty()) {
       report("Pipeline '" + definition.name() + "' has no flows. Add one with appendFlow(...).");
     }
     Set<String> sinks =
-        new LinkedHashSet<>(Stream.concat(definition.sinks().stream(), definition.tables().stream()).map(Dataset::name).toList());
+        new LinkedHashSet<>(
+            Stream.concat(definition.sinks().stream(), definition.tables().stream())
+                .map(Dataset::name)
+                .toList());
     Set<String> unfed = new LinkedHashSet<>(sinks);
     for (FlowDefinition<?> flow : definition.flows()) {
       unfed.remove(flow.target());
       if (!sinks.contains(flow.target())) {
-        report(flow, Problem.of("there is no such sink or table." + Names.suggest(flow.target(), sinks)));
+        report(
+            flow,
+            Problem.of("there is no such sink or table." + Names.suggest(flow.target(), sinks)));
       }
     }
-    unfed.forEach(
-        sink -> report((definition.table(sink).isPresent() ? "Table '" : "Sink '") + sink + "' has no flow. Point one at it with appendFlow(...)."));
+    unfed.forEach(sink ->
+        report(
+            (definition.table(sink).isPresent() ? "Table '" : "Sink '")
+                + sink
+                + "' has no flow. Point one at it with appendFlow(...)."));
   }
 
   private void checkStorage() {
@@ -159,8 +175,12 @@ if (!problems.isEmpty()) {
     Map<String, Graph.Target> targets = new LinkedHashMap<>();
     var shapes = new TableShapes(definition);
     List<Dataset.Sink> sinks = new ArrayList<>(definition.sinks());
-    definition.tables().forEach(table -> sinks.add(new Dataset.Sink(table.name(), () -> shapes.sink(table.name()))));
-    for (Dataset.Sink sink : sinks) { String flow = firstFlows.get(sink.name());
+    definition
+        .tables()
+        .forEach(
+            table -> sinks.add(new Dataset.Sink(table.name(), () -> shapes.sink(table.name()))));
+    for (Dataset.Sink sink : sinks) {
+      String flow = firstFlows.get(sink.name());
       Consumer<Problem> report =
           problem -> {
             unsound.add(sink.name());
@@ -237,7 +257,9 @@ if (!problems.isEmpty()) {
     // A view takes updates with a key or without.
     List<Problem> found = flow.view().isPresent() ? bound.asInserts().problems() : bound.problems();
     if (found.isEmpty() && definition.table(flow.target()).isPresent()) {
-      collect(problem -> problems.add(problem.in(null, flow.target())), () -> new TableShapes(definition).columns(flow.target()));
+      collect(
+          problem -> problems.add(problem.in(null, flow.target())),
+          () -> new TableShapes(definition).columns(flow.target()));
     }
     // A check that trips over an option already reported would only say the same again.
     found.stream()

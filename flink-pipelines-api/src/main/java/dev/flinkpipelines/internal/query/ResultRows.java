@@ -1,23 +1,25 @@
 package dev.flinkpipelines.internal.query;
-import java.util.ArrayList;
-import org.apache.flink.table.types.logical.RowType;
-import java.util.stream.IntStream;
-import java.util.Objects;
-import dev.flinkpipelines.spi.SinkOptions;
-import java.util.regex.Matcher;
-import java.util.function.Function;
-import dev.flinkpipelines.internal.flink.Transformations;
-import java.util.Optional;
-import java.util.List;
-import org.apache.flink.api.dag.Transformation;
-import java.util.regex.Pattern;
 
+import dev.flinkpipelines.internal.flink.Transformations;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.table.types.logical.RowType;
 
 /** What the operators of a query say about the rows of its result. */
 public final class ResultRows {
-  private static final Pattern GROUPS = Pattern.compile("\\((?:groupBy|key)=\\[(.*?)], \\w+=| partitionBy=\\[(.*?)], orderBy=");
+  private static final Pattern GROUPS =
+      Pattern.compile("\\((?:groupBy|key)=\\[(.*?)], \\w+=| partitionBy=\\[(.*?)], orderBy=");
   private static final Pattern UNSTEADY =
-      Pattern.compile("\\b(CURRENT_(?:DATE|TIME|TIMESTAMP|ROW_TIMESTAMP)|LOCALTIME(?:STAMP)?|NOW|UUID|RAND(?:_INTEGER)?|PROCTIME|UNIX_TIMESTAMP(?=\\(\\)))\\(");
+      Pattern.compile(
+          "\\b(CURRENT_(?:DATE|TIME|TIMESTAMP|ROW_TIMESTAMP)|LOCALTIME(?:STAMP)?|NOW|UUID|RAND(?:_INTEGER)?|PROCTIME|UNIX_TIMESTAMP(?=\\(\\)))\\(");
 
   private ResultRows() {}
 
@@ -28,9 +30,14 @@ public final class ResultRows {
 
   /** Returns whether the query only ever adds rows, if its inputs do. */
   public static boolean onlyGrow(Transformation<?> result) {
-    return Step.upTo(result).stream().allMatch(operator -> Step.of(operator)
-        .map(step -> step.kind().equals("Join") ? step.arguments().startsWith("(joinType=[InnerJoin]") : !Transformations.isKeyed(operator) && !step.kind().equals("Limit"))
-        .orElse(true));
+    return Step.upTo(result).stream()
+        .allMatch(operator ->
+            Step.of(operator)
+                .map(step ->
+                    step.kind().equals("Join")
+                        ? step.arguments().startsWith("(joinType=[InnerJoin]")
+                        : !Transformations.isKeyed(operator) && !step.kind().equals("Limit"))
+                .orElse(true));
   }
 
   /** Returns a function in the query whose value depends on when it is called. */
@@ -48,12 +55,17 @@ public final class ResultRows {
    */
   public static List<Integer> key(Transformation<?> result) {
     Transformation<?> last = result;
-    while (Step.of(last).filter(step -> step.kind().matches("Calc|TableToDataStream")).isPresent()) {
+    while (Step.of(last)
+        .filter(step -> step.kind().matches("Calc|TableToDataStream"))
+        .isPresent()) {
       last = last.getInputs().getFirst();
     }
     Function<Transformation<?>, Lineage> lineages = Lineage.upTo(result);
     List<String> made = lineages.apply(last).columns();
-    List<Integer> key = ownKey(last).stream().map(position -> lineages.apply(result).columns().indexOf(made.get(position))).toList();
+    List<Integer> key =
+        ownKey(last).stream()
+            .map(position -> lineages.apply(result).columns().indexOf(made.get(position)))
+            .toList();
     return key.contains(-1) ? List.of() : key;
   }
 
@@ -63,15 +75,22 @@ public final class ResultRows {
     if (step == null || !groups.find()) {
       return List.of();
     }
-    List<String> names = SinkOptions.items(Objects.requireNonNullElse(groups.group(1), groups.group(2)));
+    List<String> names =
+        SinkOptions.items(Objects.requireNonNullElse(groups.group(1), groups.group(2)));
     if (step.kind().matches("(Global)?GroupAggregate")) {
-      return names.size() > step.output().getFieldCount() ? List.of() : IntStream.range(0, names.size()).boxed().toList();
+      return names.size() > step.output().getFieldCount()
+          ? List.of()
+          : IntStream.range(0, names.size()).boxed().toList();
     }
-    List<String> input = Transformations.columnsOf(operator.getInputs().getFirst()).orElse(RowType.of()).getFieldNames();
+    List<String> input =
+        Transformations.columnsOf(operator.getInputs().getFirst())
+            .orElse(RowType.of())
+            .getFieldNames();
     List<Integer> key = new ArrayList<>(names.stream().map(input::indexOf).toList());
     if (!step.kind().matches("Rank|Deduplicate") || key.contains(-1)) {
       return List.of();
-    } else if (step.kind().equals("Deduplicate") || step.arguments().contains("rankRange=[rankStart=1, rankEnd=1]")) {
+    } else if (step.kind().equals("Deduplicate")
+        || step.arguments().contains("rankRange=[rankStart=1, rankEnd=1]")) {
       return key;
     }
     key.add(input.size());

@@ -1,20 +1,20 @@
 package dev.flinkpipelines.internal.resume;
-import dev.flinkpipelines.internal.plan.Uid;
-import dev.flinkpipelines.internal.flink.SnapshotMetadata.Finished;
-import dev.flinkpipelines.internal.storage.FlowJournal;
-import dev.flinkpipelines.internal.source.TableRead;
-import java.util.HashSet;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.api.dag.Transformation;
-import java.util.Optional;
-import dev.flinkpipelines.internal.model.FlowDefinition;
-import java.io.IOException;
-import dev.flinkpipelines.internal.storage.RunStorage;
-import dev.flinkpipelines.internal.model.Scope;
-import java.util.Set;
-import dev.flinkpipelines.internal.plan.SourcePlan;
-import dev.flinkpipelines.internal.plan.Graph;
 
+import dev.flinkpipelines.internal.flink.SnapshotMetadata.Finished;
+import dev.flinkpipelines.internal.model.FlowDefinition;
+import dev.flinkpipelines.internal.model.Scope;
+import dev.flinkpipelines.internal.plan.Graph;
+import dev.flinkpipelines.internal.plan.SourcePlan;
+import dev.flinkpipelines.internal.plan.Uid;
+import dev.flinkpipelines.internal.source.TableRead;
+import dev.flinkpipelines.internal.storage.FlowJournal;
+import dev.flinkpipelines.internal.storage.RunStorage;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.api.dag.Transformation;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the flows that have ended although more rows are to come for them. Flink keeps no position
@@ -28,12 +28,18 @@ final class EndedFlows {
   /** The flows whose sources claimed to be endless already when they ended. */
   private final Set<Scope> unexpected = new HashSet<>();
 
-  EndedFlows(Graph graph, StartingPoint start, SourcePlan sources, @Nullable RunStorage storage) throws IOException {
+  EndedFlows(Graph graph, StartingPoint start, SourcePlan sources, @Nullable RunStorage storage)
+      throws IOException {
     this.graph = graph;
     this.start = start;
     this.sources = sources;
     for (FlowDefinition<?> flow : graph.flows()) {
-      if (hasEnded(flow.scope()) && (storage == null || storage.pipeline().unexpectedEnds(flow.id()).contains(start.generation(flow.scope()).orElseThrow().toString()))) {
+      if (hasEnded(flow.scope())
+          && (storage == null
+              || storage
+                  .pipeline()
+                  .unexpectedEnds(flow.id())
+                  .contains(start.generation(flow.scope()).orElseThrow().toString()))) {
         unexpected.add(flow.scope());
       }
     }
@@ -47,9 +53,13 @@ final class EndedFlows {
       if (!hasEnded && !hasFinished(source)) {
         continue;
       }
-      if (table.isPresent() && graph.definition().writers(table.get()).stream().anyMatch(writer -> start.generation(writer.scope()).isEmpty() || outlook(writer).isPresent())) {
+      if (table.isPresent()
+          && graph.definition().writers(table.get()).stream()
+              .anyMatch(writer ->
+                  start.generation(writer.scope()).isEmpty() || outlook(writer).isPresent())) {
         return Optional.of("table '" + table.get() + "' is to get more rows");
-      } else if (sources.goesOn(source) && (SourcePlan.isKnown(source) || (hasEnded && !unexpected.contains(flow.scope())))) {
+      } else if (sources.goesOn(source)
+          && (SourcePlan.isKnown(source) || (hasEnded && !unexpected.contains(flow.scope())))) {
         return Optional.of("its source '" + source.getName() + "' is now to be read as it grows");
       }
     }
@@ -57,13 +67,18 @@ final class EndedFlows {
   }
 
   private boolean hasEnded(Scope flow) {
-    return start.snapshot().filter(snapshot -> snapshot.hasFinished(flow)).isPresent() || start.history(flow).filter(FlowJournal.History::ended).isPresent();
+    return start.snapshot().filter(snapshot -> snapshot.hasFinished(flow)).isPresent()
+        || start.history(flow).filter(FlowJournal.History::ended).isPresent();
   }
 
   /** One source of a flow may have finished while another goes on. */
   private boolean hasFinished(Transformation<?> source) {
-    return start.snapshot().stream().flatMap(snapshot -> snapshot.operators().stream())
-        .filter(operator -> operator.finished() == Finished.ALL && operator.name().equals("Source: " + source.getName()))
-        .anyMatch(operator -> operator.uid().map(Uid::scope).equals(graph.topology().owner(source)));
+    return start.snapshot().stream()
+        .flatMap(snapshot -> snapshot.operators().stream())
+        .filter(operator ->
+            operator.finished() == Finished.ALL
+                && operator.name().equals("Source: " + source.getName()))
+        .anyMatch(
+            operator -> operator.uid().map(Uid::scope).equals(graph.topology().owner(source)));
   }
 }

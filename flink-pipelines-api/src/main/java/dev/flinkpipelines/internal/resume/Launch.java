@@ -1,6 +1,4 @@
 package dev.flinkpipelines.internal.resume;
-import org.apache.flink.api.common.JobID;
-import java.util.Set;
 
 import static java.util.Objects.requireNonNull;
 
@@ -21,7 +19,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExternalizedCheckpointRetention;
@@ -54,7 +54,8 @@ public final class Launch {
     prepare(graph, false, false);
   }
 
-  /** Attaches the flows and points Flink at the snapshot to go on from.
+  /**
+   * Attaches the flows and points Flink at the snapshot to go on from.
    *
    * @param isTriggered whether to process only what the sources hold now
    */
@@ -72,7 +73,9 @@ public final class Launch {
     Definition definition = graph.definition();
     List<String> problems = new ArrayList<>();
     StartingPoint start;
-    RunPlan plan; Set<String> held; try {
+    RunPlan plan;
+    Set<String> held;
+    try {
       Optional<PipelineStorage> storage = open(definition);
       Optional<String> given =
           definition
@@ -93,7 +96,8 @@ public final class Launch {
               ? StartingPoint.newest(storage.orElseThrow(), histories)
               : StartingPoint.given(
                   given, Jobs.areHighlyAvailable(definition.env().getConfiguration()), histories);
-      plan = new RunPlanner(graph, start, resumes, problems).plan(run, isTriggered); held = GraphCompiler.compile(graph, plan);
+      plan = new RunPlanner(graph, start, resumes, problems).plan(run, isTriggered);
+      held = GraphCompiler.compile(graph, plan);
       Optional<StateAudit> audit =
           start.snapshot().map(snapshot -> new StateAudit(graph, plan, snapshot, problems));
       audit.ifPresent(StateAudit::run);
@@ -168,8 +172,7 @@ public final class Launch {
           Names.quoted(done));
       return;
     }
-    List<String> refreshed =
-        names(plan.refreshed()::contains);
+    List<String> refreshed = names(plan.refreshed()::contains);
     LOG.info(
         "Pipeline '{}' starts from {}, because {}.{}{}",
         name,
@@ -217,7 +220,10 @@ public final class Launch {
     RunStorage own = storage();
     return !Jobs.areHighlyAvailable(graph.definition().env().getConfiguration())
         ? own
-        : own.pipeline().openRunOf(job.toString()).map(run -> new RunStorage(own.pipeline(), run, null)).orElse(own);
+        : own.pipeline()
+            .openRunOf(job.toString())
+            .map(run -> new RunStorage(own.pipeline(), run, null))
+            .orElse(own);
   }
 
   public long rowsCommitted(String flow) throws IOException {

@@ -1,18 +1,16 @@
 package dev.flinkpipelines.internal.resume;
-import dev.flinkpipelines.internal.model.Dataset;
-import dev.flinkpipelines.internal.plan.RefreshPlanner;
-import dev.flinkpipelines.internal.plan.TableStarts;
-import java.util.stream.Stream;
-import dev.flinkpipelines.internal.plan.SourcePlan;
-import dev.flinkpipelines.internal.plan.Refresh;
-import java.util.function.Consumer;
 
 import dev.flinkpipelines.internal.flink.SnapshotMetadata.Finished;
+import dev.flinkpipelines.internal.model.Dataset;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.plan.Graph;
+import dev.flinkpipelines.internal.plan.Refresh;
+import dev.flinkpipelines.internal.plan.RefreshPlanner;
 import dev.flinkpipelines.internal.plan.RefreshRequest;
 import dev.flinkpipelines.internal.plan.RunPlan;
+import dev.flinkpipelines.internal.plan.SourcePlan;
+import dev.flinkpipelines.internal.plan.TableStarts;
 import dev.flinkpipelines.internal.storage.FlowJournal;
 import dev.flinkpipelines.internal.storage.PipelineStorage;
 import dev.flinkpipelines.internal.storage.RunStorage;
@@ -24,6 +22,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides for each flow and view whether it is new, goes on, starts again or is finished. */
@@ -56,12 +56,25 @@ final class RunPlanner {
    */
   RunPlan plan(@Nullable RunStorage storage, boolean isTriggered) throws IOException {
     RefreshRequest request = graph.refresh();
-    List<String> byId = storage != null && request.id().isPresent() && !wasApplied(storage.pipeline(), request.id().get()) ? request.fromSettings() : List.of();
+    List<String> byId =
+        storage != null
+                && request.id().isPresent()
+                && !wasApplied(storage.pipeline(), request.id().get())
+            ? request.fromSettings()
+            : List.of();
     var sources = new SourcePlan(graph, isTriggered, start::holdsPositions, finished);
     var tables = new TablePlanner(graph.definition(), start, storage);
     var ended = new EndedFlows(graph, start, sources, storage);
-    List<String> endedViews = graph.flows().stream().filter(flow -> flow.view().isPresent() && ended.outlook(flow).isPresent()).map(FlowDefinition::target).toList();
-    List<String> names = Stream.of(request.fromCode(), byId, tables.unfinished(), tables.changedViews(), endedViews).flatMap(List::stream).distinct().toList();
+    List<String> endedViews =
+        graph.flows().stream()
+            .filter(flow -> flow.view().isPresent() && ended.outlook(flow).isPresent())
+            .map(FlowDefinition::target)
+            .toList();
+    List<String> names =
+        Stream.of(request.fromCode(), byId, tables.unfinished(), tables.changedViews(), endedViews)
+            .flatMap(List::stream)
+            .distinct()
+            .toList();
     Refresh refresh = refresh(names, problems::add);
     Set<Scope> refreshed = refresh.scopes();
     for (Scope scope : graph.topology().scopes()) {
@@ -79,7 +92,11 @@ final class RunPlanner {
             .forEach(view ->
                 generations.merge(view, generations.getOrDefault(flow.scope(), 0), Math::max));
       } else if (start.holds(flow.scope())) {
-        planRestored(flow, start.snapshot().orElseThrow(), refreshed.contains(flow.scope()), refresh.tables().contains(flow.target()));
+        planRestored(
+            flow,
+            start.snapshot().orElseThrow(),
+            refreshed.contains(flow.scope()),
+            refresh.tables().contains(flow.target()));
       } else if (!refreshed.contains(flow.scope())) {
         planAbsent(flow);
       }
@@ -107,25 +124,46 @@ final class RunPlanner {
       }
     }
     return new RunPlan(
-        storage, generations, sinkGenerations, finished, rewoundTo, request.id().orElse(null), refresh(byId, _ -> {}).scopes(), refreshed,
-        new TableStarts(tables.starts(refresh, flow -> start.holds(flow) || finished.contains(flow) || start.isRecoveredByFlink()), names),
+        storage,
+        generations,
+        sinkGenerations,
+        finished,
+        rewoundTo,
+        request.id().orElse(null),
+        refresh(byId, _ -> {}).scopes(),
+        refreshed,
+        new TableStarts(
+            tables.starts(
+                refresh,
+                flow -> start.holds(flow) || finished.contains(flow) || start.isRecoveredByFlink()),
+            names),
         sources);
   }
 
   private Refresh refresh(List<String> names, Consumer<String> refusals) {
-    return RefreshPlanner.plan(graph.definition(), graph.topology(), names, flow -> start.generation(flow).isEmpty(), refusals);
+    return RefreshPlanner.plan(
+        graph.definition(),
+        graph.topology(),
+        names,
+        flow -> start.generation(flow).isEmpty(),
+        refusals);
   }
 
   private void refuseEnded(FlowDefinition<?> flow, String outlook) {
     problems.add(
         "Flow '%s' read its input to the end in an earlier run and kept no position, but %s. Read it all again with fullRefresh(\"%s\"), or replace the flow with one of a new name that starts after the old rows."
-            .formatted(flow.name(), outlook, graph.definition().table(flow.target()).map(Dataset::name).orElse(flow.name())));
+            .formatted(
+                flow.name(),
+                outlook,
+                graph.definition().table(flow.target()).map(Dataset::name).orElse(flow.name())));
   }
 
   /** Only the end of a rebuild tells its rows from new ones. */
   private void checkSkipping(FlowDefinition<?> flow, Refresh refresh, SourcePlan sources) {
     for (String table : graph.topology().tablesRead(flow.scope())) {
-      if (refresh.skipping().contains(flow.scope()) && refresh.tables().contains(table) && !sources.completes(table)) {
+      if (refresh.skipping().contains(flow.scope())
+          && refresh.tables().contains(table)
+          && !sources.completes(table)) {
         problems.add(
             "Flow '%s' is to go on from after the rebuild of table '%s', which has no end in a continuous run. Make the refresh with runAvailable(), or name the flow in it."
                 .formatted(flow.name(), table));
@@ -167,13 +205,14 @@ final class RunPlanner {
         });
   }
 
-  private void planRestored(FlowDefinition<?> flow, Snapshot snapshot, boolean refreshed, boolean isEmptied) {
+  private void planRestored(
+      FlowDefinition<?> flow, Snapshot snapshot, boolean refreshed, boolean isEmptied) {
     Scope scope = flow.scope();
     int sinkGeneration = snapshot.sinkGeneration(scope);
     Finished sinkFinished = snapshot.sinkFinished(scope);
     // Rows of a table's last generation must not land in the next.
- boolean dropsCommits = isEmptied || flow.dropsPendingCommits();
- if (refreshed && sinkFinished == Finished.SOME && !dropsCommits) {
+    boolean dropsCommits = isEmptied || flow.dropsPendingCommits();
+    if (refreshed && sinkFinished == Finished.SOME && !dropsCommits) {
       problems.add(
           "Flow '%s' cannot be refreshed from this snapshot: some of its writers had finished and others hold commits. Run it to its end first, or drop those commits with dropPendingCommits()."
               .formatted(flow.name()));

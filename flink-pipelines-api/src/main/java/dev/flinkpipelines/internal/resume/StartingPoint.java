@@ -1,17 +1,15 @@
 package dev.flinkpipelines.internal.resume;
-import dev.flinkpipelines.internal.plan.Uid;
-import dev.flinkpipelines.internal.plan.SourcePlan;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import dev.flinkpipelines.internal.storage.RunId;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.plan.Graph;
+import dev.flinkpipelines.internal.plan.SourcePlan;
+import dev.flinkpipelines.internal.plan.Uid;
 import dev.flinkpipelines.internal.storage.FlowJournal;
 import dev.flinkpipelines.internal.storage.PipelineStorage;
 import dev.flinkpipelines.internal.storage.Position;
+import dev.flinkpipelines.internal.storage.RunId;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -20,6 +18,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The snapshot that a run starts from, if any, and what storage knows of each flow.
@@ -31,7 +31,9 @@ import java.util.Optional;
 record StartingPoint(
     Optional<Snapshot> snapshot,
     Map<Scope, FlowJournal.History> histories,
-    String reason, Recovery recovery, @Nullable RunId snapshotRun) {
+    String reason,
+    Recovery recovery,
+    @Nullable RunId snapshotRun) {
   /** What Flink does by itself, whatever snapshot it is given. */
   enum Recovery {
     NONE,
@@ -53,7 +55,8 @@ record StartingPoint(
           Optional.empty(),
           histories,
           "Flink was given no snapshot",
-          highlyAvailable ? Recovery.POSSIBLE : Recovery.NONE, null);
+          highlyAvailable ? Recovery.POSSIBLE : Recovery.NONE,
+          null);
     }
     try {
       Snapshot snapshot =
@@ -70,7 +73,10 @@ record StartingPoint(
             Optional.empty(),
             histories,
             "high availability holds its checkpoint",
-            Recovery.CERTAIN, null); } throw new PipelineException(
+            Recovery.CERTAIN,
+            null);
+      }
+      throw new PipelineException(
           "Cannot read the snapshot at " + path.get() + ": " + e.getMessage(), e);
     }
   }
@@ -110,7 +116,11 @@ record StartingPoint(
               "it is the newest in storage"
                   + (damaged.isEmpty()
                       ? ""
-                      : ", apart from the half-written " + String.join(" and ", damaged)), Recovery.NONE, location.position().run()); } damaged.add(location.folder().file(Snapshot.METADATA).toString());
+                      : ", apart from the half-written " + String.join(" and ", damaged)),
+              Recovery.NONE,
+              location.position().run());
+        }
+        damaged.add(location.folder().file(Snapshot.METADATA).toString());
       }
     }
     if (damaged.isEmpty()) {
@@ -182,13 +192,19 @@ record StartingPoint(
 
   /** Returns whether a run, or a later one, is known to have completed a checkpoint. */
   boolean follows(RunId run) {
-    return Stream.concat(Stream.ofNullable(snapshotRun), histories.values().stream().map(history -> history.reached().run())).anyMatch(reached -> reached.compareTo(run) >= 0);
+    return Stream.concat(
+            Stream.ofNullable(snapshotRun),
+            histories.values().stream().map(history -> history.reached().run()))
+        .anyMatch(reached -> reached.compareTo(run) >= 0);
   }
 
   /** Returns whether a scope's bounded sources were held at their ends, and so have a position. */
   boolean holdsPositions(Scope scope) {
-    return snapshot.stream().flatMap(found -> found.operators().stream())
-        .anyMatch(operator -> operator.name().endsWith(SourcePlan.HELD) && operator.uid().map(Uid::scope).equals(Optional.of(scope)));
+    return snapshot.stream()
+        .flatMap(found -> found.operators().stream())
+        .anyMatch(operator ->
+            operator.name().endsWith(SourcePlan.HELD)
+                && operator.uid().map(Uid::scope).equals(Optional.of(scope)));
   }
 
   boolean holds(Scope scope) {

@@ -1,25 +1,26 @@
 package dev.flinkpipelines.internal.resume;
+
 import static java.util.Objects.requireNonNull;
-import dev.flinkpipelines.internal.model.FlowDefinition;
-import dev.flinkpipelines.internal.plan.TableStarts;
-import java.util.stream.Stream;
-import dev.flinkpipelines.internal.plan.RefreshPlanner;
-import java.util.Set;
-import dev.flinkpipelines.internal.model.Dataset;
-import java.util.HashMap;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+
 import dev.flinkpipelines.internal.flow.TableClaim;
+import dev.flinkpipelines.internal.model.Dataset;
+import dev.flinkpipelines.internal.model.Definition;
+import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.Scope;
-import java.util.function.Predicate;
 import dev.flinkpipelines.internal.plan.Refresh;
-import java.util.List;
-import java.io.IOException;
+import dev.flinkpipelines.internal.plan.RefreshPlanner;
+import dev.flinkpipelines.internal.plan.TableStarts;
 import dev.flinkpipelines.internal.storage.RunStorage;
 import dev.flinkpipelines.internal.storage.TableHistory;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import dev.flinkpipelines.internal.model.Definition;
-
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which tables must be rebuilt although no one asks, and how the run finds each. */
 final class TablePlanner {
@@ -27,11 +28,16 @@ final class TablePlanner {
   private final StartingPoint start;
   private final Map<String, TableHistory.Generation> generations = new HashMap<>();
 
-  TablePlanner(Definition definition, StartingPoint start, @Nullable RunStorage storage) throws IOException {
+  TablePlanner(Definition definition, StartingPoint start, @Nullable RunStorage storage)
+      throws IOException {
     this.definition = definition;
     this.start = start;
     for (Dataset.Table table : definition.tables()) {
-      requireNonNull(storage).pipeline().table(table.name()).newest().ifPresent(generation -> generations.put(table.name(), generation));
+      requireNonNull(storage)
+          .pipeline()
+          .table(table.name())
+          .newest()
+          .ifPresent(generation -> generations.put(table.name(), generation));
     }
   }
 
@@ -39,8 +45,10 @@ final class TablePlanner {
   List<String> unfinished() {
     Set<String> known = RefreshPlanner.knownNames(definition);
     return generations.entrySet().stream()
-        .filter(table -> !table.getValue().request().isEmpty() && !start.follows(table.getValue().run()))
-        .flatMap(table -> Stream.concat(Stream.of(table.getKey()), table.getValue().request().stream()))
+        .filter(table ->
+            !table.getValue().request().isEmpty() && !start.follows(table.getValue().run()))
+        .flatMap(
+            table -> Stream.concat(Stream.of(table.getKey()), table.getValue().request().stream()))
         .filter(name -> known.contains(name) || name.equals(Definition.ALL))
         .toList();
   }
@@ -50,9 +58,12 @@ final class TablePlanner {
     return definition.tables().stream()
         .filter(Dataset.Table::isView)
         .map(Dataset::name)
-        .filter(view -> established(view)
-            .map(generation -> !hasRun(view) || !generation.query().equals(TableStarts.query(definition, view)))
-            .orElseGet(() -> hasRun(view)))
+        .filter(view ->
+            established(view)
+                .map(generation ->
+                    !hasRun(view)
+                        || !generation.query().equals(TableStarts.query(definition, view)))
+                .orElseGet(() -> hasRun(view)))
         .toList();
   }
 
@@ -67,19 +78,27 @@ final class TablePlanner {
       String name = table.name();
       boolean isContinued =
           hasRun(name)
-              ? definition.writers(name).stream().map(FlowDefinition::scope).anyMatch(continued.or(refresh.scopes()::contains))
+              ? definition.writers(name).stream()
+                  .map(FlowDefinition::scope)
+                  .anyMatch(continued.or(refresh.scopes()::contains))
               : established(name).isPresent();
-      starts.put(name, refresh.tables().contains(name) ? TableClaim.Start.REFRESHED : isContinued ? TableClaim.Start.CONTINUED : TableClaim.Start.NEW);
+      starts.put(
+          name,
+          refresh.tables().contains(name)
+              ? TableClaim.Start.REFRESHED
+              : isContinued ? TableClaim.Start.CONTINUED : TableClaim.Start.NEW);
     }
     return starts;
   }
 
   /** A generation without a checkpoint has no rows either. */
   private Optional<TableHistory.Generation> established(String table) {
-    return Optional.ofNullable(generations.get(table)).filter(generation -> start.follows(generation.run()));
+    return Optional.ofNullable(generations.get(table))
+        .filter(generation -> start.follows(generation.run()));
   }
 
   private boolean hasRun(String table) {
-    return definition.writers(table).stream().anyMatch(flow -> start.generation(flow.scope()).isPresent());
+    return definition.writers(table).stream()
+        .anyMatch(flow -> start.generation(flow.scope()).isPresent());
   }
 }

@@ -1,14 +1,15 @@
 package dev.flinkpipelines.internal.source;
-import org.jspecify.annotations.Nullable;
+
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
-
+import org.jspecify.annotations.Nullable;
 
 /** An enumerator that passes on all that is not overridden. */
-public abstract class ForwardingEnumerator<S extends SourceSplit, C> implements SplitEnumerator<S, C> {
+public abstract class ForwardingEnumerator<S extends SourceSplit, C>
+    implements SplitEnumerator<S, C> {
   protected final SplitEnumerator<S, C> enumerator;
 
   protected ForwardingEnumerator(SplitEnumerator<S, C> enumerator) {

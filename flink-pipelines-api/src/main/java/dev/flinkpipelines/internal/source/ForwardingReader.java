@@ -1,11 +1,11 @@
 package dev.flinkpipelines.internal.source;
+
 import java.util.Collection;
-import org.apache.flink.api.connector.source.SourceEvent;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
-
+import org.apache.flink.api.connector.source.SourceSplit;
 
 /** A reader that passes on all that is not overridden. */
 public abstract class ForwardingReader<T, S extends SourceSplit> implements SourceReader<T, S> {

@@ -1,19 +1,20 @@
 package dev.flinkpipelines.internal.source;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
+
 import java.util.Set;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.api.common.ExecutionConfig;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.watermark.WatermarkDeclaration;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
-import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.SourceSplit;
-import org.apache.flink.api.connector.source.Source;
-
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.operators.OutputTypeConfigurable;
-import org.apache.flink.api.common.watermark.WatermarkDeclaration;
-import org.apache.flink.api.common.ExecutionConfig;
 
 /** A source that has the state of another, and passes on all that is not overridden. */
-public abstract class ForwardingSource<T, S extends SourceSplit, C> implements Source<T, S, C>, OutputTypeConfigurable<T> {
+public abstract class ForwardingSource<T, S extends SourceSplit, C>
+    implements Source<T, S, C>, OutputTypeConfigurable<T> {
   private static final long serialVersionUID = 1L;
 
   protected final Source<T, S, C> source;

@@ -1,11 +1,11 @@
 package dev.flinkpipelines.internal.source;
-import java.io.IOException;
-import java.util.Set;
-import java.util.List;
-import dev.flinkpipelines.internal.storage.RunStorage;
-import dev.flinkpipelines.internal.flow.TableClaim;
-import java.io.Serializable;
 
+import dev.flinkpipelines.internal.flow.TableClaim;
+import dev.flinkpipelines.internal.storage.RunStorage;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Set;
 
 /**
  * One of the pipeline's tables as one of its readers sees it.
@@ -29,14 +29,20 @@ public record TableFeed(
    *
    * @param heldSources the uids of its sources that a triggered run holds at their ends
    */
-  public record Writer(String id, int generation, Set<String> heldSources) implements Serializable {}
+  public record Writer(String id, int generation, Set<String> heldSources)
+      implements Serializable {}
 
   /** Returns whether the table holds all that this run will commit to it. */
   public boolean isComplete() throws IOException {
     for (Writer flow : writers) {
       boolean isDone =
           flow.heldSources().isEmpty()
-              ? storage.pipeline().journal(flow.id()).history().filter(history -> history.ended() && history.generation() == flow.generation()).isPresent()
+              ? storage
+                  .pipeline()
+                  .journal(flow.id())
+                  .history()
+                  .filter(history -> history.ended() && history.generation() == flow.generation())
+                  .isPresent()
               : storage.catchUp().marks().hasCaughtUp(flow.id(), flow.heldSources());
       if (!isDone) {
         return false;

@@ -1,11 +1,11 @@
 package dev.flinkpipelines.internal.source;
-import dev.flinkpipelines.failure.PipelineException;
-import java.util.ServiceLoader;
-import org.apache.flink.api.connector.source.Source;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import java.util.Map;
-import org.apache.flink.table.types.logical.RowType;
 
+import dev.flinkpipelines.failure.PipelineException;
+import java.util.Map;
+import java.util.ServiceLoader;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.table.types.logical.RowType;
 
 /** How {@code flink-sink-delta} lends the DSL what it needs to read the pipeline's own tables. */
 public interface TableFormat {
@@ -23,12 +23,21 @@ public interface TableFormat {
    *
    * @throws PipelineException if the options are wrong, or the type does not fit the columns
    */
-  void check(Map<String, String> tableOptions, TypeInformation<?> type, RowType columns, boolean isChangeFeed);
+  void check(
+      Map<String, String> tableOptions,
+      TypeInformation<?> type,
+      RowType columns,
+      boolean isChangeFeed);
 
-  <T> Source<T, ?, ?> read(Map<String, String> tableOptions, TypeInformation<T> type, TableFeed feed);
+  <T> Source<T, ?, ?> read(
+      Map<String, String> tableOptions, TypeInformation<T> type, TableFeed feed);
 
   static TableFormat load() {
-    return ServiceLoader.load(TableFormat.class).findFirst().orElseThrow(() -> new PipelineException(
-        "tables need dev.flinkpipelines:flink-sink-delta on the class path. Add it, and merge META-INF/services when you shade the JAR."));
+    return ServiceLoader.load(TableFormat.class)
+        .findFirst()
+        .orElseThrow(() ->
+            new PipelineException(
+                "tables need dev.flinkpipelines:flink-sink-delta on the class path. Add it, and"
+                    + " merge META-INF/services when you shade the JAR."));
   }
 }

@@ -1,13 +1,14 @@
 package dev.flinkpipelines.internal.storage;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Matcher;
-import java.util.HashMap;
-import java.util.Set;
-import java.util.Map;
-import java.io.IOException;
 import java.util.regex.Pattern;
-
 
 /**
  * How far a triggered run has got. A flow has caught up once it has committed a checkpoint that
@@ -26,7 +27,8 @@ public final class CatchUp {
 
     public boolean hasCaughtUp(String flow, Set<String> sources) {
       long committed = checkpoints.getOrDefault(flow(flow), -1L);
-      return sources.stream().allMatch(uid -> checkpoints.getOrDefault(source(uid), Long.MAX_VALUE) <= committed);
+      return sources.stream()
+          .allMatch(uid -> checkpoints.getOrDefault(source(uid), Long.MAX_VALUE) <= committed);
     }
   }
 

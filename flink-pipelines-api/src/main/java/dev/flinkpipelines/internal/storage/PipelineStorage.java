@@ -1,5 +1,4 @@
 package dev.flinkpipelines.internal.storage;
-import java.util.Optional;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Matcher;
@@ -123,11 +123,15 @@ public final class PipelineStorage implements Serializable {
   public Optional<RunId> openRunOf(String jobId) throws IOException {
     Optional<RunId> newest = runs().stream().max(Comparator.naturalOrder());
     for (SnapshotLocation location : snapshots()) {
-      if (location.isStop() && newest.equals(Optional.of(location.position().run())) && location.isWritten()) {
+      if (location.isStop()
+          && newest.equals(Optional.of(location.position().run()))
+          && location.isWritten()) {
         return Optional.empty();
       }
     }
-    return newest.isPresent() && checkpoints(newest.get()).contains(jobId) ? newest : Optional.empty();
+    return newest.isPresent() && checkpoints(newest.get()).contains(jobId)
+        ? newest
+        : Optional.empty();
   }
 
   void recordStart(RunId run) throws IOException {

@@ -1,13 +1,14 @@
 package dev.flinkpipelines.internal.storage;
-import java.io.InputStream;
-import java.util.regex.Matcher;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Optional;
-import java.io.IOException;
-import java.util.List;
-import java.io.Serializable;
-import java.util.regex.Pattern;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The generations of one of the pipeline's tables. A job notes each just before it begins it. */
 public final class TableHistory {
@@ -46,7 +47,11 @@ public final class TableHistory {
     }
     Matcher parts = folder.parse(entries.getLast(), ENTRY);
     try (InputStream in = folder.open(entries.getLast())) {
-      return Optional.of(new Generation(RunId.parse(parts.group(1)), parts.group(2), new String(in.readAllBytes(), UTF_8).lines().toList()));
+      return Optional.of(
+          new Generation(
+              RunId.parse(parts.group(1)),
+              parts.group(2),
+              new String(in.readAllBytes(), UTF_8).lines().toList()));
     }
   }
 }

@@ -1,9 +1,9 @@
 package dev.flinkpipelines.internal.trigger;
-import java.util.Optional;
-import org.apache.flink.api.connector.source.Source;
-import dev.flinkpipelines.internal.source.SourceAdapter;
 
+import dev.flinkpipelines.internal.source.SourceAdapter;
+import java.util.Optional;
 import org.apache.commons.lang3.ClassUtils;
+import org.apache.flink.api.connector.source.Source;
 
 /** Bounds Flink's file source, whether it monitors its folders or not. */
 public final class FileAdapter implements SourceAdapter {
@@ -12,7 +12,9 @@ public final class FileAdapter implements SourceAdapter {
 
   @Override
   public <T> Optional<Source<T, ?, ?>> untilNow(Source<T, ?, ?> source) {
-    return ClassUtils.getAllSuperclasses(source.getClass()).stream().map(Class::getName).anyMatch(BASE::equals)
+    return ClassUtils.getAllSuperclasses(source.getClass()).stream()
+            .map(Class::getName)
+            .anyMatch(BASE::equals)
         ? Optional.of(FilesUntilNow.of(source))
         : Optional.empty();
   }

@@ -1,11 +1,11 @@
 package dev.flinkpipelines.internal.trigger;
-import org.jspecify.annotations.Nullable;
+
+import dev.flinkpipelines.internal.storage.RunStorage;
 import java.io.IOException;
+import java.io.Serializable;
 import java.time.Duration;
 import java.util.Set;
-import dev.flinkpipelines.internal.storage.RunStorage;
-import java.io.Serializable;
-
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is done when a source has ended.
@@ -16,7 +16,13 @@ import java.io.Serializable;
  * @param awaited the uids of the sources that end by themselves
  * @param watermarkDelay how long Flink may take to send the watermark of the last row
  */
-public record Watch(String uid, @Nullable RunStorage storage, boolean isHeld, Set<String> awaited, Duration watermarkDelay) implements Serializable {
+public record Watch(
+    String uid,
+    @Nullable RunStorage storage,
+    boolean isHeld,
+    Set<String> awaited,
+    Duration watermarkDelay)
+    implements Serializable {
   /** Returns whether a complete checkpoint of this run holds all that the source had. */
   boolean isSealed() throws IOException {
     return isHeld && storage != null && storage.catchUp().marks().haveEnded(Set.of(uid));

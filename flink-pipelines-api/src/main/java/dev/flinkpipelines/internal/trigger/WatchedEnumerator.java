@@ -1,20 +1,20 @@
 package dev.flinkpipelines.internal.trigger;
+
+import dev.flinkpipelines.internal.flink.Checkpointer;
+import dev.flinkpipelines.internal.source.ForwardingEnumerator;
 import dev.flinkpipelines.internal.storage.RunStorage;
 import java.util.HashSet;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.util.function.ThrowingRunnable;
 import java.util.List;
-import org.apache.flink.api.connector.source.SourceEvent;
-import org.apache.flink.api.connector.source.SplitEnumerator;
 import java.util.Set;
-import dev.flinkpipelines.internal.flink.Checkpointer;
-import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.api.connector.source.SourceSplit;
-import dev.flinkpipelines.internal.source.ForwardingEnumerator;
-
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.util.function.ThrowingRunnable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a checkpoint once all readers have ended. Its barrier follows all their rows, so for a held
@@ -34,7 +34,9 @@ final class WatchedEnumerator<S extends SourceSplit, C> extends ForwardingEnumer
   private int taken;
   private boolean isBusy;
 
-  WatchedEnumerator(SplitEnumerator<S, C> enumerator, SplitEnumeratorContext<S> context, Watch watch) throws ReflectiveOperationException {
+  WatchedEnumerator(
+      SplitEnumerator<S, C> enumerator, SplitEnumeratorContext<S> context, Watch watch)
+      throws ReflectiveOperationException {
     super(enumerator);
     this.context = context;
     this.watch = watch;
@@ -70,8 +72,14 @@ final class WatchedEnumerator<S extends SourceSplit, C> extends ForwardingEnumer
     if (!isBusy && ended.size() == context.currentParallelism() && needsCheckpoint()) {
       isBusy = true;
       int before = failovers;
-      var _ = checkpoints.take().whenCompleteAsync(
-          (checkpoint, _) -> context.runInCoordinatorThread(() -> unchecked(() -> settle(failovers == before ? checkpoint : null))), SOON);
+      var _ =
+          checkpoints
+              .take()
+              .whenCompleteAsync(
+                  (checkpoint, _) ->
+                      context.runInCoordinatorThread(
+                          () -> unchecked(() -> settle(failovers == before ? checkpoint : null))),
+                  SOON);
     }
   }
 

@@ -1,14 +1,14 @@
 package dev.flinkpipelines.internal.trigger;
+
+import dev.flinkpipelines.internal.source.ForwardingReader;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
-import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SourceSplit;
-import dev.flinkpipelines.internal.source.ForwardingReader;
-
+import org.apache.flink.core.io.InputStatus;
+import org.jspecify.annotations.Nullable;
 
 /** Reports a reader's end. If the source is held, Flink does not hear of it. */
 final class WatchedReader<T, S extends SourceSplit> extends ForwardingReader<T, S> {
@@ -24,7 +24,8 @@ final class WatchedReader<T, S extends SourceSplit> extends ForwardingReader<T, 
    * @param isSealed whether to read nothing. After a failover the source would find a later end,
    *     which the tables downstream would no longer follow.
    */
-  WatchedReader(SourceReader<T, S> reader, SourceReaderContext context, Watch watch, boolean isSealed) {
+  WatchedReader(
+      SourceReader<T, S> reader, SourceReaderContext context, Watch watch, boolean isSealed) {
     super(reader);
     this.context = context;
     this.watch = watch;
@@ -48,7 +49,9 @@ final class WatchedReader<T, S extends SourceSplit> extends ForwardingReader<T, 
         context.sendSourceEventToCoordinator(WatchedSource.Event.ENDED);
         return status;
       }
-      pause = new CompletableFuture<Void>().completeOnTimeout(null, watch.watermarkDelay().toMillis(), TimeUnit.MILLISECONDS);
+      pause =
+          new CompletableFuture<Void>()
+              .completeOnTimeout(null, watch.watermarkDelay().toMillis(), TimeUnit.MILLISECONDS);
     } else if (pause.isDone()) {
       pause = new CompletableFuture<>();
       context.sendSourceEventToCoordinator(WatchedSource.Event.ENDED);

@@ -1,16 +1,18 @@
 package dev.flinkpipelines.internal.trigger;
-import org.apache.flink.api.connector.source.SourceEvent;
-import org.apache.flink.api.connector.source.SplitEnumerator;
-import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.api.connector.source.SourceReader;
-import org.apache.flink.api.connector.source.SourceReaderContext;
+
+import dev.flinkpipelines.internal.source.ForwardingSource;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SourceSplit;
-import dev.flinkpipelines.internal.source.ForwardingSource;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 
-
-/** A source that ends, with a checkpoint right after its end so that its rows need not wait for one. */
+/**
+ * A source that ends, with a checkpoint right after its end so that its rows need not wait for one.
+ */
 public final class WatchedSource<T, S extends SourceSplit, C> extends ForwardingSource<T, S, C> {
   private static final long serialVersionUID = 1L;
 
@@ -38,12 +40,14 @@ public final class WatchedSource<T, S extends SourceSplit, C> extends Forwarding
   }
 
   @Override
-  public SplitEnumerator<S, C> createEnumerator(SplitEnumeratorContext<S> context) throws Exception {
+  public SplitEnumerator<S, C> createEnumerator(SplitEnumeratorContext<S> context)
+      throws Exception {
     return new WatchedEnumerator<>(source.createEnumerator(context), context, watch);
   }
 
   @Override
-  public SplitEnumerator<S, C> restoreEnumerator(SplitEnumeratorContext<S> context, C state) throws Exception {
+  public SplitEnumerator<S, C> restoreEnumerator(SplitEnumeratorContext<S> context, C state)
+      throws Exception {
     return new WatchedEnumerator<>(source.restoreEnumerator(context, state), context, watch);
   }
 }

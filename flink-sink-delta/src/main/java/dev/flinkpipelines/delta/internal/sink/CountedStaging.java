@@ -1,20 +1,20 @@
 package dev.flinkpipelines.delta.internal.sink;
-import java.util.stream.Stream;
-import org.apache.flink.types.RowKind;
-import org.apache.flink.table.data.RowData;
-import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
-import java.util.LinkedHashMap;
-import dev.flinkpipelines.delta.internal.table.log.DataFile;
-import java.util.List;
-import java.io.IOException;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import java.nio.ByteBuffer;
-import java.util.Map;
-import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
-import dev.flinkpipelines.internal.runtime.MemoryShare;
-import dev.flinkpipelines.internal.change.Changes;
-import dev.flinkpipelines.row.RowMapper;
 
+import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
+import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
+import dev.flinkpipelines.delta.internal.table.log.DataFile;
+import dev.flinkpipelines.internal.change.Changes;
+import dev.flinkpipelines.internal.runtime.MemoryShare;
+import dev.flinkpipelines.row.RowMapper;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
 
 /**
  * Stages the changes of a materialized view that has no key. It counts how often each row was added
@@ -45,7 +45,10 @@ final class CountedStaging<T> implements DeltaWriter.Staging<T> {
   public void write(T element) throws IOException {
     byte[] row = changes.rowOf(element);
     long before = counts.size();
-    counts.merge(ByteBuffer.wrap(row), RowMapper.isRetraction(element) ? -1L : 1L, (count, more) -> count + more == 0 ? null : count + more);
+    counts.merge(
+        ByteBuffer.wrap(row),
+        RowMapper.isRetraction(element) ? -1L : 1L,
+        (count, more) -> count + more == 0 ? null : count + more);
     bytes += (counts.size() - before) * (row.length + ENTRY_BYTES);
     if (bytes - reportedBytes > REPORTING_STEP) {
       report();
@@ -77,7 +80,10 @@ final class CountedStaging<T> implements DeltaWriter.Staging<T> {
   @Override
   public List<DataFile> flush() throws IOException {
     writeCounted();
-    return Stream.concat(retractions.flush().stream().map(file -> file.under(Keys.DELETES)), rows.flush().stream()).toList();
+    return Stream.concat(
+            retractions.flush().stream().map(file -> file.under(Keys.DELETES)),
+            rows.flush().stream())
+        .toList();
   }
 
   @Override

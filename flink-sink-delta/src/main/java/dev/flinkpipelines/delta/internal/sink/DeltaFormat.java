@@ -1,18 +1,19 @@
 package dev.flinkpipelines.delta.internal.sink;
-import dev.flinkpipelines.delta.internal.table.log.Ownership;
-import dev.flinkpipelines.internal.flow.FlowIdentity;
-import dev.flinkpipelines.internal.flow.TableClaim;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.sink.rewrite.StoredKey;
 import dev.flinkpipelines.delta.internal.table.Failures;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.delta.internal.table.log.TableProperties;
 import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.internal.commit.EpochFormat;
 import dev.flinkpipelines.internal.commit.WriteProtocol;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
@@ -72,7 +73,7 @@ public final class DeltaFormat implements EpochFormat {
                       .formatted(column, TableProperties.COLUMN_MAPPING)));
     }
     KeyColumns.find(columns, flow.options(), DeltaOptions.PARTITION_BY, problems);
-KeyColumns.find(columns, flow.options(), DeltaOptions.CLUSTER_BY, problems);
+    KeyColumns.find(columns, flow.options(), DeltaOptions.CLUSTER_BY, problems);
     KeyColumns.find(columns, flow.options(), DeltaOptions.KEYS, problems);
     int[] sequence = KeyColumns.find(columns, flow.options(), DeltaOptions.SEQUENCE_BY, problems);
     if (sequence.length > 1
@@ -132,7 +133,8 @@ KeyColumns.find(columns, flow.options(), DeltaOptions.CLUSTER_BY, problems);
     try (TableLog log = DeltaOptions.openLog(options, settings)) {
       while (true) {
         Optional<TableLayout> table =
-            Failures.explained(() -> claim == null ? log.latest() : Ownership.ready(log, claim)).map(TableLayout::of)
+            Failures.explained(() -> claim == null ? log.latest() : Ownership.ready(log, claim))
+                .map(TableLayout::of)
                 .filter(layout -> keys.columns().stream().allMatch(layout::hasColumn));
         if (table.isPresent()) {
           return new StoredKey(keys, table.get()).keyReader(columns);

@@ -1,6 +1,4 @@
 package dev.flinkpipelines.delta.internal.sink;
-import dev.flinkpipelines.internal.flow.TableClaim;
-import java.util.Map;
 
 import static dev.flinkpipelines.spi.SinkOptions.text;
 
@@ -10,10 +8,12 @@ import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.delta.internal.table.log.TableProperties;
 import dev.flinkpipelines.internal.commit.CommitProtocol;
 import dev.flinkpipelines.internal.flink.TaskSettings;
+import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.functions.RuntimeContext;
@@ -55,8 +55,11 @@ public final class DeltaOptions {
           "partitionBy",
           "Partition columns, separated by commas. They must agree with an existing table.");
   public static final ConfigOption<String> CLUSTER_BY =
-      text("clusterBy", "Up to four columns by which `OPTIMIZE` is to cluster a table that the sink creates.");
-  public static final ConfigOption<String> COMMENT = text("comment", "The comment of a table that the sink creates.");
+      text(
+          "clusterBy",
+          "Up to four columns by which `OPTIMIZE` is to cluster a table that the sink creates.");
+  public static final ConfigOption<String> COMMENT =
+      text("comment", "The comment of a table that the sink creates.");
   public static final ConfigOption<Boolean> CLUSTER_BY_PARTITION =
       ConfigOptions.key("clusterByPartition")
           .booleanType()
@@ -112,14 +115,22 @@ public final class DeltaOptions {
   static final ConfigOption<String> OTHER_PROPERTIES =
       text("properties.*", "Its other properties: `properties.quality` sets `quality`.");
   static final ConfigOption<Boolean> RESET_ALLOWED =
-      ConfigOptions.key(TableClaim.RESET_ALLOWED).booleanType().noDefaultValue().withDescription("For a pipeline's own table: `false` keeps every full refresh from emptying it.");
+      ConfigOptions.key(TableClaim.RESET_ALLOWED)
+          .booleanType()
+          .noDefaultValue()
+          .withDescription(
+              "For a pipeline's own table: `false` keeps every full refresh from emptying it.");
 
   static final List<ConfigOption<?>> ALL =
       List.of(
           TableAddress.PATH,
           TableAddress.TABLE_NAME,
           LOCATION,
-          PARTITION_BY, CLUSTER_BY, COMMENT, CLUSTER_BY_PARTITION, KEYS,
+          PARTITION_BY,
+          CLUSTER_BY,
+          COMMENT,
+          CLUSTER_BY_PARTITION,
+          KEYS,
           SEQUENCE_BY,
           AUTO_COMPACT,
           MERGE_SCHEMA,
@@ -129,7 +140,10 @@ public final class DeltaOptions {
           WRITER_MEMORY,
           USER_METADATA,
           CommitProtocol.ALLOW_REWIND,
-          TABLE_PROPERTIES, OTHER_PROPERTIES, RESET_ALLOWED, TableAddress.FILE_SYSTEM,
+          TABLE_PROPERTIES,
+          OTHER_PROPERTIES,
+          RESET_ALLOWED,
+          TableAddress.FILE_SYSTEM,
           TableAddress.CATALOG_URI,
           TableAddress.CATALOG_TOKEN,
           TableAddress.CATALOG_TIMEOUT,
@@ -166,23 +180,34 @@ public final class DeltaOptions {
     } else if (options.find(KEYS).isPresent() && options.names(KEYS).isEmpty()) {
       problems.accept("option 'keys' names no column.");
     }
-    if (options.has(CLUSTER_BY) && (options.has(PARTITION_BY) || options.names(CLUSTER_BY).size() > 4)) {
-      problems.accept("option 'clusterBy' takes up to four columns, and does not go with 'partitionBy'.");
+    if (options.has(CLUSTER_BY)
+        && (options.has(PARTITION_BY) || options.names(CLUSTER_BY).size() > 4)) {
+      problems.accept(
+          "option 'clusterBy' takes up to four columns, and does not go with 'partitionBy'.");
     }
     var _ = properties(options, problems);
   }
 
   /** Returns the table properties that the options declare. */
   static Map<String, String> properties(SinkOptions options, Consumer<String> problems) {
-    Map<String, String> properties = TableProperties.canonical(options.under(TABLE_PROPERTIES), problems);
-    options.under(OTHER_PROPERTIES).forEach((option, value) -> {
-      String key = option.substring(option.indexOf('.') + 1);
-      if (key.matches("(?i)delta\\..*|pipelines\\.(owner|generation|reset\\.allowed)")) {
-        problems.accept("option '" + option + "' names a property that has an option of its own, or that the pipeline sets.");
-      }
-      properties.put(key, value);
-    });
-    options.find(RESET_ALLOWED).ifPresent(isAllowed -> properties.put(RESET_ALLOWED.key(), isAllowed.toString()));
+    Map<String, String> properties =
+        TableProperties.canonical(options.under(TABLE_PROPERTIES), problems);
+    options
+        .under(OTHER_PROPERTIES)
+        .forEach((option, value) -> {
+          String key = option.substring(option.indexOf('.') + 1);
+          if (key.matches("(?i)delta\\..*|pipelines\\.(owner|generation|reset\\.allowed)")) {
+            problems.accept(
+                "option '"
+                    + option
+                    + "' names a property that has an option of its own, or that the pipeline"
+                    + " sets.");
+          }
+          properties.put(key, value);
+        });
+    options
+        .find(RESET_ALLOWED)
+        .ifPresent(isAllowed -> properties.put(RESET_ALLOWED.key(), isAllowed.toString()));
     return properties;
   }
 

@@ -1,12 +1,11 @@
 package dev.flinkpipelines.delta.internal.sink;
-import dev.flinkpipelines.delta.internal.sink.rewrite.Retraction;
-import dev.flinkpipelines.delta.internal.table.log.Ownership;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpipelines.delta.internal.sink.rewrite.KeptValues;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
+import dev.flinkpipelines.delta.internal.sink.rewrite.Retraction;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Upsert;
 import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
@@ -15,6 +14,7 @@ import dev.flinkpipelines.delta.internal.table.log.Change;
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
 import dev.flinkpipelines.delta.internal.table.log.LogHistory;
 import dev.flinkpipelines.delta.internal.table.log.OwnCommits;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.delta.internal.table.schema.Compatibility;
@@ -201,7 +201,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     List<DataFile> files = new ArrayList<>();
     for (StagedFiles staged : epoch.messages()) {
       Ownership.requireSameGeneration(staged.layout(), layout);
-Compatibility.require(staged.layout(), staged.columns(), layout);
+      Compatibility.require(staged.layout(), staged.columns(), layout);
       if (epoch.restored() || !staged.tableId().equals(tableId)) {
         requirePresent(table, staged.files());
       }
@@ -270,7 +270,8 @@ Compatibility.require(staged.layout(), staged.columns(), layout);
     Keys.requireSupport(layout, "delta.`" + table.getPath() + "`");
     if (keys.kind() == Keys.Kind.WHOLE_ROW) {
       return new Retraction(table, layout, log.store(), keys, files).plan();
-    } else if (!unfinished.containsKey(epoch) || !layout.equals(epoch.messages().getFirst().layout())) {
+    } else if (!unfinished.containsKey(epoch)
+        || !layout.equals(epoch.messages().getFirst().layout())) {
       unfinished.clear();
       unfinished.put(epoch, new Upsert(keys, files));
     }

@@ -1,7 +1,7 @@
 package dev.flinkpipelines.delta.internal.sink;
-import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 
 import dev.flinkpipelines.commit.MessageWriter;
+import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
 import dev.flinkpipelines.delta.internal.table.log.DataFile;

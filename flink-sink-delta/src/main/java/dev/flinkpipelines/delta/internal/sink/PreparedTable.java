@@ -1,10 +1,4 @@
 package dev.flinkpipelines.delta.internal.sink;
-import dev.flinkpipelines.internal.flink.TaskSettings;
-import org.apache.flink.util.function.ThrowingRunnable;
-import org.apache.flink.util.function.ThrowingConsumer;
-import dev.flinkpipelines.internal.flow.FlowIdentity;
-import dev.flinkpipelines.internal.flow.TableClaim;
-import dev.flinkpipelines.spi.FlowContext;
 
 import static java.util.Objects.requireNonNull;
 
@@ -25,7 +19,11 @@ import dev.flinkpipelines.delta.internal.table.schema.Unfilled;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.JobLock;
+import dev.flinkpipelines.internal.flink.TaskSettings;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.row.RowMapper;
+import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
 import dev.flinkpipelines.spi.SinkOptions;
 import io.delta.kernel.Snapshot;
@@ -41,6 +39,8 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
 
 /** A table that exists and has all of a flow's columns. */
@@ -53,18 +53,23 @@ record PreparedTable(
     @Nullable Keys keys,
     DataFileWriter.Limits limits) {
   /** Creates the table or adds columns first, if need be. */
-  static PreparedTable of(TableLog log, FlowContext<?> flow, SinkOptions options, RuntimeContext task) throws IOException {
+  static PreparedTable of(
+      TableLog log, FlowContext<?> flow, SinkOptions options, RuntimeContext task)
+      throws IOException {
     RowType columns = flow.rowMapper().type();
     Keys keys = keys(flow, options);
     TableClaim claim = FlowIdentity.of(flow).table();
     RowType all = claim == null ? columns : claim.columns();
     NewTable declared = declared(all, options, keys != null);
-    Optional<String> name = options.find(TableAddress.TABLE_NAME).map(text -> TableName.parse(text).toString());
-    ThrowingConsumer<ThrowingRunnable<IOException>, IOException> exclusively = work -> JobLock.run(task, name.orElseGet(() -> options.get(TableAddress.PATH)), work);
+    Optional<String> name =
+        options.find(TableAddress.TABLE_NAME).map(text -> TableName.parse(text).toString());
+    ThrowingConsumer<ThrowingRunnable<IOException>, IOException> exclusively =
+        work -> JobLock.run(task, name.orElseGet(() -> options.get(TableAddress.PATH)), work);
     if (claim != null) {
       new Takeover(log, flow, claim, declared, TaskSettings.of(task)).complete(exclusively);
     }
-    Snapshot table = log.prepare(all, declared, options.get(DeltaOptions.MERGE_SCHEMA), exclusively);
+    Snapshot table =
+        log.prepare(all, declared, options.get(DeltaOptions.MERGE_SCHEMA), exclusively);
     TableLayout layout = TableLayout.of(table);
     if (keys != null) {
       Keys.requireSupport(layout, name.orElse("delta.`" + table.getPath() + "`"));
@@ -87,16 +92,24 @@ record PreparedTable(
   }
 
   private static NewTable declared(RowType columns, SinkOptions options, boolean changesRows) {
-    Map<String, String> properties = DeltaOptions.properties(options, problem -> {
-      throw new PipelineException(problem);
-    });
+    Map<String, String> properties =
+        DeltaOptions.properties(
+            options,
+            problem -> {
+              throw new PipelineException(problem);
+            });
     if (DeltaTypes.needingMapping(columns, "").isPresent()) {
       properties.putIfAbsent(TableProperties.COLUMN_MAPPING, "name");
     }
     if (changesRows) {
       properties.putIfAbsent("delta.enableDeletionVectors", "true");
     }
-    return new NewTable(DeltaTypes.schemaOf(columns), named(columns, options, DeltaOptions.PARTITION_BY), named(columns, options, DeltaOptions.CLUSTER_BY), options.find(DeltaOptions.COMMENT), properties);
+    return new NewTable(
+        DeltaTypes.schemaOf(columns),
+        named(columns, options, DeltaOptions.PARTITION_BY),
+        named(columns, options, DeltaOptions.CLUSTER_BY),
+        options.find(DeltaOptions.COMMENT),
+        properties);
   }
 
   /** Returns null for a flow that only appends. */
@@ -104,9 +117,14 @@ record PreparedTable(
     RowType columns = flow.rowMapper().type();
     boolean keepsView = FlowIdentity.of(flow).keepsView();
     if (!options.has(DeltaOptions.KEYS)) {
-      return keepsView && flow.updates() ? new Keys(columns.getFieldNames(), null, Keys.Kind.WHOLE_ROW) : null;
+      return keepsView && flow.updates()
+          ? new Keys(columns.getFieldNames(), null, Keys.Kind.WHOLE_ROW)
+          : null;
     }
-    return new Keys(named(columns, options, DeltaOptions.KEYS), named(columns, options, DeltaOptions.SEQUENCE_BY).stream().findAny().orElse(null), keepsView ? Keys.Kind.GROUP : Keys.Kind.PRIMARY);
+    return new Keys(
+        named(columns, options, DeltaOptions.KEYS),
+        named(columns, options, DeltaOptions.SEQUENCE_BY).stream().findAny().orElse(null),
+        keepsView ? Keys.Kind.GROUP : Keys.Kind.PRIMARY);
   }
 
   private static List<String> named(
@@ -119,7 +137,9 @@ record PreparedTable(
   /** Returns what fails over a row exactly as the writer would, but writes nothing. */
   Consumer<RowData> rowCheck() {
     Consumer<RowData> rows = DataFileWriter.rowCheck(layout, columns);
-    if (keys == null || keys.kind() == Keys.Kind.WHOLE_ROW) { return rows; }
+    if (keys == null || keys.kind() == Keys.Kind.WHOLE_ROW) {
+      return rows;
+    }
     Function<RowData, GenericRowData> key = new StoredKey(keys, layout).reader(columns);
     Consumer<RowData> deletes = DataFileWriter.rowCheck(keys.deletesLayout(layout), columns);
     return row -> {

@@ -33,7 +33,8 @@ record StagedFiles(
   }
 
   /**
-   * Version 3 is the JSON of {@link Stored}, so the names of its components are part of it. Version 2 has no kind of keys, and version 1 no {@code lackingFields} either.
+   * Version 3 is the JSON of {@link Stored}, so the names of its components are part of it. Version
+   * 2 has no kind of keys, and version 1 no {@code lackingFields} either.
    */
   static final class Serializer implements SimpleVersionedSerializer<StagedFiles> {
     private static final ObjectMapper JSON = new ObjectMapper();

@@ -1,28 +1,30 @@
 package dev.flinkpipelines.delta.internal.sink;
+
 import static java.util.Objects.requireNonNull;
-import java.util.HashMap;
-import dev.flinkpipelines.failure.PipelineException;
-import java.util.Optional;
-import dev.flinkpipelines.internal.flow.FlowIdentity;
+
+import dev.flinkpipelines.delta.internal.table.log.NewTable;
 import dev.flinkpipelines.delta.internal.table.log.Ownership;
-import java.util.Map;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import dev.flinkpipelines.delta.internal.table.log.TableLog;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.flow.TableClaim;
+import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import io.delta.kernel.Snapshot;
 import java.io.IOException;
-import org.apache.flink.util.function.ThrowingRunnable;
-import org.apache.flink.util.function.ThrowingConsumer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.configuration.ReadableConfig;
-import dev.flinkpipelines.delta.internal.table.log.NewTable;
-import dev.flinkpipelines.internal.flow.TableClaim;
-import dev.flinkpipelines.spi.FlowContext;
-import dev.flinkpipelines.delta.internal.table.log.TableLog;
-
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.apache.flink.util.function.ThrowingRunnable;
 
 /**
  * Makes one of the pipeline's tables what a run asks for: created or emptied once, marked as the
- * pipeline's, and described as it is declared. Each of its writers does this, and the first succeeds.
+ * pipeline's, and described as it is declared. Each of its writers does this, and the first
+ * succeeds.
  */
 final class Takeover {
   private static final int ATTEMPTS = 100;
@@ -33,18 +35,26 @@ final class Takeover {
   private final NewTable declared;
   private final ReadableConfig settings;
 
-  Takeover(TableLog log, FlowContext<?> flow, TableClaim claim, NewTable declared, ReadableConfig settings) {
+  Takeover(
+      TableLog log,
+      FlowContext<?> flow,
+      TableClaim claim,
+      NewTable declared,
+      ReadableConfig settings) {
     this.log = log;
     this.flow = flow;
     this.claim = claim;
     this.settings = settings;
     // A new column of this type needs a table feature, which a table that is not ours is not given.
-    this.declared = LogicalTypeChecks.hasNested(claim.columns(), type -> type.is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE))
-        ? declared.with(Map.of("delta.feature.timestampNtz", "supported"))
-        : declared;
+    this.declared =
+        LogicalTypeChecks.hasNested(
+                claim.columns(), type -> type.is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE))
+            ? declared.with(Map.of("delta.feature.timestampNtz", "supported"))
+            : declared;
   }
 
-  void complete(ThrowingConsumer<ThrowingRunnable<IOException>, IOException> exclusively) throws IOException {
+  void complete(ThrowingConsumer<ThrowingRunnable<IOException>, IOException> exclusively)
+      throws IOException {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       if (isDone()) {
         return;
@@ -55,7 +65,10 @@ final class Takeover {
   }
 
   private boolean isDone() throws IOException {
-    return Ownership.ready(log, claim).filter(table -> !table.getTableProperties().containsKey(Ownership.OWNER) || declared.describes(table)).isPresent();
+    return Ownership.ready(log, claim)
+        .filter(table ->
+            !table.getTableProperties().containsKey(Ownership.OWNER) || declared.describes(table))
+        .isPresent();
   }
 
   private void advance() throws IOException {
@@ -68,7 +81,9 @@ final class Takeover {
       log.describe(ready.get(), declared);
       return;
     }
-    NewTable marked = declared.with(Map.of(Ownership.OWNER, claim.pipeline(), Ownership.GENERATION, claim.stamp()));
+    NewTable marked =
+        declared.with(
+            Map.of(Ownership.OWNER, claim.pipeline(), Ownership.GENERATION, claim.stamp()));
     Optional<Snapshot> found = log.latest();
     if (found.isPresent() && generationIsOurs(found.get())) {
       return;
@@ -76,10 +91,15 @@ final class Takeover {
       requireReplaceable(log, found.get(), claim.name(), flow.resolveOptions());
     }
     requireOthersReplaceable();
-    requireNonNull(FlowIdentity.of(flow).storage()).pipeline().table(claim.name()).begin(claim.generation());
+    requireNonNull(FlowIdentity.of(flow).storage())
+        .pipeline()
+        .table(claim.name())
+        .begin(claim.generation());
     if (found.isEmpty()) {
       log.create(marked);
-    } else if (claim.start() == TableClaim.Start.NEW && !claim.isView() && !found.get().getTableProperties().containsKey(Ownership.OWNER)) {
+    } else if (claim.start() == TableClaim.Start.NEW
+        && !claim.isView()
+        && !found.get().getTableProperties().containsKey(Ownership.OWNER)) {
       // Someone has made it for the pipeline, and its columns may say more than the flows' do.
       log.describe(found.get(), marked);
     } else {
@@ -89,16 +109,22 @@ final class Takeover {
 
   /** A task whose lock has lapsed may have been faster. */
   private boolean generationIsOurs(Snapshot table) {
-    return Ownership.generation(table).equals(claim.stamp()) && claim.pipeline().equals(table.getTableProperties().get(Ownership.OWNER));
+    return Ownership.generation(table).equals(claim.stamp())
+        && claim.pipeline().equals(table.getTableProperties().get(Ownership.OWNER));
   }
 
   /** A refresh that one table refuses must leave all as they are. */
   private void requireOthersReplaceable() throws IOException {
     for (Map.Entry<String, SinkOptions> other : claim.refreshedTables().entrySet()) {
       if (!other.getKey().equals(claim.name())) {
-        SinkOptions options = other.getValue().resolve(flow.format(), problem -> {
-          throw new PipelineException(problem);
-        });
+        SinkOptions options =
+            other
+                .getValue()
+                .resolve(
+                    flow.format(),
+                    problem -> {
+                      throw new PipelineException(problem);
+                    });
         try (TableLog otherLog = DeltaOptions.openLog(options, settings)) {
           Optional<Snapshot> table = otherLog.latest();
           if (table.isPresent() && !generationIsOurs(table.get())) {
@@ -109,26 +135,37 @@ final class Takeover {
     }
   }
 
-  private void requireReplaceable(TableLog tableLog, Snapshot table, String name, SinkOptions options) throws IOException {
+  private void requireReplaceable(
+      TableLog tableLog, Snapshot table, String name, SinkOptions options) throws IOException {
     Map<String, String> properties = new HashMap<>(table.getTableProperties());
     String owner = properties.get(Ownership.OWNER);
-    String handOver = "Give it another place or, to let this pipeline empty it, run ALTER TABLE ... SET TBLPROPERTIES ('%s' = '%s').".formatted(Ownership.OWNER, claim.pipeline());
+    String handOver =
+        "Give it another place or, to let this pipeline empty it, run ALTER TABLE ... SET TBLPROPERTIES ('%s' = '%s')."
+            .formatted(Ownership.OWNER, claim.pipeline());
     if (owner != null && !owner.equals(claim.pipeline())) {
-      throw new PipelineException("table '%s' belongs to pipeline '%s'. %s".formatted(name, owner, handOver));
+      throw new PipelineException(
+          "table '%s' belongs to pipeline '%s'. %s".formatted(name, owner, handOver));
     }
     TableLog.requireWritable(table);
     if (!Ownership.holdsRows(tableLog, table)) {
       return;
     } else if (owner == null) {
-      throw new PipelineException("table '%s' holds rows and was not created by this pipeline, so it is not emptied. %s".formatted(name, handOver));
+      throw new PipelineException(
+          "table '%s' holds rows and was not created by this pipeline, so it is not emptied. %s"
+              .formatted(name, handOver));
     } else if (claim.start() != TableClaim.Start.REFRESHED) {
-      throw new PipelineException("table '%s' holds rows of a run that the pipeline's storage and snapshot do not know, and would get them again. Go back to that storage, or rebuild the table with fullRefresh(\"%s\").".formatted(name, name));
+      throw new PipelineException(
+          "table '%s' holds rows of a run that the pipeline's storage and snapshot do not know, and would get them again. Go back to that storage, or rebuild the table with fullRefresh(\"%s\")."
+              .formatted(name, name));
     }
     properties.putAll(DeltaOptions.properties(options, _ -> {}));
-    Map.of(TableClaim.RESET_ALLOWED, "false", "delta.appendOnly", "true").forEach((key, value) -> {
-      if (value.equalsIgnoreCase(properties.getOrDefault(key, "").strip())) {
-        throw new PipelineException("table '%s' has the property %s=%s, so it is not emptied. To allow that, declare the table with the opposite value as an option.".formatted(name, key, value));
-      }
-    });
+    Map.of(TableClaim.RESET_ALLOWED, "false", "delta.appendOnly", "true")
+        .forEach((key, value) -> {
+          if (value.equalsIgnoreCase(properties.getOrDefault(key, "").strip())) {
+            throw new PipelineException(
+                "table '%s' has the property %s=%s, so it is not emptied. To allow that, declare the table with the opposite value as an option."
+                    .formatted(name, key, value));
+          }
+        });
   }
 }

@@ -1,8 +1,8 @@
 package dev.flinkpipelines.delta.internal.source;
-import java.util.Objects;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +23,8 @@ record Bookmark(
     @Nullable Split next,
     long endVersion,
     Map<String, String> physicalNames,
-    List<Split> returned, String generation) {
+    List<Split> returned,
+    String generation) {
   static final long NO_END = Long.MAX_VALUE;
 
   /** Stands for the generation while the rows with which a table is rebuilt are left out. */

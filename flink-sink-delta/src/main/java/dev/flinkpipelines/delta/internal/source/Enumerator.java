@@ -52,8 +52,8 @@ final class Enumerator<T>
   private int changeReader;
   private long nextVersion;
   private long lastVersion;
-private long endVersion;
-private String generation = "";
+  private long endVersion;
+  private String generation = "";
   private long plannedBytes;
   private long laterBytes;
 
@@ -81,8 +81,8 @@ private String generation = "";
       start = begun;
       physicalNames = begun.physicalNames();
       nextVersion = begun.version();
-endVersion = begun.endVersion();
-generation = begun.generation();
+      endVersion = begun.endVersion();
+      generation = begun.generation();
       returned.addAll(begun.returned());
       context.callAsync(
           () -> opened.named(() -> planner.plan(plannedSplits)), this::accept, 0, TURN_MILLIS);
@@ -99,8 +99,8 @@ generation = begun.generation();
     plannedBytes += turn.splits().stream().mapToLong(Split::bytes).sum();
     nextVersion = turn.nextVersion();
     lastVersion = turn.lastVersion();
-endVersion = turn.endVersion();
-generation = turn.generation();
+    endVersion = turn.endVersion();
+    generation = turn.generation();
     laterBytes = turn.laterBytes();
     physicalNames = turn.physicalNames();
     assign();
@@ -169,10 +169,12 @@ generation = turn.generation();
         reading.put(reader, split);
         context.assignSplit(split, reader);
       }
-    return;
+      return;
     }
     boolean isOpen = range.endVersion() == Bookmark.NO_END;
-    if (isOpen && (isSpare || nextVersion > Math.min(range.version(), endVersion)) && notified.add(reader)) {
+    if (isOpen
+        && (isSpare || nextVersion > Math.min(range.version(), endVersion))
+        && notified.add(reader)) {
       context.sendEventToSourceReader(reader, isSpare ? Signal.SPARE : Signal.CAUGHT_UP);
     }
     if (nextVersion > endVersion || (isSpare && !isOpen)) {
@@ -206,7 +208,8 @@ generation = turn.generation();
         next,
         begun.endVersion(),
         physicalNames,
-        List.copyOf(returned), generation);
+        List.copyOf(returned),
+        generation);
   }
 
   @Override

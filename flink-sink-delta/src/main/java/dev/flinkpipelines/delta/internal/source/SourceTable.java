@@ -1,27 +1,27 @@
 package dev.flinkpipelines.delta.internal.source;
-import dev.flinkpipelines.internal.source.TableFeed;
-import java.io.InterruptedIOException;
-import dev.flinkpipelines.delta.internal.table.schema.SchemaMerge;
-import dev.flinkpipelines.delta.internal.table.log.Ownership;
-import org.jspecify.annotations.Nullable;
-import java.time.Duration;
 
 import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.TableAddress;
 import dev.flinkpipelines.delta.internal.table.log.Engines;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
+import dev.flinkpipelines.delta.internal.table.schema.SchemaMerge;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.source.TableFeed;
 import dev.flinkpipelines.spi.SinkOptions;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.exceptions.KernelException;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.Optional;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.SupplierWithException;
+import org.jspecify.annotations.Nullable;
 
 /** The table that a source reads, as one process sees it. One thread at a time uses it. */
 final class SourceTable implements Closeable {
@@ -31,11 +31,12 @@ final class SourceTable implements Closeable {
 
   private static final Duration WRITERS_POLL = Duration.ofMillis(100);
 
-private final SinkOptions options;
+  private final SinkOptions options;
   private final TableLog log;
-private final @Nullable TableFeed feed;
+  private final @Nullable TableFeed feed;
 
-  SourceTable(SinkOptions given, @Nullable TableFeed feed, ReadableConfig flinkSettings) throws IOException {
+  SourceTable(SinkOptions given, @Nullable TableFeed feed, ReadableConfig flinkSettings)
+      throws IOException {
     this.feed = feed;
     this.options = ReadOptions.resolve(given);
     this.log =
@@ -56,10 +57,18 @@ private final @Nullable TableFeed feed;
     return feed;
   }
 
-  /** Waits until the flows into the pipeline's table have created or emptied it, and added their columns. */
+  /**
+   * Waits until the flows into the pipeline's table have created or emptied it, and added their
+   * columns.
+   */
   void awaitWriters() throws IOException {
     try {
-      while (feed != null && !feed.writers().isEmpty() && Ownership.ready(log, feed.claim()).filter(table -> SchemaMerge.of(table.getSchema(), feed.claim().columns()).added().isEmpty()).isEmpty()) {
+      while (feed != null
+          && !feed.writers().isEmpty()
+          && Ownership.ready(log, feed.claim())
+              .filter(table ->
+                  SchemaMerge.of(table.getSchema(), feed.claim().columns()).added().isEmpty())
+              .isEmpty()) {
         Thread.sleep(WRITERS_POLL);
       }
     } catch (InterruptedException e) {

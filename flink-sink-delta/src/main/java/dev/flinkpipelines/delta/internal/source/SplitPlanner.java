@@ -1,13 +1,13 @@
 package dev.flinkpipelines.delta.internal.source;
-import dev.flinkpipelines.internal.source.TableFeed;
-import dev.flinkpipelines.delta.internal.table.log.Ownership;
 
 import dev.flinkpipelines.delta.internal.table.TableAddress;
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.log.LogHistory;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.source.Condition;
+import dev.flinkpipelines.internal.source.TableFeed;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.utils.FileStatus;
 import java.io.FileNotFoundException;
@@ -41,7 +41,7 @@ final class SplitPlanner<T> {
   private Snapshot latest;
   private long polledNanos = System.nanoTime();
   private long next;
-private long end;
+  private long end;
 
   /**
    * What one turn has found.
@@ -56,16 +56,24 @@ private long end;
       long nextVersion,
       long lastVersion,
       long laterBytes,
-      Map<String, String> physicalNames, long endVersion, String generation) {}
+      Map<String, String> physicalNames,
+      long endVersion,
+      String generation) {}
 
-  SplitPlanner(SourceTable table, TypeInformation<T> type, Condition filter, Bookmark start, boolean isUntilNow) throws IOException {
+  SplitPlanner(
+      SourceTable table,
+      TypeInformation<T> type,
+      Condition filter,
+      Bookmark start,
+      boolean isUntilNow)
+      throws IOException {
     this.table = table;
     this.type = type;
     this.filter = filter;
     this.start = start;
     this.next = start.version();
     this.latest = requireSameTable(table.latest());
-this.end = isUntilNow ? latest.getVersion() : start.endVersion();
+    this.end = isUntilNow ? latest.getVersion() : start.endVersion();
     this.schema =
         ReadSchema.of(
             type,
@@ -78,7 +86,12 @@ this.end = isUntilNow ? latest.getVersion() : start.endVersion();
     TableFeed feed = table.feed();
     // The whole run waits for the table to be complete.
     int haste = feed != null && feed.isCertainToComplete() ? 5 : 1;
-    this.pollNanos = table.options().find(ReadOptions.POLL).orElse(Duration.ofMillis((isLocal ? 200 : 2000) / haste)).toNanos();
+    this.pollNanos =
+        table
+            .options()
+            .find(ReadOptions.POLL)
+            .orElse(Duration.ofMillis((isLocal ? 200 : 2000) / haste))
+            .toNanos();
   }
 
   Turn plan(int waitingSplits) throws IOException {
@@ -108,7 +121,13 @@ this.end = isUntilNow ? latest.getVersion() : start.endVersion();
       measured.put(version, splitsOf(version, recent).stream().mapToLong(Split::bytes).sum());
     }
     return new Turn(
-        splits, next, last, measured.values().stream().mapToLong(Long::longValue).sum(), names, end, skips && end != Bookmark.NO_END ? Ownership.generation(latest) : start.generation());
+        splits,
+        next,
+        last,
+        measured.values().stream().mapToLong(Long::longValue).sum(),
+        names,
+        end,
+        skips && end != Bookmark.NO_END ? Ownership.generation(latest) : start.generation());
   }
 
   private void poll() throws IOException {

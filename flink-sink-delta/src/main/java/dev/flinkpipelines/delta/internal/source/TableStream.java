@@ -1,23 +1,23 @@
 package dev.flinkpipelines.delta.internal.source;
-import dev.flinkpipelines.internal.source.TableFeed;
-import java.util.Map;
+
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.log.Ownership;
-import dev.flinkpipelines.internal.flow.TableClaim;
-import java.util.Optional;
-
 import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.element.ColumnsInfo;
 import dev.flinkpipelines.internal.element.ElementMaker;
 import dev.flinkpipelines.internal.flink.Tables;
 import dev.flinkpipelines.internal.flink.TaskSettings;
+import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.internal.source.Condition;
+import dev.flinkpipelines.internal.source.TableFeed;
 import dev.flinkpipelines.spi.SinkOptions;
 import io.delta.kernel.Snapshot;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
@@ -42,8 +42,8 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
   private final TypeInformation<T> type;
   private final Condition filter;
   private final boolean isBounded;
-private final boolean isUntilNow;
-private final @Nullable TableFeed feed;
+  private final boolean isUntilNow;
+  private final @Nullable TableFeed feed;
   private final long createdMillis = System.currentTimeMillis();
 
   /**
@@ -61,7 +61,13 @@ private final @Nullable TableFeed feed;
     this(options, type, Condition.ALWAYS, false, false, feed);
   }
 
-  private TableStream(SinkOptions options, TypeInformation<T> type, Condition filter, boolean mustEnd, boolean isUntilNow, @Nullable TableFeed feed) {
+  private TableStream(
+      SinkOptions options,
+      TypeInformation<T> type,
+      Condition filter,
+      boolean mustEnd,
+      boolean isUntilNow,
+      @Nullable TableFeed feed) {
     this.isUntilNow = isUntilNow;
     this.feed = feed;
     this.options = options;
@@ -109,11 +115,17 @@ private final @Nullable TableFeed feed;
   }
 
   SourceTable open(ReadableConfig flinkSettings) throws IOException {
-    return new SourceTable(options, feed, flinkSettings); }
+    return new SourceTable(options, feed, flinkSettings);
+  }
 
-  /** Returns a source that ends at the latest version, and whose state has no end. A bounded one has none. */
+  /**
+   * Returns a source that ends at the latest version, and whose state has no end. A bounded one has
+   * none.
+   */
   Optional<Source<T, ?, ?>> untilNow() {
-    return isBounded ? Optional.empty() : Optional.of(new TableStream<>(options, type, filter, false, true, feed));
+    return isBounded
+        ? Optional.empty()
+        : Optional.of(new TableStream<>(options, type, filter, false, true, feed));
   }
 
   /**
@@ -148,9 +160,12 @@ private final @Nullable TableFeed feed;
         restored.next(),
         end,
         restored.physicalNames(),
-        restored.returned(), restored.generation()); }
+        restored.returned(),
+        restored.generation());
+  }
 
-  private static boolean hasMissedRefresh(Snapshot table, TableFeed feed, @Nullable Bookmark restored) {
+  private static boolean hasMissedRefresh(
+      Snapshot table, TableFeed feed, @Nullable Bookmark restored) {
     return restored == null
         ? feed.isFromNow() && feed.claim().start() == TableClaim.Start.REFRESHED
         : !restored.generation().equals(Ownership.generation(table));
@@ -158,11 +173,23 @@ private final @Nullable TableFeed feed;
 
   private static Bookmark skipRebuild(Snapshot table, TableFeed feed, @Nullable Bookmark restored) {
     if (!feed.isFromNow()) {
-      throw new PipelineException("it was rebuilt, and a flow that reads it was not. Name that flow in fullRefresh(...).");
+      throw new PipelineException(
+          "it was rebuilt, and a flow that reads it was not. Name that flow in fullRefresh(...).");
     } else if (!feed.isCertainToComplete()) {
-      throw new PipelineException("its rebuild is unfinished, and a flow is to go on from after that. Finish it with runAvailable().");
+      throw new PipelineException(
+          "its rebuild is unfinished, and a flow is to go on from after that. Finish it with"
+              + " runAvailable().");
     }
-    return new Bookmark(KernelInternals.tableId(table), feed.isChangeFeed(), table.getVersion() + 1, false, null, Bookmark.NO_END, Map.of(), restored == null ? List.of() : restored.returned(), Bookmark.REBUILDING);
+    return new Bookmark(
+        KernelInternals.tableId(table),
+        feed.isChangeFeed(),
+        table.getVersion() + 1,
+        false,
+        null,
+        Bookmark.NO_END,
+        Map.of(),
+        restored == null ? List.of() : restored.returned(),
+        Bookmark.REBUILDING);
   }
 
   SplitPlanner<T> planner(SourceTable table, Bookmark start) throws IOException {

@@ -125,7 +125,8 @@ final class VersionSplits {
           "version %d (%s) updates or deletes rows, and the pipeline's own flows only append to this table. Rebuild what reads it with fullRefresh(...), or give the table the option '%s', by which all but materialized views skip such commits."
               .formatted(version, operation, ReadOptions.SKIP_CHANGES.key()));
     }
-    throw new PipelineException( "version %d (%s) %s rows, and this stream reads only appends. To skip such commits, set the option '%s'. To get their changes, set 'readChangeFeed' in a new stream, but do not start that here: earlier commits may be unread too."
+    throw new PipelineException(
+        "version %d (%s) %s rows, and this stream reads only appends. To skip such commits, set the option '%s'. To get their changes, set 'readChangeFeed' in a new stream, but do not start that here: earlier commits may be unread too."
             .formatted(
                 version,
                 operation,

@@ -1,10 +1,10 @@
 package dev.flinkpipelines.delta.internal.source;
-import dev.flinkpipelines.internal.source.TableFeed;
-import dev.flinkpipelines.delta.internal.table.log.Ownership;
 
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
+import dev.flinkpipelines.delta.internal.table.log.Ownership;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.source.TableFeed;
 import dev.flinkpipelines.spi.SinkOptions;
 import io.delta.kernel.Snapshot;
 import java.io.IOException;
@@ -28,9 +28,13 @@ record Versions(SourceTable table, SinkOptions options, Snapshot latest) {
    */
   Bookmark start(boolean isBounded, long createdMillis) throws IOException {
     TableFeed feed = table.feed();
-    boolean isFromNow = feed == null
-        ? options.find(ReadOptions.STARTING_VERSION).filter(ReadOptions.LATEST::equalsIgnoreCase).isPresent()
-        : feed.isFromNow() && !Ownership.generation(latest).equals(feed.claim().stamp());
+    boolean isFromNow =
+        feed == null
+            ? options
+                .find(ReadOptions.STARTING_VERSION)
+                .filter(ReadOptions.LATEST::equalsIgnoreCase)
+                .isPresent()
+            : feed.isFromNow() && !Ownership.generation(latest).equals(feed.claim().stamp());
     Optional<Long> firstCommit = isFromNow ? Optional.of(firstAfter(createdMillis)) : firstCommit();
     long end = isBounded ? end() : Bookmark.NO_END;
     long first = firstCommit.orElse(Math.min(end, latest.getVersion()));
@@ -50,7 +54,10 @@ record Versions(SourceTable table, SinkOptions options, Snapshot latest) {
                 snapshotNear(
                     firstCommit.isPresent() && options.get(ReadOptions.CHANGE_FEED)
                         ? Math.max(0, first - 1)
-                        : first))), List.of(), table.feed() == null ? "" : Ownership.generation(latest)); }
+                        : first))),
+        List.of(),
+        table.feed() == null ? "" : Ownership.generation(latest));
+  }
 
   /**
    * A change feed's first deletes are from the version before it. The log may hold a commit, but

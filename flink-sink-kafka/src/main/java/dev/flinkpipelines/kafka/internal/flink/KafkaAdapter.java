@@ -1,13 +1,13 @@
 package dev.flinkpipelines.kafka.internal.flink;
-import java.util.Properties;
-import java.util.Optional;
-import org.apache.flink.api.connector.source.Source;
-import dev.flinkpipelines.internal.source.SourceAdapter;
 
-import org.apache.flink.connector.kafka.source.KafkaSource;
-import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
-import org.apache.flink.connector.kafka.source.enumerator.initializer.NoStoppingOffsetsInitializer;
+import dev.flinkpipelines.internal.source.SourceAdapter;
+import java.util.Optional;
+import java.util.Properties;
 import org.apache.commons.lang3.reflect.FieldUtils;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.connector.kafka.source.enumerator.initializer.NoStoppingOffsetsInitializer;
+import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
 
 /** Bounds Flink's Kafka source, unless it has stopping offsets of its own other than the latest. */
 public final class KafkaAdapter implements SourceAdapter {
@@ -18,8 +18,10 @@ public final class KafkaAdapter implements SourceAdapter {
       return Optional.empty();
     }
     Object stop = field(kafka, "stoppingOffsetsInitializer");
-    return stop instanceof NoStoppingOffsetsInitializer || OffsetsInitializer.latest().getClass().isInstance(stop)
-        ? Optional.of(new TopicsUntilNow<>((KafkaSource<T>) kafka, (Properties) field(kafka, "props")))
+    return stop instanceof NoStoppingOffsetsInitializer
+            || OffsetsInitializer.latest().getClass().isInstance(stop)
+        ? Optional.of(
+            new TopicsUntilNow<>((KafkaSource<T>) kafka, (Properties) field(kafka, "props")))
         : Optional.empty();
   }
 

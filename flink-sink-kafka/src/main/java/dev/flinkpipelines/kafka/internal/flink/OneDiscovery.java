@@ -1,20 +1,22 @@
 package dev.flinkpipelines.kafka.internal.flink;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.source.ForwardingEnumerator;
 import java.util.Map;
-import org.apache.flink.api.connector.source.SourceEvent;
-import java.util.function.BiConsumer;
 import java.util.concurrent.Callable;
-import org.apache.flink.api.connector.source.SplitEnumerator;
-import org.apache.flink.api.connector.source.SourceSplit;
-import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-
+import java.util.function.BiConsumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.flink.metrics.groups.SplitEnumeratorMetricGroup;
 import org.apache.flink.api.connector.source.ReaderInfo;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.connector.source.SplitsAssignment;
+import org.apache.flink.metrics.groups.SplitEnumeratorMetricGroup;
 
-/** Lets an enumerator look for splits once, and then tells each reader that it has all of its own. */
+/**
+ * Lets an enumerator look for splits once, and then tells each reader that it has all of its own.
+ */
 final class OneDiscovery<S extends SourceSplit> implements SplitEnumeratorContext<S> {
   private final SplitEnumeratorContext<S> context;
   private int calls;
@@ -39,19 +41,25 @@ final class OneDiscovery<S extends SourceSplit> implements SplitEnumeratorContex
   @Override
   public <R> void callAsync(Callable<R> call, BiConsumer<R, Throwable> handler) {
     calls++;
-    context.callAsync(call, (result, failure) -> {
-      if (failure != null) {
-        throw new PipelineException("Cannot list the partitions of a KafkaSource: " + ExceptionUtils.getRootCause(failure), failure);
-      }
-      handler.accept(result, null);
-      if (--calls == 0) {
-        context.registeredReaders().keySet().forEach(context::signalNoMoreSplits);
-      }
-    });
+    context.callAsync(
+        call,
+        (result, failure) -> {
+          if (failure != null) {
+            throw new PipelineException(
+                "Cannot list the partitions of a KafkaSource: "
+                    + ExceptionUtils.getRootCause(failure),
+                failure);
+          }
+          handler.accept(result, null);
+          if (--calls == 0) {
+            context.registeredReaders().keySet().forEach(context::signalNoMoreSplits);
+          }
+        });
   }
 
   @Override
-  public <R> void callAsync(Callable<R> call, BiConsumer<R, Throwable> handler, long delayMillis, long periodMillis) {
+  public <R> void callAsync(
+      Callable<R> call, BiConsumer<R, Throwable> handler, long delayMillis, long periodMillis) {
     callAsync(call, handler);
   }
 

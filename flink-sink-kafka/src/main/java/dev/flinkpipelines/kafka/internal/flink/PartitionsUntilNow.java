@@ -1,22 +1,23 @@
 package dev.flinkpipelines.kafka.internal.flink;
+
 import static java.util.Objects.requireNonNull;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
+
+import dev.flinkpipelines.internal.source.ForwardingReader;
 import java.util.ArrayList;
 import java.util.HashMap;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.api.connector.source.SourceOutput;
-import org.apache.flink.core.io.InputStatus;
-import org.apache.kafka.common.TopicPartition;
 import java.util.List;
-import org.apache.flink.api.connector.source.SourceReader;
-import org.apache.flink.api.connector.source.ReaderOutput;
 import java.util.Map;
 import java.util.Properties;
-import dev.flinkpipelines.internal.source.ForwardingReader;
-
-import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
 import org.apache.flink.api.common.eventtime.Watermark;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceOutput;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stops each partition at its present end, and shows it in snapshots as one that has no end. The
@@ -37,20 +38,25 @@ final class PartitionsUntilNow<T> extends ForwardingReader<T, KafkaPartitionSpli
 
   @Override
   public void addSplits(List<KafkaPartitionSplit> splits) {
-    Map<TopicPartition, Long> ends = ends(splits.stream().map(KafkaPartitionSplit::getTopicPartition).toList());
+    Map<TopicPartition, Long> ends =
+        ends(splits.stream().map(KafkaPartitionSplit::getTopicPartition).toList());
     List<KafkaPartitionSplit> bounded = new ArrayList<>();
     for (KafkaPartitionSplit split : splits) {
       TopicPartition partition = split.getTopicPartition();
       long end = requireNonNull(ends.get(partition));
       bounded.add(new KafkaPartitionSplit(partition, split.getStartingOffset(), end));
-      atEnd.put(split.splitId(), new KafkaPartitionSplit(partition, Math.max(split.getStartingOffset(), end)));
+      atEnd.put(
+          split.splitId(),
+          new KafkaPartitionSplit(partition, Math.max(split.getStartingOffset(), end)));
     }
     reader.addSplits(bounded);
   }
 
   /** For a consumer of committed rows, a partition ends where its first open transaction begins. */
   private Map<TopicPartition, Long> ends(List<TopicPartition> partitions) {
-    try (var consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+    try (var consumer =
+        new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+      consumer.assign(partitions);
       return consumer.endOffsets(partitions);
     }
   }
@@ -67,7 +73,9 @@ final class PartitionsUntilNow<T> extends ForwardingReader<T, KafkaPartitionSpli
   public List<KafkaPartitionSplit> snapshotState(long checkpointId) {
     Map<String, KafkaPartitionSplit> splits = new HashMap<>(atEnd);
     for (KafkaPartitionSplit open : reader.snapshotState(checkpointId)) {
-      splits.put(open.splitId(), new KafkaPartitionSplit(open.getTopicPartition(), open.getStartingOffset()));
+      splits.put(
+          open.splitId(),
+          new KafkaPartitionSplit(open.getTopicPartition(), open.getStartingOffset()));
     }
     return List.copyOf(splits.values());
   }
@@ -77,34 +85,34 @@ final class PartitionsUntilNow<T> extends ForwardingReader<T, KafkaPartitionSpli
     @Override
     public void releaseOutputForSplit(String id) {}
 
-  @Override
-  public SourceOutput<T> createOutputForSplit(String id) {
-    return output.createOutputForSplit(id);
-  }
+    @Override
+    public SourceOutput<T> createOutputForSplit(String id) {
+      return output.createOutputForSplit(id);
+    }
 
-  @Override
-  public void collect(T element) {
-    output.collect(element);
-  }
+    @Override
+    public void collect(T element) {
+      output.collect(element);
+    }
 
-  @Override
-  public void collect(T element, long timestamp) {
-    output.collect(element, timestamp);
-  }
+    @Override
+    public void collect(T element, long timestamp) {
+      output.collect(element, timestamp);
+    }
 
-  @Override
-  public void emitWatermark(Watermark watermark) {
-    output.emitWatermark(watermark);
-  }
+    @Override
+    public void emitWatermark(Watermark watermark) {
+      output.emitWatermark(watermark);
+    }
 
-  @Override
-  public void markIdle() {
-    output.markIdle();
-  }
+    @Override
+    public void markIdle() {
+      output.markIdle();
+    }
 
-  @Override
-  public void markActive() {
-    output.markActive();
+    @Override
+    public void markActive() {
+      output.markActive();
+    }
   }
-}
 }

@@ -56,9 +56,11 @@ final class FilePruner implements Predicate<TableFile> {
                 ? wantsNull.get(column)
                 : holdsAny(column, ordered(Keys.plain(value)), ordered(Keys.plain(value)));
           }
-          return wantsNull.get(column) || bounds.range(statistics)
-              .map(range -> holdsAny(column, range.min(), range.max()))
-              .orElse(true);
+          return wantsNull.get(column)
+              || bounds
+                  .range(statistics)
+                  .map(range -> holdsAny(column, range.min(), range.max()))
+                  .orElse(true);
         });
   }
 

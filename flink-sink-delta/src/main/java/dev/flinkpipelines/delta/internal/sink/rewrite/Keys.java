@@ -1,11 +1,11 @@
 package dev.flinkpipelines.delta.internal.sink.rewrite;
-import java.util.Objects;
-import dev.flinkpipelines.delta.internal.table.log.DataFile;
 
+import dev.flinkpipelines.delta.internal.table.log.DataFile;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Objects;
 import org.apache.flink.table.data.StringData;
 import org.jspecify.annotations.Nullable;
 
@@ -71,7 +71,9 @@ public record Keys(List<String> columns, @Nullable String sequenceBy, Kind kind)
 
   /** Returns the layout of a file of deleted keys: the table's key columns and nothing else. */
   public TableLayout deletesLayout(TableLayout table) {
-    return kind == Kind.WHOLE_ROW ? table : table.only(columns.stream().map(table::column).toList());
+    return kind == Kind.WHOLE_ROW
+        ? table
+        : table.only(columns.stream().map(table::column).toList());
   }
 
   /** Returns a value in a form that is equal, and ordered, as SQL has it. */
@@ -96,7 +98,7 @@ public record Keys(List<String> columns, @Nullable String sequenceBy, Kind kind)
         : ((Comparable<Object>) one).compareTo(other);
   }
 
-static boolean listsDeletes(DataFile file) {
+  static boolean listsDeletes(DataFile file) {
     return file.path().startsWith(DELETES);
   }
 }

@@ -1,25 +1,25 @@
 package dev.flinkpipelines.delta.internal.sink.rewrite;
-import io.delta.kernel.types.StructField;
+
+import dev.flinkpipelines.delta.internal.table.data.FileReader;
+import dev.flinkpipelines.delta.internal.table.log.Change;
+import dev.flinkpipelines.delta.internal.table.log.DataFile;
 import dev.flinkpipelines.delta.internal.table.log.Engines;
-import java.util.stream.Stream;
+import dev.flinkpipelines.delta.internal.table.log.TableFile;
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
+import dev.flinkpipelines.delta.internal.table.storage.TableStore;
+import io.delta.kernel.Snapshot;
+import io.delta.kernel.types.StructField;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.ArrayList;
-import java.util.function.Predicate;
-import java.util.Set;
-import org.apache.flink.table.data.GenericRowData;
-import java.io.IOException;
-import dev.flinkpipelines.delta.internal.table.log.Change;
-import org.roaringbitmap.RoaringBitmap;
-import java.util.Map;
-import dev.flinkpipelines.delta.internal.table.log.DataFile;
-import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import java.util.List;
-import dev.flinkpipelines.delta.internal.table.data.FileReader;
-import dev.flinkpipelines.delta.internal.table.storage.TableStore;
-import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
-import io.delta.kernel.Snapshot;
-
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.flink.table.data.GenericRowData;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Works out the commit of an epoch of a table without a key: it adds the new files, and for each
@@ -33,7 +33,7 @@ public final class Retraction {
   private final TableLayout layout;
   private final TableStore store;
   private final List<StructField> columns;
-private final FileReader reader;
+  private final FileReader reader;
   private final List<TableFile> added = new ArrayList<>();
   private final List<DataFile> retracted = new ArrayList<>();
   private final Map<String, Masked> masked = new LinkedHashMap<>();
@@ -41,12 +41,13 @@ private final FileReader reader;
   /** A file that was read, and the rows that are gone from it once this commit is made. */
   private record Masked(TableFile file, int rows, RoaringBitmap deleted) {}
 
-  public Retraction(Snapshot table, TableLayout layout, TableStore store, Keys keys, List<DataFile> staged) {
+  public Retraction(
+      Snapshot table, TableLayout layout, TableStore store, Keys keys, List<DataFile> staged) {
     this.table = table;
     this.layout = layout;
     this.store = store;
     this.columns = keys.columns().stream().map(layout::column).toList();
-this.reader = new FileReader(table.getPath(), store, layout, columns);
+    this.reader = new FileReader(table.getPath(), store, layout, columns);
     for (DataFile file : staged) {
       if (Keys.listsDeletes(file)) {
         retracted.add(file);
@@ -57,23 +58,28 @@ this.reader = new FileReader(table.getPath(), store, layout, columns);
   }
 
   public Change plan() throws IOException {
-    long weight = retracted.stream().mapToLong(DataFile::rows).sum() * (1 + columns.size() / COLUMNS_A_KEY);
-    return Passes.plan(weight, passes -> {
-      for (long pass = 0; pass < passes; pass++) {
-        takeOut(counts(pass, passes));
-      }
-      return change();
-    });
+    long weight =
+        retracted.stream().mapToLong(DataFile::rows).sum() * (1 + columns.size() / COLUMNS_A_KEY);
+    return Passes.plan(
+        weight,
+        passes -> {
+          for (long pass = 0; pass < passes; pass++) {
+            takeOut(counts(pass, passes));
+          }
+          return change();
+        });
   }
 
   private Map<GenericRowData, Integer> counts(long pass, long passes) throws IOException {
     Map<GenericRowData, Integer> counts = new HashMap<>();
     for (DataFile file : retracted) {
-      reader.read(TableFile.of(file), (row, _) -> {
-        if (Math.floorMod(row.hashCode(), passes) == pass) {
-          counts.merge(row, 1, Integer::sum);
-        }
-      });
+      reader.read(
+          TableFile.of(file),
+          (row, _) -> {
+            if (Math.floorMod(row.hashCode(), passes) == pass) {
+              counts.merge(row, 1, Integer::sum);
+            }
+          });
     }
     return counts;
   }
@@ -83,15 +89,24 @@ this.reader = new FileReader(table.getPath(), store, layout, columns);
       return;
     }
     Predicate<TableFile> mayHold = pruner(counts.keySet());
-    for (TableFile file : Stream.concat(TableFile.list(table, store, mayHold).stream(), added.stream().filter(mayHold)).toList()) {
+    for (TableFile file :
+        Stream.concat(
+                TableFile.list(table, store, mayHold).stream(), added.stream().filter(mayHold))
+            .toList()) {
       if (!counts.isEmpty()) {
         Masked earlier = masked.get(file.uri());
-        RoaringBitmap deleted = earlier == null ? file.deletedRows(Engines.on(store), table.getPath()) : earlier.deleted();
-        int rows = reader.read(file, (row, index) -> {
-          if (counts.containsKey(row) && deleted.checkedAdd(index)) {
-            counts.computeIfPresent(row, (_, count) -> count == 1 ? null : count - 1);
-          }
-        });
+        RoaringBitmap deleted =
+            earlier == null
+                ? file.deletedRows(Engines.on(store), table.getPath())
+                : earlier.deleted();
+        int rows =
+            reader.read(
+                file,
+                (row, index) -> {
+                  if (counts.containsKey(row) && deleted.checkedAdd(index)) {
+                    counts.computeIfPresent(row, (_, count) -> count == 1 ? null : count - 1);
+                  }
+                });
         masked.put(file.uri(), new Masked(file, rows, deleted));
       }
     }
@@ -102,7 +117,12 @@ this.reader = new FileReader(table.getPath(), store, layout, columns);
     for (int i = 0; i < columns.size(); i++) {
       int position = i;
       if (reader.type().getTypeAt(i).getChildren().isEmpty()) {
-        mayHold = mayHold.and(new FilePruner(layout, List.of(columns.get(i)), rows.stream().map(row -> Keys.plain(row.getField(position))).toList()));
+        mayHold =
+            mayHold.and(
+                new FilePruner(
+                    layout,
+                    List.of(columns.get(i)),
+                    rows.stream().map(row -> Keys.plain(row.getField(position))).toList()));
       }
     }
     return mayHold;

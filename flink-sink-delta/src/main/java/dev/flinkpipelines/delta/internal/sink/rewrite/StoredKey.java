@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class StoredKey {
   private final TableLayout table;
   private final int size;
-private final boolean takesNulls;
+  private final boolean takesNulls;
 
   /** The key's columns, and then the sequence's. */
   private final List<StructField> columns;
@@ -48,7 +48,7 @@ private final boolean takesNulls;
   public StoredKey(Keys keys, TableLayout table) {
     this.table = table;
     this.size = keys.columns().size();
-this.takesNulls = keys.kind() == Keys.Kind.GROUP;
+    this.takesNulls = keys.kind() == Keys.Kind.GROUP;
     this.columns =
         Stream.concat(keys.columns().stream(), Stream.ofNullable(keys.sequenceBy()))
             .map(table::column)
@@ -73,9 +73,7 @@ this.takesNulls = keys.kind() == Keys.Kind.GROUP;
     return columns;
   }
 
-  /**
-   * Returns what reads the key and then the sequence value from a flow's rows.
-   */
+  /** Returns what reads the key and then the sequence value from a flow's rows. */
   public Function<RowData, GenericRowData> reader(RowType flow) {
     List<Shape.Field> fields =
         columns.stream()
@@ -94,8 +92,10 @@ this.takesNulls = keys.kind() == Keys.Kind.GROUP;
         if (!row.isNullAt(field.position())) {
           values.setField(i, located(i, encoded(casts.get(i).read(row, field.position()), field)));
         } else if (!takesNulls) {
-          throw new PipelineException("column '" + field.path() + "' is null in a row, but the upsert needs it.");
-        } }
+          throw new PipelineException(
+              "column '" + field.path() + "' is null in a row, but the upsert needs it.");
+        }
+      }
       return values;
     };
   }

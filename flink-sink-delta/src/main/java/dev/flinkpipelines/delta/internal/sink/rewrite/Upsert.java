@@ -9,12 +9,10 @@ import dev.flinkpipelines.delta.internal.table.log.Engines;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
-import dev.flinkpipelines.internal.runtime.MemoryShare;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.types.StructField;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -22,7 +20,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Semaphore;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -35,7 +32,6 @@ import org.roaringbitmap.RoaringBitmap;
  * and only the files that are new since then are read.
  */
 public final class Upsert {
-  
 
   /** A pass that keeps values holds those too. */
   private static final int KEEPING_WEIGHT = 5;
@@ -225,6 +221,4 @@ public final class Upsert {
       superseded.get(change.file()).add(change.row());
     }
   }
-
-  
 }

@@ -1,20 +1,15 @@
 package dev.flinkpipelines.delta.internal.table.adapter;
-import io.delta.storage.commit.actions.AbstractDomainMetadata;
-import io.delta.kernel.unitycatalog.adapters.DomainMetadataAdapter;
 
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.delta.kernel.Operation;
 import io.delta.kernel.Snapshot;
-import io.delta.kernel.Transaction;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.defaults.internal.data.DefaultJsonRow;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.internal.DeltaHistoryManager;
 import io.delta.kernel.internal.SnapshotImpl;
 import io.delta.kernel.internal.TableConfig;
-import io.delta.kernel.internal.TransactionImpl;
 import io.delta.kernel.internal.actions.AddFile;
 import io.delta.kernel.internal.actions.DeletionVectorDescriptor;
 import io.delta.kernel.internal.actions.SingleAction;
@@ -29,10 +24,12 @@ import io.delta.kernel.internal.util.IntervalParserUtils;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructType;
+import io.delta.kernel.unitycatalog.adapters.DomainMetadataAdapter;
 import io.delta.kernel.unitycatalog.adapters.MetadataAdapter;
 import io.delta.kernel.unitycatalog.adapters.ProtocolAdapter;
 import io.delta.kernel.utils.CloseableIterator;
 import io.delta.kernel.utils.FileStatus;
+import io.delta.storage.commit.actions.AbstractDomainMetadata;
 import io.delta.storage.commit.actions.AbstractMetadata;
 import io.delta.storage.commit.actions.AbstractProtocol;
 import java.io.IOException;
@@ -86,7 +83,8 @@ public final class KernelInternals {
   public static List<AbstractDomainMetadata> catalogDomains(Snapshot snapshot) {
     return internal(snapshot).getActiveDomainMetadataMap().values().stream()
         .filter(domain -> domain.getDomain().equals("delta.clustering"))
-        .<AbstractDomainMetadata>map(DomainMetadataAdapter::new).toList();
+        .<AbstractDomainMetadata>map(DomainMetadataAdapter::new)
+        .toList();
   }
 
   public static void validateProperties(Map<String, String> properties) {
@@ -141,8 +139,6 @@ public final class KernelInternals {
   public static List<FileStatus> recentCommits(Snapshot snapshot) {
     return internal(snapshot).getLogSegment().getDeltas();
   }
-
-  
 
   public static <E> CloseableIterator<E> iterate(List<E> elements) {
     return Utils.toCloseableIterator(elements.iterator());

@@ -26,7 +26,6 @@ import java.net.URI;
 import java.nio.file.AccessDeniedException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -239,7 +238,8 @@ public final class CatalogLocator implements TableLocator {
           clientName(),
           UCDeltaModels.TableType.EXTERNAL,
           KernelInternals.catalogMetadata(first),
-          KernelInternals.catalogProtocol(first), KernelInternals.catalogDomains(first),
+          KernelInternals.catalogProtocol(first),
+          KernelInternals.catalogDomains(first),
           first.getTimestamp(Engines.on(files.store())),
           Optional.empty());
     }
@@ -269,8 +269,7 @@ public final class CatalogLocator implements TableLocator {
       Engine engine = Engines.on(store);
       // Without a name, Kernel only writes version 0. Its own registration omits partition columns.
       String id = staging.getTableId().toString();
-      table.with(properties)
-          .commit(stage(id, staging.getLocation(), table), store);
+      table.with(properties).commit(stage(id, staging.getLocation(), table), store);
       Snapshot first =
           TableManager.loadSnapshot(staging.getLocation()).withMaxCatalogVersion(0).build(engine);
       client.createTable(
@@ -278,7 +277,8 @@ public final class CatalogLocator implements TableLocator {
           clientName(),
           UCDeltaModels.TableType.MANAGED,
           KernelInternals.catalogMetadata(first),
-          KernelInternals.catalogProtocol(first), KernelInternals.catalogDomains(first),
+          KernelInternals.catalogProtocol(first),
+          KernelInternals.catalogDomains(first),
           first.getTimestamp(engine),
           Optional.empty());
     }

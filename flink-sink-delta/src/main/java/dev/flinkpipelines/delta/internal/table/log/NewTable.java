@@ -1,24 +1,29 @@
 package dev.flinkpipelines.delta.internal.table.log;
-import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
-import dev.flinkpipelines.delta.internal.table.adapter.Redefinition;
-import java.util.HashMap;
-import io.delta.kernel.Snapshot;
-import java.util.Optional;
 
+import dev.flinkpipelines.delta.internal.table.adapter.Redefinition;
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
+import io.delta.kernel.Snapshot;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.expressions.Column;
 import io.delta.kernel.transaction.CreateTableTransactionBuilder;
 import io.delta.kernel.transaction.DataLayoutSpec;
 import io.delta.kernel.types.StructType;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** A table to create. Kernel gives it the lowest protocol that its schema and properties need. */
 public record NewTable(
-    StructType schema, List<String> partitionColumns, List<String> clusteringColumns, Optional<String> comment, Map<String, String> properties) {
-  public NewTable(StructType schema, List<String> partitionColumns, Map<String, String> properties) {
+    StructType schema,
+    List<String> partitionColumns,
+    List<String> clusteringColumns,
+    Optional<String> comment,
+    Map<String, String> properties) {
+  public NewTable(
+      StructType schema, List<String> partitionColumns, Map<String, String> properties) {
     this(schema, partitionColumns, List.of(), Optional.empty(), properties);
   }
 
@@ -32,13 +37,20 @@ public record NewTable(
   /** Returns whether a table has the comment, properties and clustering that are given here. */
   public boolean describes(Snapshot table) {
     return (comment.isEmpty() || comment.equals(Redefinition.comment(table)))
-        && (clusteringIn(table).isEmpty() || clusteringIn(table).toString().equalsIgnoreCase(Redefinition.clusteringColumns(table).toString()))
-        && properties.entrySet().stream().allMatch(property -> TableProperties.has(table, property.getKey(), property.getValue()));
+        && (clusteringIn(table).isEmpty()
+            || clusteringIn(table)
+                .toString()
+                .equalsIgnoreCase(Redefinition.clusteringColumns(table).toString()))
+        && properties.entrySet().stream()
+            .allMatch(
+                property -> TableProperties.has(table, property.getKey(), property.getValue()));
   }
 
   /** A column that is yet to be merged into a table cannot cluster it before the next start. */
   List<String> clusteringIn(Snapshot table) {
-    return clusteringColumns.stream().allMatch(TableLayout.of(table)::hasColumn) ? clusteringColumns : List.of();
+    return clusteringColumns.stream().allMatch(TableLayout.of(table)::hasColumn)
+        ? clusteringColumns
+        : List.of();
   }
 
   /** Commits version 0, unless another writer has. */
@@ -48,7 +60,8 @@ public record NewTable(
           DataLayoutSpec.partitioned(partitionColumns.stream().map(Column::new).toList()));
     }
     if (!clusteringColumns.isEmpty()) {
-      builder.withDataLayoutSpec(DataLayoutSpec.clustered(clusteringColumns.stream().map(Column::new).toList()));
+      builder.withDataLayoutSpec(
+          DataLayoutSpec.clustered(clusteringColumns.stream().map(Column::new).toList()));
     }
     comment.ifPresent(builder::withDescription);
     Engine engine =

@@ -1,12 +1,12 @@
 package dev.flinkpipelines.delta.internal.table.log;
-import dev.flinkpipelines.failure.PipelineException;
-import java.util.concurrent.atomic.AtomicBoolean;
+
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
-import java.io.IOException;
-import java.util.Optional;
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flow.TableClaim;
 import io.delta.kernel.Snapshot;
-
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The properties by which a table says whose it is, and which run last emptied or created it. */
 public final class Ownership {
@@ -28,11 +28,13 @@ public final class Ownership {
     }
     String owner = table.get().getTableProperties().get(OWNER);
     boolean isOwn = claim.pipeline().equals(owner);
-    boolean isReady = (isOwn && generation(table.get()).equals(claim.stamp())) || switch (claim.start()) {
-      case CONTINUED -> isOwn || owner == null;
-      case NEW -> owner == null && !claim.isView() && holdsRows(log, table.get());
-      case REFRESHED -> false;
-    };
+    boolean isReady =
+        (isOwn && generation(table.get()).equals(claim.stamp()))
+            || switch (claim.start()) {
+              case CONTINUED -> isOwn || owner == null;
+              case NEW -> owner == null && !claim.isView() && holdsRows(log, table.get());
+              case REFRESHED -> false;
+            };
     return isReady ? table : Optional.empty();
   }
 
@@ -45,8 +47,12 @@ public final class Ownership {
   /** Refuses files that were written for a table before it was last emptied. */
   public static void requireSameGeneration(TableLayout written, TableLayout current) {
     String generation = written.properties().get(GENERATION);
-    if (generation != null && !generation.equals(current.properties().getOrDefault(GENERATION, generation))) {
-      throw new PipelineException("the table was rebuilt after these rows were written, so they are not committed. Run the pipeline from its newest snapshot, or rebuild the table again with fullRefresh(...).");
+    if (generation != null
+        && !generation.equals(current.properties().getOrDefault(GENERATION, generation))) {
+      throw new PipelineException(
+          "the table was rebuilt after these rows were written, so they are not committed. Run the"
+              + " pipeline from its newest snapshot, or rebuild the table again with"
+              + " fullRefresh(...).");
     }
   }
 }

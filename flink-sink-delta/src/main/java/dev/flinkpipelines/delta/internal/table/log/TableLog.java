@@ -1,7 +1,7 @@
 package dev.flinkpipelines.delta.internal.table.log;
-import dev.flinkpipelines.delta.internal.table.adapter.Redefinition;
 
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
+import dev.flinkpipelines.delta.internal.table.adapter.Redefinition;
 import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.delta.internal.table.schema.SchemaMatch;
 import dev.flinkpipelines.delta.internal.table.schema.SchemaMerge;
@@ -241,29 +241,49 @@ public final class TableLog implements Closeable {
 
   /** Sets a table's comment, properties and clustering, unless another writer is first. */
   public void describe(Snapshot base, NewTable declared) throws IOException {
-    declared.properties().forEach((key, value) -> {
-      if (key.matches("delta\\.(columnMapping\\.mode|enableRowTracking|enableIceberg.*)") && !TableProperties.has(base, key, value)
-          && !(value.matches("none|false") && !base.getTableProperties().containsKey(key))) {
-        throw new PipelineException("the table needs the property %s=%s, which its files were not written for. Rebuild it with fullRefresh(...).".formatted(key, value));
-      }
-    });
-    Redefinition change = new Redefinition(base).describe(declared.comment(), declared.properties());
+    declared
+        .properties()
+        .forEach((key, value) -> {
+          if (key.matches("delta\\.(columnMapping\\.mode|enableRowTracking|enableIceberg.*)")
+              && !TableProperties.has(base, key, value)
+              && !(value.matches("none|false") && !base.getTableProperties().containsKey(key))) {
+            throw new PipelineException(
+                "the table needs the property %s=%s, which its files were not written for. Rebuild it with fullRefresh(...)."
+                    .formatted(key, value));
+          }
+        });
+    Redefinition change =
+        new Redefinition(base).describe(declared.comment(), declared.properties());
     if (!declared.clusteringIn(base).isEmpty()) {
       if (!base.getPartitionColumnNames().isEmpty()) {
-        throw new PipelineException("the table is partitioned, so it cannot be clustered. Rebuild it with fullRefresh(...).");
+        throw new PipelineException(
+            "the table is partitioned, so it cannot be clustered. Rebuild it with"
+                + " fullRefresh(...).");
       }
       change.clusterBy(declared.clusteringColumns());
     }
-    commit(base, () -> change.build(TableLocator.ENGINE_INFO), engineWith(Map.of("operation", "SET TBLPROPERTIES")), List.of());
+    commit(
+        base,
+        () -> change.build(TableLocator.ENGINE_INFO),
+        engineWith(Map.of("operation", "SET TBLPROPERTIES")),
+        List.of());
   }
 
-  /** Removes all files and gives the table new columns, unless another writer is first. Its id and history stay. */
+  /**
+   * Removes all files and gives the table new columns, unless another writer is first. Its id and
+   * history stay.
+   */
   public void replace(Snapshot base, NewTable declared) throws IOException {
     var removal = new Change();
     TableFile.forEach(base, store(), removal::remove);
     commit(
         base,
-        () -> new Redefinition(base).describe(declared.comment(), declared.properties()).replace(declared.schema(), declared.partitionColumns()).clusterBy(declared.clusteringColumns()).build(TableLocator.ENGINE_INFO),
+        () ->
+            new Redefinition(base)
+                .describe(declared.comment(), declared.properties())
+                .replace(declared.schema(), declared.partitionColumns())
+                .clusterBy(declared.clusteringColumns())
+                .build(TableLocator.ENGINE_INFO),
         engineWith(Map.of("operation", "REPLACE TABLE")),
         removal.stage(base.getPath(), store(), true));
   }

@@ -1,11 +1,11 @@
 package dev.flinkpipelines.delta.internal.table.log;
-import io.delta.kernel.Snapshot;
 
 import static org.apache.flink.util.Preconditions.checkArgument;
 
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.schema.TableRules;
 import dev.flinkpipelines.spi.SinkOptions;
+import io.delta.kernel.Snapshot;
 import io.delta.kernel.exceptions.KernelException;
 import java.util.HashMap;
 import java.util.Locale;
@@ -172,7 +172,8 @@ public final class TableProperties {
   /** Returns whether a table has a property, or the feature that it stands for. */
   static boolean has(Snapshot table, String key, String value) {
     return key.startsWith(FEATURE)
-        ? KernelInternals.features(table).stream().anyMatch(key.substring(FEATURE.length())::equalsIgnoreCase)
+        ? KernelInternals.features(table).stream()
+            .anyMatch(key.substring(FEATURE.length())::equalsIgnoreCase)
         : value.equals(table.getTableProperties().get(key));
   }
 
