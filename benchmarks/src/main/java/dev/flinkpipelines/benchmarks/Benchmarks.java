@@ -26,7 +26,7 @@ public final class Benchmarks {
       """
       Usage: benchmarks/run SUITE... [--cells all|NAME,...] [--sinks REGEX] [--rounds N] [--spark] [--flights FILE] [--delay MS] [--option KEY=VALUE]...
         Suites: delta, source, kafka, kafka-json, kafka-bytes, kafka-latency, foreach-batch, custom,
-                flows, upsert, commits, compile
+                flows, upsert, nightly, commits, compile
         --cells    the cells of the matrix; by default the reference cell alone
         --sinks    the peers to run, by name; by default all
         --rounds   timed runs of each sink; by default 3
@@ -95,6 +95,10 @@ public final class Benchmarks {
       case "flows" -> race(List.of(Cell.of(Datasets.REFERENCE)), FlowContenders.all());
       case "upsert" ->
           UpsertTimes.run(
+              spark.orElseThrow(() -> new IllegalArgumentException("This suite needs --spark.")),
+              rounds);
+      case "nightly" ->
+          NightlyTimes.run(
               spark.orElseThrow(() -> new IllegalArgumentException("This suite needs --spark.")),
               rounds);
       case "commits" -> CommitTimes.run(spark);

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -18,6 +19,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A shaded job JAR on clusters of separate JVMs. */
 @Timeout(600)
@@ -172,7 +175,36 @@ class ClusterITCase {
 
   @Test
   @Tag("interop")
-  void theJarRunsInApplicationMode() throws Exception {
+  void threeNightlyRunsOverKafkaAndFilesAreExact() throws Exception {
+    Path files = Files.createDirectory(folder.resolve("files"));
+    List<String> job = arguments("medallion", "--available", "--files", files.toString());
+    try (FlinkCluster cluster = cluster(FlinkCluster.mavenJars()).startSession()) {
+      for (int night = 1; night <= 3; night++) {
+        produceUpTo(produced + 1000);
+        Files.write(
+            files.resolve(night + ".txt"),
+            LongStream.range(produced, produced + 500).mapToObj(Long::toString).toList());
+        produced += 500;
+        cluster.flink(
+            Stream.of(
+                    List.of("run", "-p", "" + night, "-Dexecution.checkpointing.interval=1h"),
+                    night == 2 ? List.of("-d") : List.<String>of(),
+                    List.of(FlinkCluster.JOB_JAR),
+                    job)
+                .flatMap(List::stream)
+                .toList());
+        assertThat(MedallionModel.wrongTables(folder, produced)).as("night %d", night).isEmpty();
+      }
+      eventually(() ->
+          assertThat(cluster.get("/jobs").findValuesAsText("status"))
+              .containsExactly("FINISHED", "FINISHED", "FINISHED"));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--bounded", "--available"})
+  @Tag("interop")
+  void theJarRunsInApplicationMode(String mode) throws Exception {
     produceUpTo(100);
     try (FlinkCluster cluster = cluster(FlinkCluster.mavenJars())) {
       Files.copy(
@@ -187,9 +219,10 @@ class ClusterITCase {
                       folder + "/cluster",
                       "--job-classname",
                       "dev.flinkpipelines.testing.job.NumbersJob"),
-                  arguments("path,batch", "--bounded").stream())
+                  arguments("path,batch,medallion", mode).stream())
               .toList());
       assertThat(table("path").numbers()).isEqualTo(numbers(100));
+      assertThat(MedallionModel.wrongTables(folder, 100)).isEmpty();
     }
   }
 }

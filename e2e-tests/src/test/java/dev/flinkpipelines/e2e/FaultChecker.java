@@ -48,7 +48,10 @@ final class FaultChecker {
     world.recover("(?!)");
     assertThat(world.cluster.savepoint(world.job, "stop").toString()).contains("\"location\"");
     for (String flow : world.flows) {
-      if (flow.equals("upsert") || flow.equals("changes")) {
+      if (flow.equals("medallion")) {
+        MedallionModel.wrongTables(world.folder, checker.rows)
+            .forEach(table -> checker.violations.add(table + " is not what its inputs give"));
+      } else if (flow.equals("upsert") || flow.equals("changes")) {
         checker.checkHighest(flow, value -> value / 10);
       } else if (flow.equals("latest") || flow.equals("mirror")) {
         checker.checkHighest(flow, value -> List.of(value / 300, value % 3));
@@ -65,6 +68,8 @@ final class FaultChecker {
   /** The flows that read tables trail those that write them. */
   private boolean hasCaughtUp() throws Exception {
     return new HashSet<>(read("custom")).size() == rows
+        && (!world.flows.contains("medallion")
+            || MedallionModel.wrongTables(world.folder, rows).isEmpty())
         && (!world.flows.contains("tail")
             || (new HashSet<>(read("tail")).size() == rows
                 && read("mirror").equals(read("latest"))

@@ -18,6 +18,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.curator.test.InstanceSpec;
 import org.apache.curator.test.TestingServer;
 import org.apache.flink.util.IOUtils;
@@ -28,7 +29,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 /** The numbers job on a real cluster, with its broker, its catalog and a steady input. */
 final class FaultWorld implements AutoCloseable {
   static final String ALL_FLOWS =
-      "path,catalog,kafka,exact,hub,custom,batch,upsert,latest,screened,query,tail,mirror,changes";
+      "path,catalog,kafka,exact,hub,custom,batch,upsert,latest,screened,query,tail,mirror,changes,medallion";
   private static final Duration RECOVERY = Duration.ofMinutes(3);
   private static final int ROWS_A_TICK = 30;
 
@@ -43,6 +44,9 @@ final class FaultWorld implements AutoCloseable {
   List<String> flinkOptions = List.of("-p", "2");
 
   String job = "";
+
+  /** The last request for a refresh. It stays in place, as it does in a deployment. */
+  List<String> refreshOptions = List.of();
 
   private final List<String> jobArguments = new ArrayList<>();
   private final List<AutoCloseable> parts = new ArrayList<>();
@@ -176,7 +180,18 @@ final class FaultWorld implements AutoCloseable {
   }
 
   void submit() throws Exception {
-    job = cluster.submit(flinkOptions, jobArguments);
+    job = cluster.submit(options(), jobArguments);
+  }
+
+  /** Runs the job until it has processed what the topic holds now. */
+  void runAvailable() throws Exception {
+    cluster.submit(
+        options(), Stream.concat(jobArguments.stream(), Stream.of("--available")).toList());
+    job = "";
+  }
+
+  private List<String> options() {
+    return Stream.concat(flinkOptions.stream(), refreshOptions.stream()).toList();
   }
 
   String state(String id) throws IOException, InterruptedException {

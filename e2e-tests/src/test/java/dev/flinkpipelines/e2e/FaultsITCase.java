@@ -42,6 +42,9 @@ class FaultsITCase {
       nemesis.inject(Nemesis.Fault.KILL_JOBMANAGER, "path-committed");
       for (int fault = 0; fault < FAULTS / 2; fault++) {
         nemesis.injectNext();
+        if (fault == FAULTS / 4 && !nemesis.injected.containsKey(Nemesis.Fault.REFRESH)) {
+          nemesis.inject(Nemesis.Fault.REFRESH, "");
+        }
       }
       assertThat(FaultChecker.finishAndCheck(world)).isEmpty();
       System.out.println(

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.Flow;
 import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.internal.query.ResultRows;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
@@ -17,6 +18,8 @@ import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.flink.api.java.tuple.Tuple3;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -244,5 +247,28 @@ class MaterializedViewITCase {
   void aQueryThatCannotBeKeptRightIsRefused(String sql, String reason) {
     orders().materializedView("gold", sql);
     Rig.assertRefused(rig.pipeline::validate).hasMessageContainingAll("Flow 'gold'", reason);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          SELECT SUM(c), b, a FROM t GROUP BY a, b HAVING COUNT(*) > 1                                  | [2, 1]
+          SELECT DISTINCT b FROM t                                                                      | [0]
+          SELECT SUM(c), a FROM t GROUP BY a, b                                                         | []
+          SELECT a, SUM(c) FROM t GROUP BY ROLLUP (a)                                                   | []
+          SELECT c, a FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY a ORDER BY b) n FROM t) WHERE n = 1 | [1]
+          SELECT n, a FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY a ORDER BY b) n FROM t) WHERE n < 3 | [1, 0]
+          SELECT c, a FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY a ORDER BY b) n FROM t) WHERE n < 3 | []
+          SELECT a, e FROM (SELECT a, ARRAY_AGG(b) AS bs FROM t GROUP BY a), UNNEST(bs) AS u (e)        | []
+          """)
+  void theKeyComesFromTheQuery(String sql, String key) {
+    rig.define();
+    var tables = StreamTableEnvironment.create(rig.env);
+    tables.createTemporaryView(
+        "t", tables.fromDataStream(rig.env.fromData(Tuple3.of(1, 2, 3))).as("a", "b", "c"));
+    assertThat(ResultRows.key(tables.toChangelogStream(tables.sqlQuery(sql)).getTransformation()))
+        .hasToString(key);
   }
 }

@@ -47,7 +47,9 @@ final class Nemesis {
     STOP_AND_RESCALE,
     CANCEL_AND_RESUME,
     SECOND_COPY,
-    OTHER_WRITER
+    OTHER_WRITER,
+    REFRESH,
+    TRIGGERED_RUN
   }
 
   /** How often each fault was injected. */
@@ -102,7 +104,7 @@ final class Nemesis {
           case LOST_REPLY -> steps.stream().filter(step -> step.endsWith("committed")).toList();
           case IO_ERROR -> steps;
           case OTHER_WRITER -> List.of("path-checked");
-          case SAVEPOINT, STOP_AND_RESCALE, SECOND_COPY -> List.of("");
+          case SAVEPOINT, STOP_AND_RESCALE, SECOND_COPY, REFRESH, TRIGGERED_RUN -> List.of("");
           default -> random.nextBoolean() ? steps : List.of("");
         };
     inject(fault, fitting.get(random.nextInt(fitting.size())));
@@ -165,9 +167,11 @@ final class Nemesis {
       case FULL_DISK -> fillDisk(random.nextInt(3) == 0 ? cluster.jobManager : worker, release);
       case SAVEPOINT -> cluster.savepoint(world.job, "savepoints");
       case STOP_AND_RESCALE -> cluster.savepoint(world.job, "stop");
-      case CANCEL_AND_RESUME -> {
-        cluster.call("PATCH", "/jobs/" + world.job, "");
-        Rig.eventually(() -> assertThat(world.state(world.job)).isEqualTo("CANCELED"));
+      case CANCEL_AND_RESUME -> cancel();
+      case REFRESH -> refresh(worker);
+      case TRIGGERED_RUN -> {
+        cancel();
+        world.runAvailable();
       }
       case SECOND_COPY -> {
         String older = world.job;
@@ -183,6 +187,29 @@ final class Nemesis {
       case OTHER_WRITER ->
           new Table(world.folder + "/path").commit("{\"commitInfo\":{\"operation\":\"OPTIMIZE\"}}");
     }
+  }
+
+  private void cancel() throws Exception {
+    cluster.call("PATCH", "/jobs/" + world.job, "");
+    Rig.eventually(() -> assertThat(world.state(world.job)).isEqualTo("CANCELED"));
+  }
+
+  /** Refreshes a table of the medallion, and kills a process as soon as that has been emptied. */
+  private void refresh(Process worker) throws Exception {
+    String name = List.of("bronze", "silver", "gold").get(random.nextInt(3));
+    var table = new Table(world.folder + "/tables/" + name);
+    long resets = table.resets();
+    cancel();
+    world.refreshOptions =
+        List.of(
+            "-Dflink-pipelines.full-refresh.names=" + name,
+            "-Dflink-pipelines.full-refresh.id=" + random.nextLong());
+    world.submit();
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .pollInterval(Duration.ofMillis(20))
+        .until(() -> table.resets() > resets);
+    (random.nextBoolean() ? worker : cluster.jobManager).destroyForcibly().waitFor();
   }
 
   /**

@@ -38,6 +38,11 @@ class DocsTest {
       import dev.flinkpipelines.examples.recipes.*;
       import dev.flinkpipelines.kafka.KafkaSink;
       import java.time.*;
+      import org.apache.flink.api.common.serialization.SimpleStringSchema;
+      import org.apache.flink.connector.file.src.FileSource;
+      import org.apache.flink.connector.file.src.reader.TextLineInputFormat;
+      import org.apache.flink.connector.kafka.source.KafkaSource;
+      import org.apache.flink.core.fs.Path;
       import java.util.*;
       import org.apache.flink.api.connector.source.Source;
       import org.apache.flink.streaming.api.datastream.DataStream;
@@ -45,7 +50,7 @@ class DocsTest {
       import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
       class Snippet {
         StreamExecutionEnvironment env; Pipeline pipeline; DataStream<Flight> flights;
-        Source<Flight, ?, ?> source; String output, brokers;
+        Source<Flight, ?, ?> source; String output, brokers, lake, topic, inbox;
       """;
 
   private static String read(String file) throws IOException {
@@ -86,7 +91,16 @@ class DocsTest {
   void theReadmeShowsTheExamplesPipeline() throws IOException {
     assertThat(
             read("examples/src/main/java/dev/flinkpipelines/examples/flights/FlightsPipeline.java"))
-        .containsIgnoringWhitespaces(snippets("README.md").get(0).replace("pipeline.run();", ""));
+        .containsIgnoringWhitespaces(
+            snippets("README.md").get(0).replace("pipeline.runAvailable();", ""));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, OrdersMedallion", "1, NightlyLoad"})
+  void theRecipesAreThoseThatAreTested(int snippet, String recipe) throws IOException {
+    assertThat(
+            read("examples/src/main/java/dev/flinkpipelines/examples/recipes/" + recipe + ".java"))
+        .containsIgnoringWhitespaces(snippets("docs/recipes.md").get(snippet));
   }
 
   @ParameterizedTest

@@ -40,7 +40,7 @@ class ExampleITCase {
   }
 
   @Test
-  void aSecondRunStoresNothingAndAFullRefreshStoresEachFlightAgain() throws Exception {
+  void aSecondRunTakesNewFilesAndAFullRefreshRebuildsTheTables() throws Exception {
     input("clean.jsonl", FLIGHT + "\n");
     input(
         "untidy.jsonl",
@@ -49,9 +49,11 @@ class ExampleITCase {
                 .replace("2001-01-01T00:47:00", "2001/2/1 0:47")
                 .replace("delay\":66", "Delay\":\" 5\"")
             + "\r\n\r\n");
-    assertThat(run()).contains("2 flights, by month {2001-01=1, 2001-02=1}", "late: 1 flights");
-    assertThat(run()).contains("2 flights, by month", "late: 1 flights");
-    assertThat(run("--full-refresh")).contains("4 flights, by month", "late: 2 flights");
+    assertThat(run())
+        .contains("bronze: 2 rows", "month=2001-02", "{origin=DTW, delay=35}", "late: 1 flights");
+    input("next.jsonl", FLIGHT);
+    assertThat(run()).contains("silver: 3 rows", "{origin=DTW, delay=45}", "late: 2 flights");
+    assertThat(run("--full-refresh")).contains("bronze: 3 rows", "late: 4 flights");
   }
 
   /** Runs the example as its script does, and returns what it has printed to either stream. */
@@ -87,7 +89,7 @@ class ExampleITCase {
     input("flights.jsonl", FLIGHT);
     assertThat(runToStatus(0)).contains("late: 1 flights").doesNotContain("WARN", "SLF4J", "\tat ");
 
-    Files.writeString(folder.resolve("output/flights/_delta_log/00000000000000000001.json"), "{");
+    Files.writeString(folder.resolve("output/bronze/_delta_log/00000000000000000001.json"), "{");
     assertThat(runToStatus(1)).contains("Error: ").doesNotContain("\tat ");
   }
 
@@ -116,7 +118,7 @@ class ExampleITCase {
                 print(len(stored))
                 """,
                 flights.toString(),
-                folder + "/out/flights"))
+                folder + "/out/bronze"))
         .isEqualTo("20000\n");
   }
 }

@@ -8,11 +8,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpServer;
 import dev.flinkpipelines.examples.recipes.GoodAndBad;
 import dev.flinkpipelines.examples.recipes.LinesFormat;
+import dev.flinkpipelines.examples.recipes.NightlyLoad;
 import dev.flinkpipelines.examples.recipes.Order;
+import dev.flinkpipelines.examples.recipes.OrdersMedallion;
 import dev.flinkpipelines.examples.recipes.Webhook;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -107,5 +111,28 @@ class RecipesITCase {
             numbers(300).stream().filter(id -> id != 250).toList());
     assertThat(Broker.values(topic))
         .containsExactly("{\"id\":250,\"customer\":\"c\",\"amount\":-1}");
+  }
+
+  @Test
+  void aMedallionOverKafkaKeepsBronzeThroughARefresh() throws Exception {
+    String topic = Broker.topic(1);
+    rig.write(Broker.sink(topic).build(), env -> env.fromData("1,a,5", "2,b,-1", "3,a,2"));
+    for (boolean refreshes : List.of(false, true)) {
+      OrdersMedallion.define(
+          rig.define(), rig.env, Broker.KAFKA.servers(), topic, rig.path("tables"));
+      (refreshes ? rig.pipeline.fullRefreshAll() : rig.pipeline).runAvailable();
+      assertThat(rig.table("gold").lines()).containsExactly("[a, 7]");
+    }
+    assertThat(rig.table("bronze").resets()).isZero();
+  }
+
+  @Test
+  void aNightlyLoadTakesEachFileOnce() throws Exception {
+    Path inbox = Files.createDirectory(rig.folder.resolve("inbox"));
+    for (int night = 1; night <= 2; night++) {
+      Files.writeString(inbox.resolve(night + ".csv"), night + ",a,5\n");
+      NightlyLoad.run(rig.define(), rig.env, inbox.toString(), rig.path("tables"));
+      assertThat(rig.table("totals").lines()).containsExactly("[a, " + 5 * night + "]");
+    }
   }
 }

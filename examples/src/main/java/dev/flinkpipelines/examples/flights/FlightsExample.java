@@ -1,10 +1,8 @@
 package dev.flinkpipelines.examples.flights;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import dev.flinkpipelines.Pipeline;
-import dev.flinkpipelines.PipelineRun;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.testing.local.DeltaReader;
 import dev.flinkpipelines.testing.local.LocalKafka;
@@ -13,10 +11,9 @@ import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.NavigableSet;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.commons.cli.CommandLine;
@@ -102,10 +99,10 @@ public final class FlightsExample {
       if (line.hasOption("full-refresh")) {
         pipeline.fullRefreshAll();
       }
-      try (PipelineRun run = pipeline.start()) {
-        showProgress(run, out);
+      pipeline.runAvailable();
+      for (String table : List.of("bronze", "silver", "gold")) {
+        showTable(output.resolve(table), out);
       }
-      showTable(output.resolve("flights"), out);
       showTopic(kafka, out);
     }
   }
@@ -120,40 +117,16 @@ public final class FlightsExample {
     return FlightFiles.source(Path.of(input));
   }
 
-  private static void showProgress(PipelineRun run, PrintStream out) throws Exception {
-    String shown = "";
-    for (boolean done = false; !done; ) {
-      Thread.sleep(200);
-      done = run.isDone();
-      String progress =
-          run.progress().entrySet().stream()
-              .map(flow ->
-                  String.format(
-                      Locale.ROOT, "%s %,d", flow.getKey(), flow.getValue().rowsCommitted()))
-              .collect(joining(", "));
-      if (!progress.equals(shown)) {
-        out.println("Rows committed: " + progress);
-        shown = progress;
-      }
-    }
-    run.awaitTermination();
-  }
-
   private static void showTable(Path table, PrintStream out) throws IOException {
-    Map<String, Long> months = new TreeMap<>();
+    var count = new LongAdder();
     var first = new TreeSet<String>();
     DeltaReader.read(
         table.toString(),
         row -> {
-          months.merge(String.valueOf(row.get("month")), 1L, Long::sum);
+          count.increment();
           keepFirst(first, row.toString());
         });
-    out.printf(
-        Locale.ROOT,
-        "%nDelta table %s: %,d flights, by month %s%n",
-        table,
-        months.values().stream().mapToLong(Long::longValue).sum(),
-        months);
+    out.printf(Locale.ROOT, "%nDelta table %s: %,d rows%n", table, count.sum());
     first.forEach(row -> out.println("  " + row));
   }
 

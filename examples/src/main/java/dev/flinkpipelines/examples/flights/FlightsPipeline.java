@@ -5,7 +5,6 @@ import static org.apache.flink.api.common.eventtime.WatermarkStrategy.noWatermar
 import dev.flinkpipelines.Pipeline;
 import java.util.Map;
 import org.apache.flink.api.connector.source.Source;
-import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** The pipeline that the README shows. */
@@ -14,19 +13,24 @@ final class FlightsPipeline {
 
   static Pipeline define(
       StreamExecutionEnvironment env, Source<Flight, ?, ?> source, String output, String brokers) {
-    var pipeline = Pipeline.create("flights", env).storage(output + "/pipeline");
+    var pipeline = Pipeline.create("flights", env).storage(output + "/pipeline").tables(output);
 
-    pipeline.createSink(
-        "lake", "delta", Map.of("path", output + "/flights", "partitionBy", "month"));
+    pipeline.streamingTable("bronze", Map.of("partitionBy", "month"));
+    pipeline.appendFlow("ingest", "bronze", env.fromSource(source, noWatermarks(), "flights"));
+
+    pipeline.streamingTable("silver");
+    pipeline
+        .appendFlow("clean", "silver", pipeline.readStream("bronze", Flight.class))
+        .expectOrDrop("moved", flight -> flight.distance() > 0);
+
+    pipeline.materializedView(
+        "gold", "SELECT origin, AVG(delay) AS delay FROM silver GROUP BY origin");
+
     pipeline.createSink(
         "alerts",
         "kafka",
         Map.of("kafka.bootstrap.servers", brokers, "topic", "late", "value.format", "json"));
-
-    DataStream<Flight> flights =
-        pipeline.view("flights", env.fromSource(source, noWatermarks(), "flights"));
-    pipeline.appendFlow("archive", "lake", flights);
-    pipeline.appendFlow("late", "alerts", flights.filter(flight -> flight.delay() > 60));
+    pipeline.appendFlow("late", "alerts", "SELECT * FROM silver WHERE delay > 60");
     return pipeline;
   }
 }

@@ -91,9 +91,9 @@ public final class ResultRows {
       return List.of();
     } else if (step.kind().equals("Deduplicate")
         || step.arguments().contains("rankRange=[rankStart=1, rankEnd=1]")) {
-      return key;
+      return List.copyOf(key);
     }
     key.add(input.size());
-    return step.output().getFieldCount() > input.size() ? key : List.of();
+    return step.output().getFieldCount() > input.size() ? List.copyOf(key) : List.of();
   }
 }
