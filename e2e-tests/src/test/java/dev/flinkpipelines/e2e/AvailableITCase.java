@@ -30,6 +30,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -131,6 +132,26 @@ class AvailableITCase {
         assertThat(out.numbers()).isEqualTo(numbers(night * 5));
       }
     }
+  }
+
+  @Test
+  void aPositionThatKafkaNoLongerHasOrThatRunHasForgottenIsRefused() throws Exception {
+    String topic = Broker.topic(1);
+    try (var producer = producer()) {
+      begin(producer, topic, 0, 0, 5);
+      commit(producer, topic, 5);
+    }
+    var beyond = OffsetsInitializer.offsets(Map.of(new TopicPartition(topic, 0), 100L));
+    assertRefused(from(kafka(topic).setStartingOffsets(beyond).build())::runAvailable)
+        .hasMessageContaining("but was to be read from 100");
+
+    KafkaSource<String> stopping = kafka(topic).setUnbounded(OffsetsInitializer.latest()).build();
+    rig.checkpointEvery(100);
+    from(stopping);
+    rig.start();
+    out.awaitNumbers(5);
+    rig.run.stop();
+    assertRefused(from(stopping)::runAvailable).hasMessageContaining("does not keep the positions");
   }
 
   @Test

@@ -271,4 +271,37 @@ class MaterializedViewITCase {
     assertThat(ResultRows.key(tables.toChangelogStream(tables.sqlQuery(sql)).getTransformation()))
         .hasToString(key);
   }
+
+  @Test
+  void columnsThatAQueryUsesWithoutNamingThemAreRead() throws Exception {
+    rig.addFile(0, 10);
+    Pipeline pipeline = orders();
+    pipeline.materializedView(
+        "natural",
+        "SELECT COUNT(*) AS n FROM orders a NATURAL JOIN (SELECT CAST(3 AS BIGINT) AS number) b");
+    pipeline.materializedView("aliased", "SELECT MAX(a) AS n FROM orders AS o (a, b, c, d, e)");
+    pipeline.materializedView(
+        "starred", "SELECT COUNT(*) AS n FROM (SELECT DISTINCT * FROM orders)");
+    pipeline.runAvailable();
+    assertThat(rig.table("natural").lines()).containsExactly("[1]");
+    assertThat(rig.table("aliased").lines()).containsExactly("[9]");
+    assertThat(rig.table("starred").lines()).containsExactly("[10]");
+  }
+
+  @Test
+  void anAggregateWithoutGroupsHasARowAlsoWhileItsInputIsEmpty() throws Exception {
+    for (int rows = 1; rows <= 3; rows++) {
+      rig.addFile(rows - 1, rows);
+      Pipeline pipeline = orders();
+      pipeline.materializedView("size", "SELECT COUNT(*) AS n FROM orders");
+      pipeline.materializedView(
+          "even", "SELECT COUNT(*) + 10 AS n, MAX(n) AS most FROM size WHERE MOD(n, 2) = 0");
+      pipeline.materializedView(
+          "above",
+          "SELECT number FROM orders WHERE number >= (SELECT COUNT(*) FROM size WHERE n = 2)");
+      pipeline.runAvailable();
+      assertThat(rig.table("even").lines()).containsExactly(rows == 2 ? "[11, 2]" : "[10, null]");
+      assertThat(rig.table("above").rows()).hasSize(rows == 2 ? 1 : rows);
+    }
+  }
 }

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.flinkpipelines.Pipeline;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -232,5 +233,43 @@ class SparkTablesITCase {
     Spark.sql("RESTORE TABLE " + name + " TO VERSION AS OF 1");
     rig.checkpoint(feed.upTo(30));
     assertRefused(rig.run::awaitTermination).hasMessageContaining("restored the table");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"none", "name"})
+  void sparkReadsAPipelinesTableBeforeAndAfterItsRebuild(String mapping) throws Exception {
+    rig.addFile(0, 10);
+    Table gold = rig.table("gold");
+    List<Long> versions = new ArrayList<>();
+    for (String key : List.of("MOD(`value`, 2)", "CAST(MOD(`value`, 5) AS STRING)")) {
+      Pipeline pipeline =
+          rig.defineWithTables()
+              .defaults(
+                  "delta",
+                  Map.of("delta.columnMapping.mode", mapping, "delta.checkpointInterval", "2"));
+      pipeline.streamingTable("bronze");
+      pipeline.appendFlow("ingest", "bronze", rig.numbersFrom(rig.fileSource().build()));
+      pipeline.materializedView(
+          "gold",
+          Map.of("comment", "Counts", versions.isEmpty() ? "partitionBy" : "clusterBy", "k"),
+          "SELECT COUNT(*) AS n, %s AS k FROM bronze GROUP BY %s".formatted(key, key));
+      pipeline.runAvailable();
+      versions.add(gold.version());
+    }
+    assertThat(Spark.numbers("SELECT n FROM " + Spark.name(gold) + " WHERE k >= '3'"))
+        .containsExactly(2L, 2L);
+    assertThat(
+            Spark.numbers(
+                "SELECT n FROM " + Spark.name(gold) + " VERSION AS OF " + versions.getFirst()))
+        .containsExactly(5L, 5L);
+    assertThat(Spark.sql("DESCRIBE DETAIL " + Spark.name(gold)))
+        .singleElement()
+        .asString()
+        .contains(
+            "\"description\":\"Counts\"",
+            "\"clusteringColumns\":[\"k\"]",
+            "\"partitionColumns\":[]");
+    Spark.sql("OPTIMIZE " + Spark.name(gold));
+    assertThat(gold.rows()).hasSize(5);
   }
 }

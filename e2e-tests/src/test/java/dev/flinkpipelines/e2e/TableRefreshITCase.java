@@ -10,6 +10,8 @@ import dev.flinkpipelines.delta.DeltaSource;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -192,5 +194,80 @@ class TableRefreshITCase {
     program.get().fullRefresh("bronze").runAvailable();
     assertThat(rig.table("bronze").numbers()).containsExactly(-1L, 0L, 2L, 4L, 6L, 8L);
     assertThat(rig.table("odd").rows()).hasSize(5);
+  }
+
+  private Pipeline withSilver(Consumer<Pipeline> silver) {
+    Pipeline pipeline = rig.defineWithTables();
+    pipeline.streamingTable("bronze");
+    pipeline.appendFlow("ingest", "bronze", rig.numbersFrom(rig.fileSource().build()));
+    silver.accept(pipeline);
+    return pipeline;
+  }
+
+  private Flow<Plain> copy(Pipeline pipeline) {
+    pipeline.streamingTable("silver");
+    return pipeline.appendFlow("clean", "silver", pipeline.readStream("bronze", Plain.class));
+  }
+
+  @Test
+  void aQuarantineSinkGetsNoRowAgainUnlessItIsNamed() throws Exception {
+    Consumer<Pipeline> screened =
+        pipeline -> {
+          pipeline.createSink("alerts", alerts.sink().build());
+          copy(pipeline).expectOrQuarantine("positive", row -> row.value() > 0, "alerts");
+        };
+    withSilver(screened).runAvailable();
+    assertRefused(withSilver(screened).fullRefresh("bronze")::runAvailable)
+        .hasMessageContaining("Name 'clean.alerts'");
+    withSilver(screened).fullRefresh("bronze", "clean.alerts").runAvailable();
+    assertThat(alerts.rows()).hasSize(2);
+  }
+
+  @Test
+  void aTableThatComesBackOrBecomesAViewIsNotTouchedUnasked() throws Exception {
+    withSilver(this::copy).runAvailable();
+    withSilver(pipeline -> pipeline.removed("clean")).runAvailable();
+    assertRefused(withSilver(this::copy)::runAvailable)
+        .hasMessageContaining("would get them again");
+    Consumer<Pipeline> view =
+        pipeline -> pipeline.materializedView("silver", "SELECT * FROM bronze WHERE `value` < 3");
+    assertRefused(withSilver(view)::runAvailable).hasMessageContaining("was a streaming table");
+    assertThat(rig.table("silver").numbers()).isEqualTo(numbers(10));
+    withSilver(view).fullRefresh("silver").runAvailable();
+    assertThat(rig.table("silver").numbers()).isEqualTo(numbers(3));
+  }
+
+  @Test
+  void aChangedViewDoesNotEmptyATableThatHasAnOutsideSource() throws Exception {
+    Function<Integer, Pipeline> program =
+        limit ->
+            withSilver(pipeline -> {
+              pipeline.materializedView("small", "SELECT * FROM bronze WHERE `value` < " + limit);
+              pipeline.streamingTable("mixed");
+              pipeline.appendFlow("inside", "mixed", "SELECT * FROM small");
+              pipeline.appendFlow("outside", "mixed", rig.env.fromSequence(-1, -1));
+            });
+    program.apply(1).runAvailable();
+    assertRefused(program.apply(2)::runAvailable)
+        .hasMessageContaining("flow 'outside' would read its source again");
+    program.apply(2).fullRefresh("mixed").runAvailable();
+    assertThat(rig.table("mixed").numbers()).containsExactly(-1L, 0L, 1L);
+  }
+
+  @Test
+  void aRefreshBySettingsIsMadeOnceAndThenStandsInNoOnesWay() throws Exception {
+    withSilver(this::copy).runAvailable();
+    rig.set("flink-pipelines.full-refresh.names", "silver")
+        .set("flink-pipelines.full-refresh.id", "1");
+    withSilver(this::copy).runAvailable();
+    withSilver(
+            pipeline -> {
+              copy(pipeline);
+              pipeline.createSink("alerts", alerts.sink().build());
+              pipeline.appendFlow("alert", "alerts", pipeline.readStream("silver", Plain.class));
+            })
+        .runAvailable();
+    assertThat(rig.table("silver").resets()).isOne();
+    assertThat(alerts.numbers()).isEqualTo(numbers(10));
   }
 }

@@ -5,6 +5,7 @@ import static dev.flinkpipelines.e2e.Rig.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.delta.DeltaSink;
 import dev.flinkpipelines.delta.DeltaSource;
 import java.net.URI;
@@ -170,6 +171,32 @@ class UnityCatalogITCase {
     options.remove("versionAsOf");
     options.put("timestampAsOf", Instant.now().toString());
     assertThat(rig.read(DeltaSource.of(options, Long.class))).hasSize(10);
+  }
+
+  @Test
+  void aPipelinesOwnTablesAreCreatedDescribedAndRebuiltInTheCatalog() throws Exception {
+    for (int run = 1; run <= 3; run++) {
+      rig.addFile(run * 5 - 5, run * 5);
+      Pipeline pipeline =
+          rig.define()
+              .tables("main.air")
+              .defaults(
+                  "delta",
+                  Map.of("catalog.uri", catalog.uri(), "catalog.token", catalog.adminToken()));
+      pipeline.streamingTable("bronze", Map.of("comment", "Run " + run, "clusterBy", "value"));
+      pipeline.appendFlow("ingest", "bronze", rig.numbersFrom(rig.fileSource().build()));
+      pipeline.materializedView(
+          "gold",
+          run < 3
+              ? "SELECT COUNT(*) AS `value` FROM bronze"
+              : "SELECT MAX(`value`) AS `value`, 'most' AS kind FROM bronze");
+      (run == 3 ? pipeline.fullRefresh("bronze") : pipeline).runAvailable();
+      assertThat(catalog.numbers("bronze")).isEqualTo(numbers(run * 5));
+      assertThat(catalog.numbers("gold")).containsExactly(run < 3 ? run * 5L : 14L);
+    }
+    assertThat(catalog.describe("bronze").get("comment").asText()).isEqualTo("Run 3");
+    assertThat(catalog.describe("gold").get("columns").findValuesAsText("name"))
+        .containsExactly("value", "kind");
   }
 
   @Nested

@@ -5,6 +5,7 @@ import org.apache.flink.api.common.serialization.SerializerConfig;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -35,6 +36,13 @@ public final class BorrowedType<T> extends TypeInformation<T> {
     var retyped = new PartitionTransformation<>(stream.getTransformation(), null);
     retyped.setOutputType(new BorrowedType<>(stream.getType()));
     return new DataStream<>(stream.getExecutionEnvironment(), retyped);
+  }
+
+  /**
+   * Retypes a step for all its consumers. Flink's setter refuses a type that has been looked at.
+   */
+  public static void lendToAll(Transformation<?> step) {
+    Fields.write(step, "outputType", new BorrowedType<>(step.getOutputType()));
   }
 
   @Override

@@ -1,11 +1,12 @@
 package dev.flinkpipelines.internal.flink;
 
 import java.util.Optional;
-import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
+import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
 import org.apache.flink.streaming.api.transformations.SourceTransformation;
 import org.apache.flink.streaming.api.transformations.TimestampsAndWatermarksTransformation;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
@@ -21,7 +22,15 @@ public final class Sources {
         : Optional.empty();
   }
 
+  /**
+   * An input format, such as the planner's for {@code VALUES}, ends although its source does not
+   * say so.
+   */
   public static boolean isBounded(Transformation<?> source) {
+    if (source instanceof LegacySourceTransformation<?> legacy
+        && legacy.getOperatorFactory() instanceof InputFormatOperatorFactory) {
+      return true;
+    }
     return source instanceof WithBoundedness declared
         && declared.getBoundedness() == Boundedness.BOUNDED;
   }
@@ -46,10 +55,6 @@ public final class Sources {
    * Gives a step another source of the same type. The steps after it cannot be given another input.
    */
   public static void replace(Transformation<?> step, Source<?, ?, ?> source) {
-    try {
-      FieldUtils.writeField(step, "source", source, true);
-    } catch (IllegalAccessException e) {
-      throw new IllegalStateException("This version of Flink does not let a source be replaced", e);
-    }
+    Fields.write(step, "source", source);
   }
 }

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.internal.flink;
 
+import java.util.List;
 import java.util.Optional;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
@@ -7,6 +8,7 @@ import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
 import org.apache.flink.streaming.api.transformations.KeyedMultipleInputTransformation;
 import org.apache.flink.streaming.api.transformations.OneInputTransformation;
@@ -92,6 +94,36 @@ public final class Transformations {
 
   private static <E> DataStreamSink<E> wrap(PhysicalTransformation<E> sink) {
     return new DataStreamSink<>(sink) {};
+  }
+
+  /**
+   * Puts an operator that keeps the type between a step and those among some others that read it.
+   */
+  @SuppressWarnings("unchecked") // The caller knows the step's type.
+  public static <E> void insertAfter(
+      Transformation<?> step,
+      String name,
+      OneInputStreamOperator<E, E> operator,
+      List<Transformation<?>> others) {
+    var input = (Transformation<E>) step;
+    var added =
+        new OneInputTransformation<>(
+            input, name, operator, input.getOutputType(), input.getParallelism());
+    for (Transformation<?> other : others) {
+      for (String field :
+          other instanceof TwoInputTransformation
+              ? List.of("input1", "input2")
+              : List.of(isUnion(other) ? "inputs" : "input")) {
+        if (other.getInputs().contains(step) && isUnion(other)) {
+          Fields.write(
+              other,
+              field,
+              other.getInputs().stream().map(own -> own.equals(step) ? added : own).toList());
+        } else if (other.getInputs().contains(step) && Fields.read(other, field).equals(step)) {
+          Fields.write(other, field, added);
+        }
+      }
+    }
   }
 
   /** Gives an operator the parallelism of its input, so that Flink chains the two. */

@@ -17,6 +17,7 @@ public final class FlowDefinition<T> implements Node {
   private final String target;
 
   private final boolean updates;
+  private final boolean isText;
   private final List<Expectation<T>> expectations = new ArrayList<>();
 
   private FlowInput<T> input;
@@ -32,6 +33,7 @@ public final class FlowDefinition<T> implements Node {
     this.id = name;
     this.target = requireNonNull(target, "target");
     this.input = input;
+    this.isText = input instanceof FlowInput.Text;
     this.updates = updates;
   }
 
@@ -50,6 +52,11 @@ public final class FlowDefinition<T> implements Node {
 
   public FlowInput<T> input() {
     return input;
+  }
+
+  /** Returns whether the flow was declared with a query as text, resolved or not. */
+  public boolean isText() {
+    return isText;
   }
 
   /** Replaces a query's text with its planned stream. */

@@ -45,6 +45,7 @@ public final class FlowRecorder implements AutoCloseable {
     this.work = new BackgroundWork("record-" + flow.flow(), Workers.STORAGE, task, flow::blame);
     if (storage != null && isFirstSubtask()) {
       storage.claim();
+      storage.pipeline().recordBounded(identity.id(), !housekeeping.isEndless());
       if (housekeeping.refreshId() != null) {
         storage
             .pipeline()
@@ -76,12 +77,7 @@ public final class FlowRecorder implements AutoCloseable {
   }
 
   private void record(long checkpoint, long rows, boolean first, boolean ended) throws IOException {
-    if (storage != null && ended && housekeeping.isEndless()) {
-      storage
-          .pipeline()
-          .unexpectedEnds(identity.id())
-          .mark(Integer.toString(identity.generation()));
-    }
+
     if (progress != null && rows > 0) {
       progress.committed(checkpoint, rows);
     }

@@ -9,6 +9,7 @@ import dev.flinkpipelines.internal.model.FlowInput;
 import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.operator.ExpectationOperator;
 import dev.flinkpipelines.internal.operator.Housekeeping;
+import dev.flinkpipelines.internal.query.QueryCopies;
 import dev.flinkpipelines.internal.runtime.CheckpointRules;
 import dev.flinkpipelines.row.QuarantinedRow;
 import java.util.ArrayList;
@@ -83,6 +84,13 @@ public final class GraphCompiler {
       if (!plan.finished().contains(flow.scope()) && !flow.isQuarantine()) {
         attach(graph, plan, flow, first);
         first = false;
+      }
+    }
+    for (FlowDefinition<?> flow : graph.flows()) {
+      if (flow.isText() && flow.input() instanceof FlowInput.Rows<?> rows) {
+        QueryCopies.spare(
+            rows.stream().getTransformation(),
+            step -> topology.owner(step).equals(Optional.of(flow.scope())));
       }
     }
     return new SourceBinder(graph, plan).bind();

@@ -7,10 +7,12 @@ import dev.flinkpipelines.internal.model.Dataset;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.Scope;
+import dev.flinkpipelines.internal.source.TableRead;
 import dev.flinkpipelines.internal.wording.Names;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -25,7 +27,7 @@ public final class RefreshPlanner {
   private final Topology topology;
   private final TableShapes shapes;
   private final Collection<String> names;
-  private final Predicate<Scope> isNew;
+
   private final Consumer<String> problems;
   private final List<FlowDefinition<?>> flows;
 
@@ -33,19 +35,18 @@ public final class RefreshPlanner {
   private final Set<Scope> wanted = new LinkedHashSet<>();
 
   private final Set<String> tables = new LinkedHashSet<>();
-  private final Set<Scope> skipping = new LinkedHashSet<>();
+  private List<String> chosenTables = List.of();
 
   private RefreshPlanner(
       Definition definition,
       Topology topology,
       Collection<String> names,
-      Predicate<Scope> isNew,
       Consumer<String> problems) {
     this.definition = definition;
     this.topology = topology;
     this.shapes = new TableShapes(definition);
     this.names = names;
-    this.isNew = isNew;
+
     this.problems = problems;
     this.flows = definition.flows().stream().filter(flow -> !flow.isQuarantine()).toList();
   }
@@ -53,15 +54,45 @@ public final class RefreshPlanner {
   /**
    * Plans the refresh of some tables, flows and views.
    *
+   * @param unasked materialized views that must be rebuilt too
    * @param isNew tells the flows that have written nothing, and so can repeat nothing
    */
   public static Refresh plan(
       Definition definition,
       Topology topology,
       Collection<String> names,
+      Collection<String> unasked,
       Predicate<Scope> isNew,
       Consumer<String> problems) {
-    return new RefreshPlanner(definition, topology, names, isNew, problems).plan();
+    var planner =
+        new RefreshPlanner(
+            definition,
+            topology,
+            Stream.concat(names.stream(), unasked.stream()).distinct().toList(),
+            problems);
+    planner.choose(names);
+    Set<Scope> consented = Set.copyOf(planner.wanted);
+    planner.spread();
+    Set<String> asked = Set.copyOf(planner.tables);
+    unasked.forEach(planner::empty);
+    planner.spread();
+    Set<Scope> affected = topology.connected(planner.wanted);
+    planner.refuseBystanders(affected, isNew);
+    planner.refuseRereading(asked, isNew);
+    planner.refuseRepeatedQuarantines(affected, consented, isNew);
+    return new Refresh(affected, planner.tables, planner.readersThatSkip(affected, isNew));
+  }
+
+  /** Reports what is wrong with a refresh whatever the pipeline's history is. */
+  static void check(
+      Definition definition,
+      Topology topology,
+      Collection<String> names,
+      Consumer<String> problems) {
+    var planner = new RefreshPlanner(definition, topology, names, problems);
+    planner.choose(names);
+    planner.spread();
+    planner.refuseBystanders(topology.connected(planner.wanted), _ -> false);
   }
 
   /** Returns the names that a refresh can take. */
@@ -74,30 +105,40 @@ public final class RefreshPlanner {
         .collect(toSet());
   }
 
-  private Refresh plan() {
-    if (names.contains(Definition.ALL)) {
+  private void choose(Collection<String> asked) {
+    asked.stream().filter(name -> !name.equals(Definition.ALL)).forEach(this::choose);
+    // Naming a view consents to all that hangs on it. Naming a flow consents to that flow alone.
+    wanted.addAll(
+        topology.connected(
+            wanted.stream().filter(scope -> scope.kind() == Scope.Kind.VIEW).toList()));
+    if (asked.contains(Definition.ALL)) {
       chooseAll();
     }
-    names.stream().filter(name -> !name.equals(Definition.ALL)).forEach(this::choose);
-    // Naming a view consents to all that hangs on it. Naming a flow consents to that flow alone.
-    if (!names.contains(Definition.ALL)) {
-      wanted.addAll(
-          topology.connected(
-              wanted.stream().filter(scope -> scope.kind() == Scope.Kind.VIEW).toList()));
-    }
+    chosenTables = asked.stream().filter(name -> definition.table(name).isPresent()).toList();
+  }
+
+  /** Empties the tables of all that was chosen, and those downstream of them. */
+  private void spread() {
+    chosenTables.forEach(this::empty);
     flows.stream()
         .filter(flow -> wanted.contains(flow.scope()))
         .toList()
         .forEach(this::emptyTargetOf);
     for (int before = -1; before < tables.size(); ) {
       before = tables.size();
-      List.copyOf(tables).forEach(this::follow);
+      flows.stream()
+          .filter(flow -> canEmpty(flow.target()) && rebuiltInput(flow).isPresent())
+          .forEach(flow -> empty(flow.target()));
       emptyQuarantines();
     }
-    Set<Scope> affected = topology.connected(wanted);
-    refuseBystanders(affected);
-    skipping.removeAll(affected);
-    return new Refresh(affected, tables, skipping);
+  }
+
+  private boolean canEmpty(String target) {
+    return definition.table(target).isPresent() && !shapes.isProtected(target);
+  }
+
+  private Optional<String> rebuiltInput(FlowDefinition<?> flow) {
+    return topology.tablesRead(flow.scope()).stream().filter(tables::contains).findFirst();
   }
 
   private void chooseAll() {
@@ -117,9 +158,7 @@ public final class RefreshPlanner {
   }
 
   private void choose(String name) {
-    if (definition.table(name).isPresent()) {
-      empty(name);
-    } else if (knownNames(definition).contains(name)) {
+    if (knownNames(definition).contains(name)) {
       definition.views().stream()
           .filter(view -> view.name().equals(name))
           .forEach(view -> wanted.add(view.scope()));
@@ -166,25 +205,59 @@ public final class RefreshPlanner {
     }
   }
 
-  private void follow(String table) {
+  /** Returns the readers of rebuilt tables that go on, and refuses those that would repeat rows. */
+  private Set<Scope> readersThatSkip(Set<Scope> affected, Predicate<Scope> isNew) {
+    Set<Scope> skipping = new LinkedHashSet<>();
     for (FlowDefinition<?> reader : flows) {
-      if (!topology.tablesRead(reader.scope()).contains(table)) {
-        continue;
-      }
-      if (definition.table(reader.target()).isPresent() && !shapes.isProtected(reader.target())) {
-        empty(reader.target());
-      } else if (reader.startsFromNow()) {
+      Optional<String> table = rebuiltInput(reader).filter(_ -> !affected.contains(reader.scope()));
+      if (table.isPresent() && reader.startsFromNow()) {
         skipping.add(reader.scope());
-      } else if (!wanted.contains(reader.scope()) && !isNew.test(reader.scope())) {
+      } else if (table.isPresent() && !isNew.test(reader.scope())) {
         problems.accept(
             "Cannot rebuild table '%s': flow '%s' would write its rows to '%s' again. %s startFromNow() on the flow to leave them out."
                 .formatted(
-                    table,
+                    table.get(),
                     reader.name(),
                     reader.target(),
                     shapes.isProtected(reader.target())
                         ? "Call"
                         : "Name that flow in fullRefresh(...) to accept that, or call"));
+      }
+    }
+    return skipping;
+  }
+
+  /**
+   * A source outside the pipeline may no longer have the rows that a streaming table took from it.
+   */
+  private void refuseRereading(Set<String> asked, Predicate<Scope> isNew) {
+    for (FlowDefinition<?> flow : flows) {
+      if (tables.contains(flow.target())
+          && !asked.contains(flow.target())
+          && flow.view().isEmpty()
+          && !isNew.test(flow.scope())
+          && topology.sourcesFeeding(flow.scope()).stream()
+              .anyMatch(source -> TableRead.of(source).isEmpty())) {
+        problems.accept(
+            "A view upstream of table '%s' must be rebuilt, and so must that table, whose flow '%s' would read its source again. Accept that with fullRefresh(\"%s\")."
+                .formatted(flow.target(), flow.name(), flow.target()));
+      }
+    }
+  }
+
+  private void refuseRepeatedQuarantines(
+      Set<Scope> affected, Set<Scope> consented, Predicate<Scope> isNew) {
+    for (FlowDefinition<?> flow : flows) {
+      for (FlowDefinition<?> quarantine : flow.quarantines()) {
+        if (affected.contains(flow.scope())
+            && !tables.contains(quarantine.target())
+            && !isNew.test(quarantine.scope())
+            && !consented.contains(flow.scope())
+            && !consented.contains(quarantine.scope())) {
+          problems.accept(
+              "Cannot rebuild table '%s': flow '%s' would send its bad rows to '%s' again. Name '%s' in fullRefresh(...) to accept that."
+                  .formatted(flow.target(), flow.name(), quarantine.target(), quarantine.name()));
+        }
       }
     }
   }
@@ -194,7 +267,7 @@ public final class RefreshPlanner {
     Set<Scope> affected = topology.connected(wanted);
     for (Dataset.Table table : definition.tables()) {
       List<FlowDefinition<?>> writers = definition.writers(table.name());
-      if (!shapes.isProtected(table.name())
+      if (canEmpty(table.name())
           && writers.stream().anyMatch(FlowDefinition::isQuarantine)
           && writers.stream().map(FlowDefinition::scope).allMatch(affected::contains)) {
         empty(table.name());
@@ -202,7 +275,7 @@ public final class RefreshPlanner {
     }
   }
 
-  private void refuseBystanders(Set<Scope> affected) {
+  private void refuseBystanders(Set<Scope> affected, Predicate<Scope> isNew) {
     List<String> bystanders =
         flows.stream()
             .filter(flow ->

@@ -5,6 +5,7 @@ import dev.flinkpipelines.internal.wording.Names;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
@@ -54,13 +55,19 @@ public record RefreshRequest(
         .filter(key -> key.startsWith("flink-pipelines.") && !known.contains(key))
         .forEach(
             key -> problems.accept("Unknown setting '" + key + "'." + Names.suggest(key, known)));
-    var _ =
-        RefreshPlanner.plan(
-            definition,
-            topology,
-            Stream.concat(definition.refreshed().stream(), names.stream()).toList(),
-            _ -> false,
-            problems);
+    // The settings may stay in place after they were applied, so they are held to less.
+    Set<String> declared = RefreshPlanner.knownNames(definition);
+    RefreshPlanner.check(
+        definition,
+        topology,
+        Stream.concat(
+                definition.refreshed().stream(),
+                names.stream()
+                    .filter(name ->
+                        !definition.refreshed().isEmpty()
+                            || !(declared.contains(name) || name.equals(Definition.ALL))))
+            .toList(),
+        problems);
     return new RefreshRequest(List.copyOf(definition.refreshed()), names, id);
   }
 }

@@ -15,11 +15,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.Table;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 
 /** Plans a query that is text. It stands apart so that pipelines without SQL need no planner. */
 final class TextQueries {
@@ -36,18 +39,22 @@ final class TextQueries {
       FlowInput.Text<T> query,
       Function<String, Dataset> datasets) {
     StreamExecutionEnvironment env = definition.env();
-    Map<Dataset, Tables.Input> inputs = new HashMap<>();
+
     List<Transformation<?>> kept = new ArrayList<>(env.getTransformations());
     try {
-      return query
-          .plan()
-          .apply(
-              Tables.parse(
-                  env,
-                  query.sql(),
-                  name ->
-                      inputs.computeIfAbsent(
-                          datasets.apply(name), dataset -> read(definition, dataset, flow))));
+      // A view's rows are made by an operator, which must not be added twice.
+      Map<Dataset, Tables.Input> views = new HashMap<>();
+      Function<Predicate<String>, Table> parser =
+          isRead -> {
+            Map<Dataset, Tables.Input> tables = new HashMap<>();
+            return Tables.parse(
+                env,
+                query.sql(),
+                datasets.andThen(dataset ->
+                    (dataset instanceof Dataset.View ? views : tables)
+                        .computeIfAbsent(dataset, _ -> read(definition, dataset, flow, isRead))));
+          };
+      return query.plan().apply(narrowed(parser));
     } catch (RuntimeException e) {
       // The flows into the tables that it reads may have been planned meanwhile.
       for (FlowDefinition<?> other : definition.flows()) {
@@ -62,14 +69,33 @@ final class TextQueries {
     }
   }
 
+  /**
+   * Returns the query over only those of its tables' columns that it names. Flink pushes no
+   * projection into a stream.
+   */
+  private static Table narrowed(Function<Predicate<String>, Table> parser) {
+    Table whole = parser.apply(_ -> true);
+    String expanded = Tables.expanded(whole);
+    // A natural join, and an alias with a list of columns, use columns without naming them.
+    return expanded.matches("(?s).*(\\bNATURAL\\b|AS `[^`]*` \\(|\\.\\*|SELECT \\*).*")
+        ? whole
+        : parser.apply(column -> expanded.contains(column.replace("`", "``") + "`"));
+  }
+
   private static Tables.Input read(
-      Definition definition, Dataset dataset, FlowDefinition<?> reader) {
+      Definition definition, Dataset dataset, FlowDefinition<?> reader, Predicate<String> isRead) {
     try {
       if (dataset instanceof Dataset.View view) {
         return new Tables.Input(rowsOf(view.stream(), view.label(), reader), false);
       }
       var shapes = new TableShapes(definition);
-      var table = new TableRead<>(dataset.name(), Tables.typeOf(shapes.columns(dataset.name())));
+      List<RowType.RowField> all = shapes.columns(dataset.name()).getFields();
+      List<RowType.RowField> read =
+          all.stream().filter(column -> isRead.test(column.getName())).toList();
+      var table =
+          new TableRead<>(
+              dataset.name(),
+              Tables.typeOf(new RowType(read.isEmpty() ? all.subList(0, 1) : read)));
       return new Tables.Input(
           table.open(definition.env(), WatermarkStrategy.noWatermarks()),
           shapes.hasChanges(dataset.name()));

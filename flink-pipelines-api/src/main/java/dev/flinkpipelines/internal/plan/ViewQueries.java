@@ -5,6 +5,7 @@ import dev.flinkpipelines.internal.flink.Tables;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowInput;
 import dev.flinkpipelines.internal.model.ViewShape;
+import dev.flinkpipelines.internal.query.EmptyGroup;
 import dev.flinkpipelines.internal.query.Fingerprint;
 import dev.flinkpipelines.internal.query.ResultRows;
 import dev.flinkpipelines.internal.source.TableRead;
@@ -56,8 +57,7 @@ public final class ViewQueries {
             .anyMatch(read -> shapes.hasChanges(read.table()));
     List<Column> columns = query.getResolvedSchema().getColumns();
     List<Column> key = ResultRows.key(result).stream().map(columns::get).toList();
-    return new FlowInput.Rows<>(
-        changes,
+    var shape =
         new ViewShape(
             readsChanges || !ResultRows.onlyGrow(result),
             key.stream().allMatch(ViewQueries::canBeKey)
@@ -67,7 +67,9 @@ public final class ViewQueries {
                 sql,
                 columns,
                 readsChanges,
-                Fingerprint.of(result, List.of()).map(Fingerprint::digest).orElse(""))));
+                Fingerprint.of(result, List.of()).map(Fingerprint::digest).orElse("")));
+    EmptyGroup.insertInto(result);
+    return new FlowInput.Rows<>(changes, shape);
   }
 
   /**

@@ -56,7 +56,7 @@ public final class ResultRows {
   public static List<Integer> key(Transformation<?> result) {
     Transformation<?> last = result;
     while (Step.of(last)
-        .filter(step -> step.kind().matches("Calc|TableToDataStream"))
+        .filter(step -> step.kind().matches("Calc|ConstraintEnforcer|TableToDataStream"))
         .isPresent()) {
       last = last.getInputs().getFirst();
     }

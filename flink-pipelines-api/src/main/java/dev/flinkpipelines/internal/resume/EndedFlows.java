@@ -25,8 +25,8 @@ final class EndedFlows {
   private final StartingPoint start;
   private final SourcePlan sources;
 
-  /** The flows whose sources claimed to be endless already when they ended. */
-  private final Set<Scope> unexpected = new HashSet<>();
+  /** The flows that ended on bounded sources. Some other sources end although they claim not to. */
+  private final Set<Scope> bounded = new HashSet<>();
 
   EndedFlows(Graph graph, StartingPoint start, SourcePlan sources, @Nullable RunStorage storage)
       throws IOException {
@@ -34,13 +34,8 @@ final class EndedFlows {
     this.start = start;
     this.sources = sources;
     for (FlowDefinition<?> flow : graph.flows()) {
-      if (hasEnded(flow.scope())
-          && (storage == null
-              || storage
-                  .pipeline()
-                  .unexpectedEnds(flow.id())
-                  .contains(start.generation(flow.scope()).orElseThrow().toString()))) {
-        unexpected.add(flow.scope());
+      if (hasEnded(flow.scope()) && storage != null && storage.pipeline().wasBounded(flow.id())) {
+        bounded.add(flow.scope());
       }
     }
   }
@@ -59,7 +54,7 @@ final class EndedFlows {
                   start.generation(writer.scope()).isEmpty() || outlook(writer).isPresent())) {
         return Optional.of("table '" + table.get() + "' is to get more rows");
       } else if (sources.goesOn(source)
-          && (SourcePlan.isKnown(source) || (hasEnded && !unexpected.contains(flow.scope())))) {
+          && (SourcePlan.isKnown(source) || bounded.contains(flow.scope()))) {
         return Optional.of("its source '" + source.getName() + "' is now to be read as it grows");
       }
     }

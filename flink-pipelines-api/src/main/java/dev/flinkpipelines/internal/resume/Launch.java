@@ -172,6 +172,15 @@ public final class Launch {
           Names.quoted(done));
       return;
     }
+    for (FlowDefinition<?> flow : graph.flows()) {
+      if (plan.finished().contains(flow.scope())
+          && graph.topology().sources(flow.scope()).stream().anyMatch(plan.sources()::goesOn)) {
+        LOG.warn(
+            "Flow '{}' does not run: its source claims to be unbounded, but ended in an earlier"
+                + " run.",
+            flow.name());
+      }
+    }
     List<String> refreshed = names(plan.refreshed()::contains);
     LOG.info(
         "Pipeline '{}' starts from {}, because {}.{}{}",

@@ -70,12 +70,18 @@ final class RunPlanner {
             .filter(flow -> flow.view().isPresent() && ended.outlook(flow).isPresent())
             .map(FlowDefinition::target)
             .toList();
-    List<String> names =
-        Stream.of(request.fromCode(), byId, tables.unfinished(), tables.changedViews(), endedViews)
-            .flatMap(List::stream)
-            .distinct()
-            .toList();
-    Refresh refresh = refresh(names, problems::add);
+    List<String> asked =
+        Stream.of(request.fromCode(), byId, tables.unfinished()).flatMap(List::stream).toList();
+    List<String> unasked =
+        Stream.concat(tables.changedViews().stream(), endedViews.stream()).toList();
+    List<String> names = Stream.concat(asked.stream(), unasked.stream()).distinct().toList();
+    Refresh refresh = refresh(asked, unasked, problems::add);
+    tables.formerStreamingTables().stream()
+        .filter(table -> !refresh(asked, List.of(), _ -> {}).tables().contains(table))
+        .forEach(table ->
+            problems.add(
+                "Materialized view '%s' was a streaming table, whose rows it would replace. Accept that with fullRefresh(\"%s\")."
+                    .formatted(table, table)));
     Set<Scope> refreshed = refresh.scopes();
     for (Scope scope : graph.topology().scopes()) {
       start
@@ -100,6 +106,11 @@ final class RunPlanner {
       } else if (!refreshed.contains(flow.scope())) {
         planAbsent(flow);
       }
+      if (refresh.tables().contains(flow.target())
+          || (start.isRecoveredByFlink() && graph.definition().table(flow.target()).isPresent())) {
+        // A run that is shown no snapshot can tell this one from the journal.
+        sinkGenerations.put(flow.scope(), generations.getOrDefault(flow.scope(), 0));
+      }
     }
     for (FlowDefinition<?> flow : graph.flows()) {
       List<Scope> family = flow.family().stream().map(FlowDefinition::scope).toList();
@@ -117,6 +128,12 @@ final class RunPlanner {
       checkForRenames(storage.pipeline());
     }
     sources.check(problems::add);
+    if (!resumes && sources.isTriggered()) {
+      problems.add(
+          "The pipeline's bounded sources keep their positions for runAvailable(), so after"
+              + " compile() its job would never end. Call runAvailable() or run(), or make the"
+              + " sources continuous.");
+    }
     for (FlowDefinition<?> flow : graph.flows()) {
       if (!flow.isQuarantine() && !refreshed.contains(flow.scope())) {
         ended.outlook(flow).ifPresent(outlook -> refuseEnded(flow, outlook));
@@ -130,7 +147,7 @@ final class RunPlanner {
         finished,
         rewoundTo,
         request.id().orElse(null),
-        refresh(byId, _ -> {}).scopes(),
+        refresh(byId, List.of(), _ -> {}).scopes(),
         refreshed,
         new TableStarts(
             tables.starts(
@@ -140,11 +157,12 @@ final class RunPlanner {
         sources);
   }
 
-  private Refresh refresh(List<String> names, Consumer<String> refusals) {
+  private Refresh refresh(List<String> names, List<String> unasked, Consumer<String> refusals) {
     return RefreshPlanner.plan(
         graph.definition(),
         graph.topology(),
         names,
+        unasked,
         flow -> start.generation(flow).isEmpty(),
         refusals);
   }

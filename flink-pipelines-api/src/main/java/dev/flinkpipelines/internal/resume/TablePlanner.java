@@ -26,12 +26,17 @@ import org.jspecify.annotations.Nullable;
 final class TablePlanner {
   private final Definition definition;
   private final StartingPoint start;
+  private final boolean replacesFlows;
   private final Map<String, TableHistory.Generation> generations = new HashMap<>();
 
   TablePlanner(Definition definition, StartingPoint start, @Nullable RunStorage storage)
       throws IOException {
     this.definition = definition;
     this.start = start;
+    this.replacesFlows =
+        storage != null
+            && !definition.tables().isEmpty()
+            && storage.pipeline().flows().stream().anyMatch(definition.removed()::contains);
     for (Dataset.Table table : definition.tables()) {
       requireNonNull(storage)
           .pipeline()
@@ -67,6 +72,16 @@ final class TablePlanner {
         .toList();
   }
 
+  /** Returns the materialized views that take the place of a streaming table. */
+  List<String> formerStreamingTables() {
+    return definition.tables().stream()
+        .filter(Dataset.Table::isView)
+        .map(Dataset::name)
+        .filter(view ->
+            established(view).filter(generation -> generation.query().isEmpty()).isPresent())
+        .toList();
+  }
+
   /**
    * Returns how the run finds each table.
    *
@@ -81,7 +96,7 @@ final class TablePlanner {
               ? definition.writers(name).stream()
                   .map(FlowDefinition::scope)
                   .anyMatch(continued.or(refresh.scopes()::contains))
-              : established(name).isPresent();
+              : established(name).isPresent() && takesOtherRows(name);
       starts.put(
           name,
           refresh.tables().contains(name)
@@ -89,6 +104,15 @@ final class TablePlanner {
               : isContinued ? TableClaim.Start.CONTINUED : TableClaim.Start.NEW);
     }
     return starts;
+  }
+
+  /**
+   * Returns whether a table's flows, which are all new, replace others. If the table was left out
+   * of the pipeline for a while instead, they would give it the rows that it has.
+   */
+  private boolean takesOtherRows(String table) {
+    return definition.writers(table).stream().allMatch(FlowDefinition::startsFromNow)
+        || replacesFlows;
   }
 
   /** A generation without a checkpoint has no rows either. */

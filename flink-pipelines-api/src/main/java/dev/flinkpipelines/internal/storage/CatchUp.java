@@ -58,8 +58,14 @@ public final class CatchUp {
     return new Marks(checkpoints);
   }
 
+  /**
+   * When high availability runs {@code main()} again, a refresh plans other generations than the
+   * job has.
+   */
   private static String source(String uid) {
-    return "source_" + UUID.nameUUIDFromBytes(uid.getBytes(UTF_8));
+    return "source_"
+        + UUID.nameUUIDFromBytes(
+            uid.replaceFirst("^(\\w+/\\w+/[^/]+)/g\\d+/", "$1/").getBytes(UTF_8));
   }
 
   private static String flow(String id) {

@@ -106,9 +106,17 @@ public final class PipelineStorage implements Serializable {
     return current.resolve("flows").resolve(flow).resolve("sink");
   }
 
-  /** Returns where a flow notes the generations in which sources that claim to be endless ended. */
-  public Folder unexpectedEnds(String flow) {
-    return current.resolve("flows").resolve(flow).resolve("unexpected-ends");
+  /** Notes whether all sources of a flow claim to have an end. */
+  public void recordBounded(String flow, boolean isBounded) throws IOException {
+    if (isBounded) {
+      current.resolve("flows").resolve(flow).mark("bounded");
+    } else {
+      current.resolve("flows").resolve(flow).delete("bounded");
+    }
+  }
+
+  public boolean wasBounded(String flow) throws IOException {
+    return current.resolve("flows").resolve(flow).contains("bounded");
   }
 
   public TableHistory table(String name) {

@@ -28,16 +28,19 @@ public final class TableHistory {
     this.folder = folder;
   }
 
-  /** Notes a generation, in place of those before it. */
+  /** Notes a generation. */
   public void begin(Generation generation) throws IOException {
     byte[] names = String.join("\n", generation.request()).getBytes(UTF_8);
-    String entry = generation.run() + "_" + generation.query();
-    folder.write(entry, names, names.length);
-    for (String other : folder.list()) {
-      if (other.compareTo(entry) < 0) {
-        folder.delete(other);
-      }
-    }
+    folder.write(entry(generation), names, names.length);
+  }
+
+  /** Takes back the note of a generation that is sure not to have begun. */
+  public void withdraw(Generation generation) throws IOException {
+    folder.delete(entry(generation));
+  }
+
+  private static String entry(Generation generation) {
+    return generation.run() + "_" + generation.query();
   }
 
   public Optional<Generation> newest() throws IOException {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceSplit;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * source it is noted in storage as the one that a flow must commit to have caught up.
  */
 final class WatchedEnumerator<S extends SourceSplit, C> extends ForwardingEnumerator<S, C> {
-  private static final Executor SOON = CompletableFuture.delayedExecutor(50, TimeUnit.MILLISECONDS);
+  private static final long RETRY_MILLIS = 50;
 
   /** One checkpoint lets a source finish, and a later one shows that it has. */
   private static final int CHECKPOINTS_TO_FINISH = 5;
@@ -33,6 +34,8 @@ final class WatchedEnumerator<S extends SourceSplit, C> extends ForwardingEnumer
   private int failovers;
   private int taken;
   private boolean isBusy;
+  private boolean isNudging;
+  private long nudgeMillis = RETRY_MILLIS;
 
   WatchedEnumerator(
       SplitEnumerator<S, C> enumerator, SplitEnumeratorContext<S> context, Watch watch)
@@ -47,7 +50,7 @@ final class WatchedEnumerator<S extends SourceSplit, C> extends ForwardingEnumer
   public void handleSourceEvent(int reader, SourceEvent event) {
     if (WatchedSource.Event.ENDED.equals(event)) {
       ended.add(reader);
-      unchecked(this::advance);
+      ThrowingRunnable.unchecked(this::advance).run();
     } else {
       enumerator.handleSourceEvent(reader, event);
     }
@@ -69,17 +72,49 @@ final class WatchedEnumerator<S extends SourceSplit, C> extends ForwardingEnumer
   }
 
   private void advance() throws Exception {
-    if (!isBusy && ended.size() == context.currentParallelism() && needsCheckpoint()) {
+    if (isBusy || ended.size() < context.currentParallelism()) {
+      return;
+    } else if (needsCheckpoint()) {
       isBusy = true;
       int before = failovers;
       var _ =
           checkpoints
               .take()
               .whenCompleteAsync(
-                  (checkpoint, _) ->
-                      context.runInCoordinatorThread(
-                          () -> unchecked(() -> settle(failovers == before ? checkpoint : null))),
-                  SOON);
+                  (checkpoint, _) -> inTurn(() -> settle(failovers == before ? checkpoint : null)),
+                  after(RETRY_MILLIS));
+    } else if (watch.isHeld() && taken == 0 && !isNudging) {
+      nudge();
+    }
+  }
+
+  /**
+   * A source of the older kind cannot be watched, and needs checkpoints to finish. It gets them
+   * ever more rarely.
+   */
+  private void nudge() {
+    isNudging = true;
+    nudgeMillis *= 2;
+    after(nudgeMillis)
+        .execute(() ->
+            inTurn(() -> {
+              isNudging = false;
+              if (taken == 0 && !isBusy) {
+                var _ = checkpoints.take();
+                advance();
+              }
+            }));
+  }
+
+  private static Executor after(long millis) {
+    return CompletableFuture.delayedExecutor(millis, TimeUnit.MILLISECONDS);
+  }
+
+  private void inTurn(ThrowingRunnable<Exception> work) {
+    try {
+      context.runInCoordinatorThread(ThrowingRunnable.unchecked(work));
+    } catch (RejectedExecutionException _) {
+      // The job has ended, or a failover has replaced this enumerator.
     }
   }
 
@@ -103,9 +138,5 @@ final class WatchedEnumerator<S extends SourceSplit, C> extends ForwardingEnumer
       }
     }
     advance();
-  }
-
-  private static void unchecked(ThrowingRunnable<Exception> work) {
-    ThrowingRunnable.unchecked(work).run();
   }
 }

@@ -2,12 +2,14 @@ package dev.flinkpipelines.delta.internal.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.log.NewTable;
 import dev.flinkpipelines.delta.internal.table.log.Ownership;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.flow.TableClaim;
+import dev.flinkpipelines.internal.storage.TableHistory;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import io.delta.kernel.Snapshot;
@@ -91,10 +93,24 @@ final class Takeover {
       requireReplaceable(log, found.get(), claim.name(), flow.resolveOptions());
     }
     requireOthersReplaceable();
-    requireNonNull(FlowIdentity.of(flow).storage())
-        .pipeline()
-        .table(claim.name())
-        .begin(claim.generation());
+    TableHistory history =
+        requireNonNull(FlowIdentity.of(flow).storage()).pipeline().table(claim.name());
+    history.begin(claim.generation());
+    try {
+      Failures.explained(() -> {
+        begin(found, marked);
+        return true;
+      });
+    } catch (PipelineException refusal) {
+      // The next run would otherwise make the refresh, although it may have been thought better of.
+      if (log.latest().filter(this::generationIsOurs).isEmpty()) {
+        history.withdraw(claim.generation());
+      }
+      throw refusal;
+    }
+  }
+
+  private void begin(Optional<Snapshot> found, NewTable marked) throws IOException {
     if (found.isEmpty()) {
       log.create(marked);
     } else if (claim.start() == TableClaim.Start.NEW

@@ -1,9 +1,9 @@
 package dev.flinkpipelines.kafka.internal.flink;
 
+import dev.flinkpipelines.internal.flink.Fields;
 import dev.flinkpipelines.internal.source.SourceAdapter;
 import java.util.Optional;
 import java.util.Properties;
-import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.connector.kafka.source.KafkaSource;
 import org.apache.flink.connector.kafka.source.enumerator.initializer.NoStoppingOffsetsInitializer;
@@ -17,20 +17,11 @@ public final class KafkaAdapter implements SourceAdapter {
     if (!(source instanceof KafkaSource<?> kafka)) {
       return Optional.empty();
     }
-    Object stop = field(kafka, "stoppingOffsetsInitializer");
+    Object stop = Fields.read(kafka, "stoppingOffsetsInitializer");
     return stop instanceof NoStoppingOffsetsInitializer
             || OffsetsInitializer.latest().getClass().isInstance(stop)
         ? Optional.of(
-            new TopicsUntilNow<>((KafkaSource<T>) kafka, (Properties) field(kafka, "props")))
+            new TopicsUntilNow<>((KafkaSource<T>) kafka, (Properties) Fields.read(kafka, "props")))
         : Optional.empty();
-  }
-
-  /** The source has no getters for how it was built. */
-  private static Object field(KafkaSource<?> source, String name) {
-    try {
-      return FieldUtils.readField(source, name, true);
-    } catch (IllegalAccessException e) {
-      throw new IllegalStateException("This version of the Kafka connector cannot be bounded", e);
-    }
   }
 }

@@ -2,6 +2,7 @@ package dev.flinkpipelines.kafka.internal.flink;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.source.ForwardingReader;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,6 +15,7 @@ import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
 import org.apache.flink.core.io.InputStatus;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -39,11 +41,14 @@ final class PartitionsUntilNow<T> extends ForwardingReader<T, KafkaPartitionSpli
   @Override
   public void addSplits(List<KafkaPartitionSplit> splits) {
     Map<TopicPartition, Long> ends =
-        ends(splits.stream().map(KafkaPartitionSplit::getTopicPartition).toList());
+        ends(settings, splits.stream().map(KafkaPartitionSplit::getTopicPartition).toList());
     List<KafkaPartitionSplit> bounded = new ArrayList<>();
     for (KafkaPartitionSplit split : splits) {
       TopicPartition partition = split.getTopicPartition();
       long end = requireNonNull(ends.get(partition));
+      if (split.getStartingOffset() > end) {
+        requireWithinLog(split);
+      }
       bounded.add(new KafkaPartitionSplit(partition, split.getStartingOffset(), end));
       atEnd.put(
           split.splitId(),
@@ -52,8 +57,24 @@ final class PartitionsUntilNow<T> extends ForwardingReader<T, KafkaPartitionSpli
     reader.addSplits(bounded);
   }
 
+  /** Flink would take such a split for empty, night after night. */
+  private void requireWithinLog(KafkaPartitionSplit split) {
+    var uncommitted = new Properties();
+    uncommitted.putAll(settings);
+    uncommitted.setProperty(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_uncommitted");
+    long end =
+        requireNonNull(
+            ends(uncommitted, List.of(split.getTopicPartition())).get(split.getTopicPartition()));
+    if (split.getStartingOffset() > end) {
+      throw new PipelineException(
+          "Kafka partition %s ends at offset %d, but was to be read from %d. If its topic was created anew, start anew with fullRefresh(...)."
+              .formatted(split.getTopicPartition(), end, split.getStartingOffset()));
+    }
+  }
+
   /** For a consumer of committed rows, a partition ends where its first open transaction begins. */
-  private Map<TopicPartition, Long> ends(List<TopicPartition> partitions) {
+  private static Map<TopicPartition, Long> ends(
+      Properties settings, List<TopicPartition> partitions) {
     try (var consumer =
         new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
       consumer.assign(partitions);
@@ -73,11 +94,13 @@ final class PartitionsUntilNow<T> extends ForwardingReader<T, KafkaPartitionSpli
   public List<KafkaPartitionSplit> snapshotState(long checkpointId) {
     Map<String, KafkaPartitionSplit> splits = new HashMap<>(atEnd);
     for (KafkaPartitionSplit open : reader.snapshotState(checkpointId)) {
-      splits.put(
-          open.splitId(),
-          new KafkaPartitionSplit(open.getTopicPartition(), open.getStartingOffset()));
+      splits.put(open.splitId(), withoutStop(open));
     }
     return List.copyOf(splits.values());
+  }
+
+  static KafkaPartitionSplit withoutStop(KafkaPartitionSplit split) {
+    return new KafkaPartitionSplit(split.getTopicPartition(), split.getStartingOffset());
   }
 
   /** A partition that has ended still holds the watermark back, or its next rows would be late. */
