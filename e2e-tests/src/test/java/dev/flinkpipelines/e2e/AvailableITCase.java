@@ -123,13 +123,13 @@ class AvailableITCase {
     String topic = Broker.topic(2);
     try (var producer = producer()) {
       for (int night = 1; night <= 3; night++) {
-        begin(producer, topic, night % 2, night * 5 - 5, night * 5);
-        commit(producer, topic, night * 5);
+        begin(producer, topic, night % 2, night * 5L - 5, night * 5L);
+        commit(producer, topic, night * 5L);
         from(kafka(topic).setBounded(OffsetsInitializer.latest()).build());
         ThrowingRunnable<Exception> run =
             night == 2 ? rig.pipeline::run : rig.pipeline::runAvailable;
         run.run();
-        assertThat(out.numbers()).isEqualTo(numbers(night * 5));
+        assertThat(out.numbers()).isEqualTo(numbers(night * 5L));
       }
     }
   }
@@ -179,7 +179,7 @@ class AvailableITCase {
   void aDeltaSourceEndsAtTheLatestVersion() throws Exception {
     var input = new Table(rig.path("input"));
     for (long night = 1; night <= 2; night++) {
-      long first = night * 5 - 5;
+      long first = night * 5L - 5;
       rig.write(input.sink().build(), env -> env.fromSequence(first, first + 4));
       rig.define(
           out.sink().build(),
@@ -189,7 +189,7 @@ class AvailableITCase {
                   WatermarkStrategy.noWatermarks(),
                   "input"));
       rig.pipeline.runAvailable();
-      assertThat(out.numbers()).isEqualTo(numbers(night * 5));
+      assertThat(out.numbers()).isEqualTo(numbers(night * 5L));
     }
   }
 
@@ -197,7 +197,7 @@ class AvailableITCase {
   void aRunIsWholeThroughFailoversInEveryLayer() throws Exception {
     Shared<Set<String>> crashed = Shared.of(ConcurrentHashMap.newKeySet());
     for (int file = 0; file < 6; file++) {
-      rig.addFile(file * 100, file * 100 + 100);
+      rig.addFile(file * 100L, file * 100L + 100);
     }
     Pipeline pipeline = rig.defineWithTables();
     pipeline.streamingTable("bronze");
@@ -228,7 +228,7 @@ class AvailableITCase {
   void windowsThatTheWatermarkHasPassedCloseAndOthersWait() throws Exception {
     rig.parallelism = 1;
     for (int night = 0; night < 2; night++) {
-      rig.addFile(night * 25, night * 25 + 25);
+      rig.addFile(night * 25L, night * 25L + 25);
       Pipeline pipeline = rig.defineWithTables();
       pipeline.streamingTable("bronze");
       pipeline.appendFlow("ingest", "bronze", rig.numbersFrom(rig.fileSource().build()));
@@ -295,7 +295,7 @@ class AvailableITCase {
           return rig.pipeline;
         };
     rig.addFile(10, 100_000);
-    program.get();
+    var _ = program.get();
     rig.start();
     rig.checkpoint();
     rig.run.close();

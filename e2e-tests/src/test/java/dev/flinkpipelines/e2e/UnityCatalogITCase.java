@@ -176,7 +176,7 @@ class UnityCatalogITCase {
   @Test
   void aPipelinesOwnTablesAreCreatedDescribedAndRebuiltInTheCatalog() throws Exception {
     for (int run = 1; run <= 3; run++) {
-      rig.addFile(run * 5 - 5, run * 5);
+      rig.addFile(run * 5L - 5, run * 5L);
       Pipeline pipeline =
           rig.define()
               .tables("main.air")
@@ -191,7 +191,7 @@ class UnityCatalogITCase {
               ? "SELECT COUNT(*) AS `value` FROM bronze"
               : "SELECT MAX(`value`) AS `value`, 'most' AS kind FROM bronze");
       (run == 3 ? pipeline.fullRefresh("bronze") : pipeline).runAvailable();
-      assertThat(catalog.numbers("bronze")).isEqualTo(numbers(run * 5));
+      assertThat(catalog.numbers("bronze")).isEqualTo(numbers(run * 5L));
       assertThat(catalog.numbers("gold")).containsExactly(run < 3 ? run * 5L : 14L);
     }
     assertThat(catalog.describe("bronze").get("comment").asText()).isEqualTo("Run 3");

@@ -27,7 +27,6 @@ public final class RefreshPlanner {
   private final Topology topology;
   private final TableShapes shapes;
   private final Collection<String> names;
-
   private final Consumer<String> problems;
   private final List<FlowDefinition<?>> flows;
 
@@ -35,7 +34,6 @@ public final class RefreshPlanner {
   private final Set<Scope> wanted = new LinkedHashSet<>();
 
   private final Set<String> tables = new LinkedHashSet<>();
-  private List<String> chosenTables = List.of();
 
   private RefreshPlanner(
       Definition definition,
@@ -46,7 +44,6 @@ public final class RefreshPlanner {
     this.topology = topology;
     this.shapes = new TableShapes(definition);
     this.names = names;
-
     this.problems = problems;
     this.flows = definition.flows().stream().filter(flow -> !flow.isQuarantine()).toList();
   }
@@ -72,10 +69,9 @@ public final class RefreshPlanner {
             problems);
     planner.choose(names);
     Set<Scope> consented = Set.copyOf(planner.wanted);
-    planner.spread();
+    planner.spread(names);
     Set<String> asked = Set.copyOf(planner.tables);
-    unasked.forEach(planner::empty);
-    planner.spread();
+    planner.spread(unasked);
     Set<Scope> affected = topology.connected(planner.wanted);
     planner.refuseBystanders(affected, isNew);
     planner.refuseRereading(asked, isNew);
@@ -91,7 +87,7 @@ public final class RefreshPlanner {
       Consumer<String> problems) {
     var planner = new RefreshPlanner(definition, topology, names, problems);
     planner.choose(names);
-    planner.spread();
+    planner.spread(names);
     planner.refuseBystanders(topology.connected(planner.wanted), _ -> false);
   }
 
@@ -114,12 +110,11 @@ public final class RefreshPlanner {
     if (asked.contains(Definition.ALL)) {
       chooseAll();
     }
-    chosenTables = asked.stream().filter(name -> definition.table(name).isPresent()).toList();
   }
 
   /** Empties the tables of all that was chosen, and those downstream of them. */
-  private void spread() {
-    chosenTables.forEach(this::empty);
+  private void spread(Collection<String> asked) {
+    asked.stream().filter(name -> definition.table(name).isPresent()).forEach(this::empty);
     flows.stream()
         .filter(flow -> wanted.contains(flow.scope()))
         .toList()

@@ -2,12 +2,11 @@ package dev.flinkpipelines.internal.plan;
 
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.wording.Names;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.ReadableConfig;
@@ -55,19 +54,15 @@ public record RefreshRequest(
         .filter(key -> key.startsWith("flink-pipelines.") && !known.contains(key))
         .forEach(
             key -> problems.accept("Unknown setting '" + key + "'." + Names.suggest(key, known)));
-    // The settings may stay in place after they were applied, so they are held to less.
-    Set<String> declared = RefreshPlanner.knownNames(definition);
-    RefreshPlanner.check(
-        definition,
-        topology,
-        Stream.concat(
-                definition.refreshed().stream(),
-                names.stream()
-                    .filter(name ->
-                        !definition.refreshed().isEmpty()
-                            || !(declared.contains(name) || name.equals(Definition.ALL))))
-            .toList(),
-        problems);
+    List<String> checked = new ArrayList<>(definition.refreshed());
+    if (!names.isEmpty()) {
+      // Whether the settings are still to be applied is in storage, so only the spelling is
+      // checked.
+      checked.addAll(names);
+      checked.removeAll(RefreshPlanner.knownNames(definition));
+      checked.removeIf(Definition.ALL::equals);
+    }
+    RefreshPlanner.check(definition, topology, checked, problems);
     return new RefreshRequest(List.copyOf(definition.refreshed()), names, id);
   }
 }

@@ -6,8 +6,6 @@ import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.plan.Graph;
 import dev.flinkpipelines.internal.plan.Refresh;
-import dev.flinkpipelines.internal.plan.RefreshPlanner;
-import dev.flinkpipelines.internal.plan.RefreshRequest;
 import dev.flinkpipelines.internal.plan.RunPlan;
 import dev.flinkpipelines.internal.plan.SourcePlan;
 import dev.flinkpipelines.internal.plan.TableStarts;
@@ -22,8 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Decides for each flow and view whether it is new, goes on, starts again or is finished. */
@@ -55,33 +52,33 @@ final class RunPlanner {
    * @param isTriggered whether it is to process what the sources hold now, and then stop
    */
   RunPlan plan(@Nullable RunStorage storage, boolean isTriggered) throws IOException {
-    RefreshRequest request = graph.refresh();
-    List<String> byId =
-        storage != null
-                && request.id().isPresent()
-                && !wasApplied(storage.pipeline(), request.id().get())
-            ? request.fromSettings()
-            : List.of();
     var sources = new SourcePlan(graph, isTriggered, start::holdsPositions, finished);
     var tables = new TablePlanner(graph.definition(), start, storage);
     var ended = new EndedFlows(graph, start, sources, storage);
-    List<String> endedViews =
-        graph.flows().stream()
-            .filter(flow -> flow.view().isPresent() && ended.outlook(flow).isPresent())
-            .map(FlowDefinition::target)
-            .toList();
-    List<String> asked =
-        Stream.of(request.fromCode(), byId, tables.unfinished()).flatMap(List::stream).toList();
-    List<String> unasked =
-        Stream.concat(tables.changedViews().stream(), endedViews.stream()).toList();
-    List<String> names = Stream.concat(asked.stream(), unasked.stream()).distinct().toList();
-    Refresh refresh = refresh(asked, unasked, problems::add);
-    tables.formerStreamingTables().stream()
-        .filter(table -> !refresh(asked, List.of(), _ -> {}).tables().contains(table))
-        .forEach(table ->
-            problems.add(
-                "Materialized view '%s' was a streaming table, whose rows it would replace. Accept that with fullRefresh(\"%s\")."
-                    .formatted(table, table)));
+    RefreshChoice choice = RefreshChoice.of(graph, start, storage, tables, ended, problems::add);
+    planFlows(choice.refresh());
+    finishFamilies();
+    finishViews();
+    if (storage != null && resumes) {
+      checkForRenames(storage.pipeline());
+    }
+    checkSources(sources, ended, choice.refresh());
+    Predicate<Scope> continued =
+        flow -> start.holds(flow) || finished.contains(flow) || start.isRecoveredByFlink();
+    return new RunPlan(
+        storage,
+        generations,
+        sinkGenerations,
+        finished,
+        rewoundTo,
+        graph.refresh().id().orElse(null),
+        choice.byId(),
+        choice.refresh().scopes(),
+        new TableStarts(tables.starts(choice.refresh(), continued), choice.names()),
+        sources);
+  }
+
+  private void planFlows(Refresh refresh) {
     Set<Scope> refreshed = refresh.scopes();
     for (Scope scope : graph.topology().scopes()) {
       start
@@ -112,6 +109,9 @@ final class RunPlanner {
         sinkGenerations.put(flow.scope(), generations.getOrDefault(flow.scope(), 0));
       }
     }
+  }
+
+  private void finishFamilies() {
     for (FlowDefinition<?> flow : graph.flows()) {
       List<Scope> family = flow.family().stream().map(FlowDefinition::scope).toList();
       if (finished.contains(flow.scope())
@@ -123,10 +123,9 @@ final class RunPlanner {
         family.forEach(finished::remove);
       }
     }
-    finishViews();
-    if (storage != null && resumes) {
-      checkForRenames(storage.pipeline());
-    }
+  }
+
+  private void checkSources(SourcePlan sources, EndedFlows ended, Refresh refresh) {
     sources.check(problems::add);
     if (!resumes && sources.isTriggered()) {
       problems.add(
@@ -135,36 +134,11 @@ final class RunPlanner {
               + " sources continuous.");
     }
     for (FlowDefinition<?> flow : graph.flows()) {
-      if (!flow.isQuarantine() && !refreshed.contains(flow.scope())) {
+      if (!flow.isQuarantine() && !refresh.scopes().contains(flow.scope())) {
         ended.outlook(flow).ifPresent(outlook -> refuseEnded(flow, outlook));
         checkSkipping(flow, refresh, sources);
       }
     }
-    return new RunPlan(
-        storage,
-        generations,
-        sinkGenerations,
-        finished,
-        rewoundTo,
-        request.id().orElse(null),
-        refresh(byId, List.of(), _ -> {}).scopes(),
-        refreshed,
-        new TableStarts(
-            tables.starts(
-                refresh,
-                flow -> start.holds(flow) || finished.contains(flow) || start.isRecoveredByFlink()),
-            names),
-        sources);
-  }
-
-  private Refresh refresh(List<String> names, List<String> unasked, Consumer<String> refusals) {
-    return RefreshPlanner.plan(
-        graph.definition(),
-        graph.topology(),
-        names,
-        unasked,
-        flow -> start.generation(flow).isEmpty(),
-        refusals);
   }
 
   private void refuseEnded(FlowDefinition<?> flow, String outlook) {
@@ -211,16 +185,6 @@ final class RunPlanner {
                 .formatted(gone, Names.quoted(fresh), gone, gone));
       }
     }
-  }
-
-  /** A request counts as applied once a run that made it has left a snapshot or progress behind. */
-  private boolean wasApplied(PipelineStorage storage, String id) throws IOException {
-    Map<String, Integer> movedTo = storage.refreshedBy(id);
-    return graph.flows().stream()
-        .anyMatch(flow -> {
-          Integer generation = movedTo.get(flow.id());
-          return generation != null && start.generation(flow.scope()).orElse(-1) >= generation;
-        });
   }
 
   private void planRestored(
