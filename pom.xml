@@ -55,7 +55,7 @@
 
     <errorprone.flags>-Xplugin:ErrorProne</errorprone.flags>
     <!-- Flink operators and functions set their transient fields in these methods. -->
-    <nullaway.initializers>org.apache.flink.streaming.api.operators.AbstractStreamOperator.open,org.apache.flink.streaming.api.operators.AbstractStreamOperator.initializeState,org.apache.flink.api.common.functions.AbstractRichFunction.open</nullaway.initializers>
+    <nullaway.initializers>org.apache.flink.streaming.api.operators.AbstractStreamOperator.open,org.apache.flink.streaming.api.operators.AbstractStreamOperator.initializeState,org.apache.flink.api.common.functions.AbstractRichFunction.open,org.apache.flink.streaming.api.checkpoint.CheckpointedFunction.initializeState</nullaway.initializers>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <maven.install.skip>false</maven.install.skip>
     <test.excludedGroups>interop</test.excludedGroups>

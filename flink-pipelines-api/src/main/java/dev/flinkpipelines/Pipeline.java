@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.element.ColumnsInfo;
 import dev.flinkpipelines.internal.flink.Tables;
+import dev.flinkpipelines.internal.model.CdcRules;
 import dev.flinkpipelines.internal.model.Dataset;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowDefinition;
@@ -219,6 +220,18 @@ public final class Pipeline {
   public Flow<Row> updateFlow(String name, String target, String sql) {
     return add(
         name, target, new FlowInput.Text<>(requireNonNull(sql, "sql"), TableFlows::updates), true);
+  }
+
+  /**
+   * Applies a feed of changes, which may come in any order, to a table or to a sink that can take
+   * updates.
+   */
+  public <T> CdcFlow<T> autoCdcFlow(String name, String target, DataStream<T> changes) {
+    var flow = new FlowDefinition<>(name, target, rows(changes), true);
+    var rules = new CdcRules<T>();
+    flow.setCdc(rules);
+    editable().add(flow);
+    return new CdcFlow<>(definition, new Flow<>(definition, flow), rules);
   }
 
   /**

@@ -93,10 +93,7 @@ public final class Benchmarks {
       }
       case "kafka-json", "kafka-bytes", "kafka-latency" -> withKafka(suite);
       case "flows" -> race(List.of(Cell.of(Datasets.REFERENCE)), FlowContenders.all());
-      case "upsert" ->
-          UpsertTimes.run(
-              spark.orElseThrow(() -> new IllegalArgumentException("This suite needs --spark.")),
-              rounds);
+      case "upsert" -> UpsertTimes.run(spark, rounds);
       case "nightly" ->
           NightlyTimes.run(
               spark.orElseThrow(() -> new IllegalArgumentException("This suite needs --spark.")),

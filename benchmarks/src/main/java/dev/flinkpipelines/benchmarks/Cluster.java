@@ -1,13 +1,19 @@
 package dev.flinkpipelines.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.core.execution.PipelineExecutor;
 import org.apache.flink.core.execution.PipelineExecutorFactory;
 import org.apache.flink.core.execution.PipelineExecutorServiceLoader;
+import org.apache.flink.runtime.execution.ExecutionState;
+import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.minicluster.MiniClusterJobClient;
@@ -67,6 +73,25 @@ final class Cluster {
         },
         settings,
         Cluster.class.getClassLoader());
+  }
+
+  static void awaitRunning(JobID job) throws Exception {
+    while (!isRunning(requireNonNull(cluster).getExecutionGraph(job).get())) {
+      Thread.sleep(10);
+    }
+  }
+
+  private static boolean isRunning(AccessExecutionGraph job) {
+    return job.getState() == JobStatus.RUNNING
+        && job.getAllVertices().values().stream()
+            .allMatch(vertex ->
+                Arrays.stream(vertex.getTaskVertices())
+                    .allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING));
+  }
+
+  /** Takes a checkpoint, and waits for it. */
+  static void checkpoint(JobID job) throws Exception {
+    requireNonNull(cluster).triggerCheckpoint(job).get();
   }
 
   private static StreamGraph withId(StreamGraph job) {

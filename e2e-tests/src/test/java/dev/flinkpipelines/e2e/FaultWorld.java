@@ -79,8 +79,10 @@ final class FaultWorld implements AutoCloseable {
                   "1000",
                   "execution.checkpointing.timeout",
                   "20 s",
-// More often, its many flows would leave two cores no time to submit a second copy.
-"execution.checkpointing.interval", "1 s",
+                  // More often, its many flows would leave two cores no time to submit a second
+                  // copy.
+                  "execution.checkpointing.interval",
+                  "1 s",
                   "taskmanager.numberOfTaskSlots",
                   "6"));
       if (highlyAvailable) {

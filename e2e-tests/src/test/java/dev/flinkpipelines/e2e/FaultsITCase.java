@@ -70,7 +70,7 @@ class FaultsITCase {
   void aLongRunWithoutFaultsStaysFlat() throws Exception {
     // The aggregate is left out: its query keeps state for ever more keys.
     try (var world = new FaultWorld(folder, false, FaultWorld.ALL_FLOWS.replace(",changes", ""))) {
-            world.recover("(?!)");
+      world.recover("(?!)");
       String job = world.job;
       List<Map<String, Long>> samples = new ArrayList<>();
       for (int minute = 1; minute <= Integer.getInteger("soak"); minute++) {

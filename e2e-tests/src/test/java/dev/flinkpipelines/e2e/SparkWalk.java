@@ -51,14 +51,9 @@ final class SparkWalk {
           "delta.enableInCommitTimestamps = true",
           "delta.checkpoint.writeStatsAsJson = false",
           "delta.setTransactionRetentionDuration = '10 days'",
-          "delta.randomizeFilePrefixes = true");
-
-  /** A table that takes no upserts has one of these. */
-  private static final List<String> APPENDS_ONLY =
-      List.of(
+          "delta.randomizeFilePrefixes = true",
           "delta.enableChangeDataFeed = true",
-          "delta.enableRowTracking = true, delta.enableDeletionVectors = true",
-          "delta.enableDeletionVectors = false");
+          "delta.enableRowTracking = true");
 
   private record Item(String part, int amount, LocalDate day) {}
 
@@ -110,7 +105,7 @@ final class SparkWalk {
     this.upserts = seed % 4 != 2;
     List<String> properties =
         new ArrayList<>(FEATURES.stream().filter(_ -> random.nextBoolean()).toList());
-    properties.add(upserts ? "delta.enableDeletionVectors = true" : pick(APPENDS_ONLY));
+    properties.add("delta.enableDeletionVectors = " + (upserts || random.nextBoolean()));
     spark(
         "CREATE TABLE %s (id BIGINT, part STRING, amount INT, day DATE) USING delta "
             + pick(LAYOUTS)

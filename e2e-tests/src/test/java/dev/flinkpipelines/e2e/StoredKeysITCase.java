@@ -124,14 +124,13 @@ class StoredKeysITCase {
   }
 
   @Test
-  void anUpdateFlowWithASequenceIsRefusedBeforeSubmission() {
+  void changesAreNotSequencedAsTextForATableOfNumbers() throws Exception {
+    table.defineKeyed(column("id", "long"), column("value", "long"));
     defineChanges(
-        table.sink().keys("id").sequenceBy("value"),
-        TEXTS,
-        Row.ofKind(RowKind.UPDATE_BEFORE, "1", "1"),
-        Row.ofKind(RowKind.UPDATE_AFTER, "2", "2"));
+        table.sink().keys("id").sequenceBy("value"), TEXTS, Row.of("1", "9"), Row.of("1", "10"));
 
-    assertRefused(rig.pipeline::validate).hasMessageContainingAll("'rows'", "'out'", "sequenceBy");
+    assertRefused(rig.pipeline::run)
+        .hasMessageContainingAll("'rows'", "'out'", "would not agree on the order");
   }
 
   @Test

@@ -65,6 +65,10 @@ class UpsertITCase {
     return map.values().stream().sorted().toList();
   }
 
+  private boolean wasCompacted() throws IOException {
+    return table.actions("add").stream().anyMatch(add -> !add.get("dataChange").asBoolean());
+  }
+
   private long applyRandomChangelog(long seed, int runs, Runnable midRun) throws Exception {
     var random = new Random(seed);
     long changes = 0;
@@ -74,7 +78,8 @@ class UpsertITCase {
       rig.pipeline.updateFlow(
           "rows", "out", feed.in(rig.env).map(number -> change(seed, number), TYPE));
       rig.start();
-      for (int step = 0; step < 12; step++) {
+      // Compaction runs in the background, when it gets its turn.
+      for (int step = 0; step < 12 || (run == runs - 1 && !wasCompacted()); step++) {
         changes += random.nextInt(1, 40);
         feed.upTo(changes).awaitRead();
         if (random.nextInt(6) == 0) {
@@ -95,9 +100,10 @@ class UpsertITCase {
   @ValueSource(longs = {1, 2})
   void aRandomChangelogLeavesTheTableEqualToAMap(long seed) throws Exception {
     applyRandomChangelog(seed, 3, () -> {});
-    assertThat(table.actions("add"))
-        .anyMatch(add -> add.has("deletionVector"))
-        .anyMatch(add -> !add.get("dataChange").asBoolean());
+    assertThat(table.actions("add")).anyMatch(add -> add.has("deletionVector"));
+    assertThat(rig.files("table/pipelines-deletes/lookups"))
+        .as("what the writers have looked up")
+        .isNotEmpty();
   }
 
   @Test
@@ -279,5 +285,104 @@ class UpsertITCase {
     int live = table.actions("add").size() - table.actions("remove").size();
     System.out.println(live + " live files");
     assertThat(live).isLessThan(50);
+  }
+
+  @Test
+  void aDeleteBySequenceKeepsLateRowsOutAndLosesToNewerOnes() throws Exception {
+    SinkSpec sink = table.sink().keys("id").sequenceBy("value").build();
+    rig.write(
+        sink,
+        env -> env.fromData(TYPE, Row.of(1L, "", 15L), Row.of(2L, "", 25L), Row.of(3L, "", 35L)));
+    List<Row> changes =
+        List.of(
+            Row.ofKind(RowKind.DELETE, 1L, "", 14L),
+            Row.ofKind(RowKind.DELETE, 2L, "", 25L),
+            Row.of(2L, "", 24L),
+            Row.ofKind(RowKind.UPDATE_BEFORE, 3L, "", 35L),
+            Row.ofKind(RowKind.UPDATE_AFTER, 4L, "", 45L),
+            Row.ofKind(RowKind.DELETE, 5L, "", 55L),
+            Row.of(5L, "", 56L),
+            Row.of(1L, "", 14L));
+    Shared<List<Row>> shared = Shared.of(changes);
+    rig.parallelism = 1;
+    rig.define().createSink("out", sink);
+    rig.pipeline.updateFlow(
+        "rows", "out", feed.in(rig.env).map(n -> shared.get().get(n.intValue()), TYPE));
+    rig.start();
+    for (int read = 1; read <= changes.size(); read++) {
+      rig.checkpoint(feed.upTo(read));
+    }
+    rig.run.stop();
+    assertThat(table.numbers()).containsExactly(15L, 45L, 56L);
+  }
+
+  @Test
+  @Tag("interop")
+  void sparkSeesEachKindOfChangeAndRowsKeepTheirIds() throws Exception {
+    String name = Spark.name(table);
+    Spark.sql(
+        "CREATE TABLE "
+            + name
+            + " (id BIGINT, part STRING, value BIGINT, note STRING) USING delta PARTITIONED BY"
+            + " (part) TBLPROPERTIES (delta.enableDeletionVectors = true,"
+            + " delta.enableChangeDataFeed = true, delta.enableRowTracking = true,"
+            + " delta.columnMapping.mode = 'id')");
+    Spark.sql(
+        "INSERT INTO "
+            + name
+            + " VALUES (1, 'a', 10, 'kept'), (2, 'a', 20, 'gone'), (3, 'a', 30, null)");
+    String ids = "SELECT _metadata.row_id FROM " + name + " WHERE id IN (1, 3)";
+    List<Long> before = Spark.numbers(ids);
+    rig.parallelism = 1;
+    rig.define().createSink("out", table.sink().keys("id").build());
+    rig.pipeline.updateFlow(
+        "rows",
+        "out",
+        feed.in(rig.env)
+            .map(
+                n ->
+                    switch (n.intValue()) {
+                      case 0 -> Row.of(1L, "b", 11L);
+                      case 1 -> Row.ofKind(RowKind.DELETE, 2L, null, null);
+                      case 2 -> Row.of(3L, "b", 31L);
+                      default -> Row.of(n + 1, "b", n);
+                    },
+                TYPE));
+    rig.start();
+    rig.commit(feed, 4);
+    assertThat(
+            Spark.sql(
+                "SELECT concat_ws(' ', _change_type, id, part, value, note) AS c FROM"
+                    + " table_changes('"
+                    + name
+                    + "', 2, 2)"))
+        .map(row -> row.replaceAll("^\\{\"c\":\"|\"}$", ""))
+        .containsExactlyInAnyOrder(
+            "update_preimage 1 a 10 kept",
+            "update_postimage 1 b 11 kept",
+            "delete 2 a 20 gone",
+            "update_preimage 3 a 30",
+            "update_postimage 3 b 31",
+            "insert 4 b 3");
+
+    for (int rows = 5; rows < 30; rows++) {
+      rig.commit(feed, rows);
+    }
+    Rig.eventually(
+        () -> assertThat(table.actions("add")).anyMatch(add -> !add.get("dataChange").asBoolean()));
+    rig.run.stop();
+    assertThat(Spark.numbers(ids)).isEqualTo(before);
+    assertThat(
+            Spark.numbers(
+                "SELECT _metadata.row_commit_version FROM " + name + " WHERE id IN (1, 4)"))
+        .containsExactly(2L, 2L);
+    assertThat(Spark.numbers("SELECT COUNT(DISTINCT _metadata.row_id) FROM " + name))
+        .containsExactly(28L);
+    assertThat(
+            Spark.numbers(
+                "SELECT COUNT(*) FROM table_changes('"
+                    + name
+                    + "', 3) WHERE _change_type = 'insert'"))
+        .containsExactly(25L);
   }
 }

@@ -35,7 +35,8 @@ public final class KeyColumns {
         problems.accept(
             "the flow has no column '%s' for the option '%s'.%s"
                 .formatted(name, option.key(), Names.suggest(name, row.getFieldNames())));
-      } else if (!row.getTypeAt(position).getChildren().isEmpty()) {
+      } else if (!row.getTypeAt(position).getChildren().isEmpty()
+          && !isStartOfVersion(row, position)) {
         problems.accept(
             "column '%s' is %s, but the option '%s' takes only columns of single values."
                 .formatted(name, row.getTypeAt(position), option.key()));
@@ -63,5 +64,15 @@ public final class KeyColumns {
         problem -> {
           throw new PipelineException(problem);
         });
+  }
+
+  /**
+   * With a sequence of several columns, the key of a table of history has a struct of single
+   * values.
+   */
+  private static boolean isStartOfVersion(RowType row, int position) {
+    return row.getFieldNames().get(position).equals("__START_AT")
+        && row.getTypeAt(position) instanceof RowType struct
+        && struct.getChildren().stream().allMatch(field -> field.getChildren().isEmpty());
   }
 }

@@ -1,8 +1,11 @@
 package dev.flinkpipelines.spi;
 
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +23,7 @@ public interface KeyReader {
   /** Returns a reader of columns that are stored as they are, with times in microseconds. */
   static KeyReader of(RowType type, List<Integer> positions) {
     List<RowData.FieldGetter> getters =
-        positions.stream().map(i -> RowData.createFieldGetter(type.getTypeAt(i), i)).toList();
+        positions.stream().map(i -> getter(type.getTypeAt(i), i)).toList();
     return row -> {
       @Nullable Object[] values = new Object[getters.size()];
       for (int i = 0; i < values.length; i++) {
@@ -29,6 +32,18 @@ public interface KeyReader {
       }
       return values;
     };
+  }
+
+  /** A struct is read as a list, since the hash of a row differs between JVMs. */
+  private static RowData.FieldGetter getter(LogicalType type, int position) {
+    if (!(type instanceof RowType struct)) {
+      return RowData.createFieldGetter(type, position);
+    }
+    KeyReader fields = of(struct, IntStream.range(0, struct.getFieldCount()).boxed().toList());
+    return row ->
+        row.isNullAt(position)
+            ? null
+            : Arrays.asList(fields.read(row.getRow(position, struct.getFieldCount())));
   }
 
   /** Cuts a time to the precision that every format keeps. */

@@ -3,6 +3,7 @@ package dev.flinkpipelines.internal.commit;
 import dev.flinkpipelines.spi.BatchWriter;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkFormat;
+import java.util.Optional;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -25,5 +26,10 @@ public interface EpochFormat extends SinkFormat {
   default <T> BatchWriter<T> openBatchWriter(FlowContext<T> flow, RuntimeContext task)
       throws Exception {
     return new EpochBatchWriter<>(protocol(flow), flow.resolveOptions(), task);
+  }
+
+  /** Returns the column by which the sink decides between two rows of a key, if it has one. */
+  default Optional<String> sequenceColumn(FlowContext<?> flow) {
+    return Optional.empty();
   }
 }

@@ -27,7 +27,7 @@ public final class ColumnsInfo extends RowTypeInfo implements DataTypeQueryable 
     this.columns = columns;
   }
 
-  private static TypeInformation<?> of(LogicalType type) {
+  static TypeInformation<?> of(LogicalType type) {
     return switch (type) {
       case RowType row -> new ColumnsInfo(row);
       case ArrayType array -> Types.OBJECT_ARRAY(of(array.getElementType()));

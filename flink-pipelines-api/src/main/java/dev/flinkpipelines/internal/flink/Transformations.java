@@ -1,7 +1,11 @@
 package dev.flinkpipelines.internal.flink;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.api.java.functions.KeySelector;
@@ -69,6 +73,19 @@ public final class Transformations {
             && typed.getDataType().getLogicalType() instanceof RowType row
         ? Optional.of(row)
         : Optional.empty();
+  }
+
+  /** Returns a step and all before it. Flink's own list ends at a step that has a broadcast. */
+  public static Set<Transformation<?>> upTo(Transformation<?> last) {
+    Set<Transformation<?>> steps = new LinkedHashSet<>();
+    Deque<Transformation<?>> open = new ArrayDeque<>(List.of(last));
+    while (!open.isEmpty()) {
+      Transformation<?> step = open.remove();
+      if (steps.add(step)) {
+        open.addAll(step.getInputs());
+      }
+    }
+    return steps;
   }
 
   /** Returns a step's operator, if it has one input and is of this type. */

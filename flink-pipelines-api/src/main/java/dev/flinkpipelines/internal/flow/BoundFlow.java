@@ -2,6 +2,7 @@ package dev.flinkpipelines.internal.flow;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.Problem;
+import dev.flinkpipelines.internal.element.ColumnsInfo;
 import dev.flinkpipelines.internal.model.Formats;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.ExceptionUtils;
@@ -29,8 +31,36 @@ public record BoundFlow<T>(
     TypeInformation<T> type,
     boolean updates,
     FlowIdentity identity,
-    Formats formats)
+    Formats formats,
+    Sequencing sequencing)
     implements FlowContext<T> {
+
+  /** What has put a flow's changes in the order of their sequence, before its sink gets them. */
+  public enum Sequencing {
+    NONE,
+    /** The sink's own option. The target may hold rows that the flow has not seen. */
+    BY_SINK,
+    /** The flow's state stands for all that the target holds. */
+    AUTO_CDC
+  }
+
+  public BoundFlow(
+      String flow,
+      String sink,
+      SinkFormat format,
+      SinkOptions options,
+      TypeInformation<T> type,
+      boolean updates,
+      FlowIdentity identity,
+      Formats formats) {
+    this(flow, sink, format, options, type, updates, identity, formats, Sequencing.NONE);
+  }
+
+  /** Returns this flow as its sink sees it, once its changes have been put in order. */
+  public BoundFlow<Row> sequenced(RowType columns, Sequencing how) {
+    return new BoundFlow<>(
+        flow, sink, format, options, new ColumnsInfo(columns), true, identity, formats, how);
+  }
 
   public static <T> BoundFlow<T> of(FlowContext<T> flow) {
     return (BoundFlow<T>) flow;

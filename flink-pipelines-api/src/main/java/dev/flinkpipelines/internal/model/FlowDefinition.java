@@ -2,6 +2,8 @@ package dev.flinkpipelines.internal.model;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.element.ColumnsInfo;
 import dev.flinkpipelines.row.QuarantinedRow;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,6 +29,7 @@ public final class FlowDefinition<T> implements Node {
   private @Nullable String formerSink;
   private boolean startsFromNow;
   private boolean dropsPendingCommits;
+  private @Nullable CdcRules<T> cdc;
 
   public FlowDefinition(String name, String target, FlowInput<T> input, boolean updates) {
     this.name = requireNonNull(name, "name");
@@ -71,6 +74,34 @@ public final class FlowDefinition<T> implements Node {
       case FlowInput.Diverted<T>(TypeInformation<T> type) -> Optional.of(type);
       case FlowInput.Text<T> _, FlowInput.Refused<T> _ -> Optional.empty();
     };
+  }
+
+  /** Returns the type of the rows that its target gets, unless that cannot be told. */
+  public Optional<TypeInformation<?>> writtenType() {
+    return cdc == null
+        ? type().map(own -> own)
+        : cdcColumns().map(columns -> new ColumnsInfo(columns.target()));
+  }
+
+  /** Returns the rules of an AUTO CDC flow. */
+  public Optional<CdcRules<T>> cdc() {
+    return Optional.ofNullable(cdc);
+  }
+
+  public void setCdc(CdcRules<T> rules) {
+    cdc = rules;
+  }
+
+  /**
+   * Returns the columns of an AUTO CDC flow, unless its rules have problems for validation to
+   * report.
+   */
+  public Optional<CdcColumns> cdcColumns() {
+    try {
+      return cdc().flatMap(rules -> type().map(elements -> CdcColumns.of(rules, elements)));
+    } catch (PipelineException _) {
+      return Optional.empty();
+    }
   }
 
   public boolean updates() {

@@ -1,14 +1,18 @@
 package dev.flinkpipelines.internal.plan;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.cdc.AutoCdc;
 import dev.flinkpipelines.internal.change.NetChanges;
 import dev.flinkpipelines.internal.change.Origin;
 import dev.flinkpipelines.internal.change.Reconciler;
 import dev.flinkpipelines.internal.change.RowKey;
 import dev.flinkpipelines.internal.change.UpdatePairer;
+import dev.flinkpipelines.internal.commit.EpochFormat;
 import dev.flinkpipelines.internal.flink.BorrowedType;
 import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.flow.BoundFlow;
+import dev.flinkpipelines.internal.model.CdcColumns;
+import dev.flinkpipelines.internal.model.CdcRules;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.QueryKeys;
 import dev.flinkpipelines.internal.model.ViewShape;
@@ -30,6 +34,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
+import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +43,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * with a key:  [expectations] -> [pair updates] -> [shuffle] -> gate, which may reconcile
  * without one: [expectations] -> [net changes] -> gate
+ * by sequence: [expectations] -> events -> shuffle -> sequencer -> as one of those
  * </pre>
  *
  * <p>An {@code INSERT INTO} finds its state by this shape, so a change to it breaks savepoints.
@@ -50,6 +56,7 @@ public final class FlowAttachment<T> {
   private final @Nullable QueryKeys query;
   private DataStream<T> rows;
   private boolean hasExpectations;
+  private @Nullable CdcRules<T> cdc;
 
   /**
    * Begins with the flow's own stream.
@@ -77,6 +84,11 @@ public final class FlowAttachment<T> {
         .attach(parallelism, Housekeeping.NONE);
   }
 
+  /** Has the flow's elements read as CDC events. */
+  void readAs(CdcRules<T> rules) {
+    cdc = rules;
+  }
+
   /** Adds the flow's expectations, and returns the operators that its quarantines come from. */
   List<SingleOutputStreamOperator<T>> addExpectations(FlowDefinition<T> definition) {
     hasExpectations = true;
@@ -87,7 +99,12 @@ public final class FlowAttachment<T> {
           "Expectations of " + flow.flow(),
           () ->
               new ExpectationOperator<>(
-                  flow, definition.expectations(), definition.rejectsSink().orElse(null)));
+                  flow,
+                  definition.expectations(),
+                  definition
+                      .rejectsSink()
+                      .filter(_ -> cdc == null && sinksRules().isEmpty())
+                      .orElse(null)));
     } catch (PipelineException e) {
       throw flow.blame(e);
     }
@@ -96,6 +113,10 @@ public final class FlowAttachment<T> {
   /** Adds the rest and the sink, and returns the last transformation. */
   Transformation<?> attach(Optional<Integer> parallelism, Housekeeping housekeeping) {
     try {
+      Optional<CdcRules<T>> rules = Optional.ofNullable(cdc).or(this::sinksRules);
+      if (rules.isPresent()) {
+        return inSequence(rules.get()).attach(parallelism, housekeeping);
+      }
       Routing routing = flow.format().routing(flow);
       SingleOutputStreamOperator<T> gate =
           routing.isKeyed()
@@ -106,6 +127,51 @@ public final class FlowAttachment<T> {
     } catch (PipelineException e) {
       throw flow.blame(e);
     }
+  }
+
+  /** Returns the rules for a changelog whose sink has a sequence column. */
+  private Optional<CdcRules<T>> sinksRules() {
+    if (!flow.updates()
+        || flow.sequencing() != BoundFlow.Sequencing.NONE
+        || !(flow.format() instanceof EpochFormat format)) {
+      return Optional.empty();
+    }
+    return format
+        .sequenceColumn(flow)
+        .map(column -> {
+          var rules = new CdcRules<T>();
+          rules.keys =
+              format.routing(flow).key().stream()
+                  .map(flow.rowMapper().type().getFieldNames()::get)
+                  .toList();
+          rules.sequence = List.of(column);
+          rules.isChangelog = true;
+          return rules;
+        });
+  }
+
+  private FlowAttachment<Row> inSequence(CdcRules<T> rules) {
+    CdcColumns columns = CdcColumns.of(rules, flow.type());
+    if (rules.isChangelog) {
+      if (origin(columns.keys()) == Origin.UNORDERED_QUERY) {
+        throw new PipelineException(
+            "the keys do not identify its query's rows, so a retraction could not be told from a"
+                + " delete by its sequence. Remove the option 'sequenceBy'.");
+      }
+      extendBranches(
+          "pairs",
+          "Pairs of " + flow.flow(),
+          () -> new UpdatePairer<>(new RowKey<>(flow, settings), flow.type(), Origin.STREAM));
+    }
+    BoundFlow<Row> target =
+        flow.sequenced(
+            columns.target(),
+            rules.isChangelog ? BoundFlow.Sequencing.BY_SINK : BoundFlow.Sequencing.AUTO_CDC);
+    return new FlowAttachment<>(
+        target,
+        AutoCdc.order(flow, target, rules, columns, Branches.of(flow, rows), uidPrefix),
+        uidPrefix,
+        null);
   }
 
   private SingleOutputStreamOperator<T> gateByKey(

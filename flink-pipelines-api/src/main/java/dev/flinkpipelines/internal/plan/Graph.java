@@ -6,6 +6,7 @@ import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowDefinition;
+import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.spi.SinkFormat;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.util.List;
@@ -19,6 +20,15 @@ public record Graph(
 
   public List<FlowDefinition<?>> flows() {
     return definition.flows();
+  }
+
+  /**
+   * Returns whether a flow's first commit is refused unless its target is empty, which a refresh
+   * must not get round.
+   */
+  public boolean needsEmptyTarget(FlowDefinition<?> flow) {
+    return flow.cdc().isPresent()
+        && requireNonNull(sinks.get(flow.target())).format().name().equals(TableFormat.NAME);
   }
 
   <T> BoundFlow<T> context(FlowDefinition<T> flow, FlowIdentity identity) {

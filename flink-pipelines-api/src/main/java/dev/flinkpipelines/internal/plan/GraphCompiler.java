@@ -120,6 +120,7 @@ public final class GraphCompiler {
     String refreshId = plan.refreshedById().contains(scope) ? plan.refreshId() : null;
     var attachment =
         new FlowAttachment<>(context, input.stream(), Uid.prefix(scope, generation), input.query());
+    flow.cdc().ifPresent(attachment::readAs);
     List<SingleOutputStreamOperator<T>> expectations =
         flow.expectations().isEmpty() && flow.rejectsSink().isEmpty()
             ? List.of()
@@ -146,7 +147,7 @@ public final class GraphCompiler {
   /** Returns the rows that a sink's operators reject, and tells those that someone takes them. */
   private static List<Transformation<QuarantinedRow>> rejected(Transformation<?> last) {
     List<Transformation<QuarantinedRow>> outputs = new ArrayList<>();
-    for (Transformation<?> step : last.getTransitivePredecessors()) {
+    for (Transformation<?> step : Transformations.upTo(last)) {
       Transformations.operatorOf(step, Rejects.Source.class)
           .flatMap(Rejects.Source::rejects)
           .ifPresent(rejects -> {

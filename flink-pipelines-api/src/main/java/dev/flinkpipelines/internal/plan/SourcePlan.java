@@ -3,6 +3,7 @@ package dev.flinkpipelines.internal.plan;
 import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpipelines.internal.flink.Sources;
+import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.source.SourceAdapter;
 import dev.flinkpipelines.internal.source.TableRead;
@@ -149,7 +150,7 @@ public final class SourcePlan {
             graph.definition().env().getTransformations().stream()
                 .filter(step ->
                     topology.owner(step).filter(owner -> !finished.contains(owner)).isPresent())
-                .flatMap(step -> step.getTransitivePredecessors().stream())
+                .flatMap(step -> Transformations.upTo(step).stream())
                 .filter(step -> step.getInputs().isEmpty()))
         .distinct()
         .toList();

@@ -110,7 +110,11 @@ final class TableShapes {
   /** Returns whether the flows into a table change or delete rows. */
   boolean hasChanges(String table) {
     return definition.table(table).isPresent()
-        && view(table).map(ViewShape::updates).orElseGet(() -> option(table, KEYS).isPresent());
+        && view(table)
+            .map(ViewShape::updates)
+            .orElseGet(() ->
+                option(table, KEYS).isPresent()
+                    || definition.writers(table).stream().anyMatch(flow -> flow.cdc().isPresent()));
   }
 
   /** Returns whether a table is declared as one that no refresh may empty. */
@@ -122,7 +126,7 @@ final class TableShapes {
   /** Returns whether a table has flows, and their columns are known. */
   boolean isResolved(String table) {
     List<FlowDefinition<?>> writers = definition.writers(table);
-    return !writers.isEmpty() && writers.stream().allMatch(flow -> flow.type().isPresent());
+    return !writers.isEmpty() && writers.stream().allMatch(flow -> flow.writtenType().isPresent());
   }
 
   /**
@@ -141,7 +145,7 @@ final class TableShapes {
 
   private List<RowType> written(String table) {
     return definition.writers(table).stream()
-        .flatMap(flow -> flow.type().stream())
+        .flatMap(flow -> flow.writtenType().stream())
         .map(type -> RowMapper.of(type).type())
         .toList();
   }

@@ -59,7 +59,7 @@ final class TextQueries {
       // The flows into the tables that it reads may have been planned meanwhile.
       for (FlowDefinition<?> other : definition.flows()) {
         if (other.input() instanceof FlowInput.Rows<?> rows) {
-          kept.addAll(rows.stream().getTransformation().getTransitivePredecessors());
+          kept.addAll(Transformations.upTo(rows.stream().getTransformation()));
         }
       }
       env.getTransformations().retainAll(kept);

@@ -189,7 +189,7 @@ public final class Validator {
       collect(
           report,
           () -> {
-            SinkSpec spec = sink.spec().get();
+            SinkSpec spec = CdcTargets.keyed(definition, sink.name(), sink.spec().get());
             targets.putIfAbsent(
                 sink.name(),
                 new Graph.Target(
@@ -234,7 +234,10 @@ public final class Validator {
         report.accept(
             "its stream belongs to another StreamExecutionEnvironment than the pipeline.");
       }
-      if (flow.updates() && query == null && QueryOrder.mayReorder(stream.getTransformation())) {
+      if (flow.updates()
+          && flow.cdc().isEmpty()
+          && query == null
+          && QueryOrder.mayReorder(stream.getTransformation())) {
         report.accept(
             "its stream comes from a query whose changes can arrive out of order. Give"
                 + " updateFlow(...) the Table itself, so that it can reconcile them.");
@@ -244,7 +247,13 @@ public final class Validator {
       report.accept("its parallelism must be at least 1.");
     }
     try {
-      if (graph.sinks().containsKey(flow.target()) && flow.type().isPresent()) {
+      collect(
+          problem -> report(flow, problem),
+          () -> {
+            CdcTargets.check(definition, flow);
+            flow.cdc().ifPresent(rules -> checkSerializable("a condition", rules));
+          });
+      if (graph.sinks().containsKey(flow.target()) && flow.writtenType().isPresent()) {
         checkAgainstSink(graph, flow, optionsAreUnsound);
       }
     } catch (InvalidTypesException e) {
@@ -253,7 +262,12 @@ public final class Validator {
   }
 
   private void checkAgainstSink(Graph graph, FlowDefinition<?> flow, boolean optionsAreUnsound) {
-    BoundFlow<?> bound = graph.context(flow, FlowIdentity.fresh(definition.name(), flow.id()));
+    BoundFlow<?> declared = graph.context(flow, FlowIdentity.fresh(definition.name(), flow.id()));
+    BoundFlow<?> bound =
+        flow.cdcColumns()
+            .<BoundFlow<?>>map(
+                columns -> declared.sequenced(columns.target(), BoundFlow.Sequencing.AUTO_CDC))
+            .orElse(declared);
     // A view takes updates with a key or without.
     List<Problem> found = flow.view().isPresent() ? bound.asInserts().problems() : bound.problems();
     if (found.isEmpty() && definition.table(flow.target()).isPresent()) {

@@ -44,6 +44,11 @@ public record Fingerprint(String scheme, String digest) {
         : Optional.of(new Fingerprint(SCHEME, Lineage.digest(states).substring(24)));
   }
 
+  /** Returns the fingerprint of an operator of our own, which no version of Flink changes. */
+  public static Fingerprint ofSettings(Object... parts) {
+    return new Fingerprint("1", Lineage.digest(parts).substring(24));
+  }
+
   /** Returns text that stands for these parts, in hexadecimal digits and dashes. */
   public static String digestOf(Object... parts) {
     return Lineage.digest(parts);

@@ -193,7 +193,7 @@ final class RunPlanner {
     int sinkGeneration = snapshot.sinkGeneration(scope);
     Finished sinkFinished = snapshot.sinkFinished(scope);
     // Rows of a table's last generation must not land in the next.
-    boolean dropsCommits = isEmptied || flow.dropsPendingCommits();
+    boolean dropsCommits = isEmptied || flow.dropsPendingCommits() || graph.needsEmptyTarget(flow);
     if (refreshed && sinkFinished == Finished.SOME && !dropsCommits) {
       problems.add(
           "Flow '%s' cannot be refreshed from this snapshot: some of its writers had finished and others hold commits. Run it to its end first, or drop those commits with dropPendingCommits()."

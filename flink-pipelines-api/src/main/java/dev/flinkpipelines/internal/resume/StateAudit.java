@@ -1,6 +1,7 @@
 package dev.flinkpipelines.internal.resume;
 
 import dev.flinkpipelines.failure.Problem;
+import dev.flinkpipelines.internal.cdc.AutoCdc;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.plan.Graph;
@@ -82,6 +83,7 @@ final class StateAudit {
                         : ""));
       }
     }
+    flows.values().forEach(this::checkCdc);
     Map<String, Set<String>> storedGroups = new HashMap<>();
     snapshot.operators().stream()
         .flatMap(operator -> operator.uid().stream())
@@ -101,6 +103,21 @@ final class StateAudit {
     }
   }
 
+  /** Its state must stand for all that the target holds. */
+  private void checkCdc(FlowDefinition<?> flow) {
+    Scope scope = flow.scope();
+    if (flow.cdc().isPresent()
+        && !plan.finished().contains(scope)
+        && snapshot.generation(scope).equals(Optional.of(plan.generation(scope)))
+        && snapshot.operators().stream()
+            .flatMap(operator -> operator.uid().stream())
+            .noneMatch(uid -> uid.scope().equals(scope) && uid.local().equals(AutoCdc.ROLE))) {
+      problems.add(
+          "Flow '%s' has run before without AUTO CDC, which cannot go on from rows that it has not seen. Start anew with fullRefresh(\"%s\")."
+              .formatted(flow.name(), flow.name()));
+    }
+  }
+
   private void checkQuery(Snapshot.Operator operator, Uid uid) {
     FlowDefinition<?> flow = flows.get(uid.scope());
     if (flow != null
@@ -108,7 +125,12 @@ final class StateAudit {
       problems.add(
           Problem.of(
                   "%s Undo the change, or compute the result anew with fullRefresh(\"%s\")."
-                      .formatted(InsertAudit.CHANGED, flow.name()))
+                      .formatted(
+                          uid.local().equals(AutoCdc.ROLE)
+                              ? "its keys, sequence or SCD settings have changed since the"
+                                  + " snapshot."
+                              : InsertAudit.CHANGED,
+                          flow.name()))
               .in(flow.name(), flow.target())
               .toString());
     }

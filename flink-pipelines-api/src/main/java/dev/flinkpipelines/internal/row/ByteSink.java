@@ -37,7 +37,7 @@ public final class ByteSink extends OutputStream {
     size = offset;
   }
 
-  byte[] toByteArray() {
+  public byte[] toByteArray() {
     return Arrays.copyOf(bytes, size);
   }
 

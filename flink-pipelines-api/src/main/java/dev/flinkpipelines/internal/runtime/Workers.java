@@ -22,6 +22,8 @@ public enum Workers {
   COMMITS(4 * cores()),
   /** Each holds whole row groups in memory. */
   COMPACTION(Math.clamp(Runtime.getRuntime().maxMemory() >> 30, 1, Math.ceilDiv(cores(), 2))),
+  /** Builds the indexes of upserts, which no commit waits for. */
+  INDEXING(cores()),
   READING(4 * cores()),
   UPKEEP(cores()),
   ENCODING(cores()),

@@ -22,6 +22,7 @@ import dev.flinkpipelines.spi.RowCheck;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
@@ -85,13 +86,19 @@ public final class DeltaFormat implements EpochFormat {
 
   @Override
   public Optional<String> refusesUpdates(FlowContext<?> flow) {
-    if (flow.options().has(DeltaOptions.SEQUENCE_BY)) {
-      return Optional.of(Keys.NO_DELETES_BY_SEQUENCE);
-    }
+
     return flow.options().has(DeltaOptions.KEYS)
         ? Optional.empty()
         : Optional.of(
             "a Delta table takes updates only with the option 'keys', or a PRIMARY KEY in SQL.");
+  }
+
+  @Override
+  public Optional<String> sequenceColumn(FlowContext<?> flow) {
+    RowType columns = flow.rowMapper().type();
+    return Arrays.stream(KeyColumns.find(columns, flow.options(), DeltaOptions.SEQUENCE_BY))
+        .mapToObj(columns.getFieldNames()::get)
+        .findAny();
   }
 
   @Override

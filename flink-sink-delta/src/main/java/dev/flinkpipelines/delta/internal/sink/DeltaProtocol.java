@@ -7,6 +7,7 @@ import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.internal.commit.Backlog;
 import dev.flinkpipelines.internal.commit.EpochTarget;
 import dev.flinkpipelines.internal.commit.WriteProtocol;
+import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
@@ -58,6 +59,7 @@ record DeltaProtocol<T>(FlowContext<T> flow) implements WriteProtocol<T, StagedF
     return new DeltaTarget(
         SharedTable.acquire(options, task),
         options.find(DeltaOptions.AUTO_COMPACT),
-        DeltaOptions.limits(options));
+        DeltaOptions.limits(options),
+        BoundFlow.of(flow).sequencing() == BoundFlow.Sequencing.AUTO_CDC);
   }
 }

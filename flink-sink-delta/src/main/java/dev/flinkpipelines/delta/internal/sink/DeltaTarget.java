@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.flinkpipelines.delta.internal.sink.rewrite.KeptValues;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Retraction;
+import dev.flinkpipelines.delta.internal.sink.rewrite.StoredKey;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Upsert;
 import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
@@ -49,6 +50,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
   private final Optional<Boolean> compacts;
 
   private final DataFileWriter.Limits limits;
+  private final boolean startsEmpty;
   private final OwnCommits ownCommits = new OwnCommits();
 
   /** The upsert of the epoch being committed, kept for what it has read if it must try again. */
@@ -60,7 +62,12 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
   /** A loss that a commit came upon, for the inspection that follows it. */
   private TargetState.@Nullable RolledBack unreported;
 
-  DeltaTarget(SharedTable shared, Optional<Boolean> compacts, DataFileWriter.Limits limits) {
+  DeltaTarget(
+      SharedTable shared,
+      Optional<Boolean> compacts,
+      DataFileWriter.Limits limits,
+      boolean startsEmpty) {
+    this.startsEmpty = startsEmpty;
     this.shared = shared;
     this.log = shared.log();
     this.limits = limits;
@@ -196,6 +203,15 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     if (table == null) {
       throw new PipelineException("the table was deleted while rows were pending.");
     }
+    if (startsEmpty
+        && found instanceof TargetState.Recorded own
+        && own.last() == null
+        && Ownership.holdsRows(log, table)) {
+      throw new PipelineException(
+          "the table holds rows that this AUTO CDC flow has not seen, so it cannot tell which"
+              + " changes are newer. Nothing was committed. Empty the table and run again, and send"
+              + " those rows as events of the lowest sequence.");
+    }
     TableLayout layout = TableLog.requireWritable(table);
     String tableId = KernelInternals.tableId(table);
     List<DataFile> files = new ArrayList<>();
@@ -269,11 +285,11 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
       throws IOException {
     Keys.requireSupport(layout, "delta.`" + table.getPath() + "`");
     if (keys.kind() == Keys.Kind.WHOLE_ROW) {
-      return new Retraction(table, layout, log.store(), keys, files).plan();
+      return new Retraction(table, layout, log.store(), keys, files).plan(limits);
     } else if (!unfinished.containsKey(epoch)
         || !layout.equals(epoch.messages().getFirst().layout())) {
       unfinished.clear();
-      unfinished.put(epoch, new Upsert(keys, files));
+      unfinished.put(epoch, new Upsert(keys, files, lookups(epoch, keys, table, layout), limits));
     }
     StagedFiles first = epoch.messages().getFirst();
     var kept =
@@ -284,6 +300,20 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
             Unfilled.find(layout, first.layout(), first.columns(), first.lackingFields()),
             limits);
     return requireNonNull(unfinished.get(epoch)).plan(table, layout, kept, log.store());
+  }
+
+  /** Returns what the writers have looked up, if all of them have and it still holds. */
+  private static List<String> lookups(
+      Epoch<StagedFiles> epoch, Keys keys, Snapshot table, TableLayout layout) {
+    boolean areWhole =
+        epoch.messages().stream()
+            .allMatch(staged ->
+                !staged.lookups().isEmpty()
+                    && staged.tableId().equals(KernelInternals.tableId(table))
+                    && new StoredKey(keys, staged.layout()).isSameIn(layout));
+    return areWhole
+        ? epoch.messages().stream().flatMap(staged -> staged.lookups().stream()).toList()
+        : List.of();
   }
 
   /** VACUUM deletes files that no commit names, and adding a missing file would break the table. */

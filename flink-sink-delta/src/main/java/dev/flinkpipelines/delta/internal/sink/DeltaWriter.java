@@ -1,6 +1,7 @@
 package dev.flinkpipelines.delta.internal.sink;
 
 import dev.flinkpipelines.commit.MessageWriter;
+import dev.flinkpipelines.delta.internal.sink.rewrite.KeyIndex;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
@@ -25,6 +26,11 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
     void write(T element) throws IOException;
 
     List<DataFile> flush() throws IOException;
+
+    /** Returns the files that say where all keys of the last flush are in the table, or none. */
+    default List<String> takeLookups() {
+      return List.of();
+    }
 
     @Override
     void close();
@@ -58,7 +64,12 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
     } else if (keys.kind() == Keys.Kind.WHOLE_ROW) {
       staging = new CountedStaging<>(table, mapper, task.createSerializer(flow.type()));
     } else {
-      staging = new KeyedStaging<>(table, mapper, task.createSerializer(flow.type()));
+      staging =
+          new KeyedStaging<>(
+              table,
+              mapper,
+              task.createSerializer(flow.type()),
+              new KeyIndex(log, table.path(), keys, table.layout(), task));
     }
   }
 
@@ -76,7 +87,7 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
   public StagedFiles flush() throws IOException {
     List<DataFile> written = Failures.explained(staging::flush);
     bytesWritten += written.stream().mapToLong(DataFile::size).sum();
-    return table.staged(written);
+    return table.staged(written, staging.takeLookups());
   }
 
   @Override

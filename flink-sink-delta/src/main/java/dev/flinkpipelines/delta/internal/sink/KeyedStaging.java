@@ -2,6 +2,7 @@ package dev.flinkpipelines.delta.internal.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.delta.internal.sink.rewrite.KeyIndex;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.sink.rewrite.StoredKey;
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
@@ -13,6 +14,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -28,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * again.
  */
 final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
-  private static final int ENTRY_BYTES = 160;
+  private static final int ENTRY_BYTES = 280;
   private static final int REPORTING_STEP = 32 << 10;
 
   private final StoredKey key;
@@ -41,7 +44,12 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
   private final DataFileWriter retractions;
   private final Map<Object, Held> held = new LinkedHashMap<>();
   private final DataOutputSerializer scratch = new DataOutputSerializer(256);
+  private final KeyIndex index;
   private List<DataFile> files = new ArrayList<>();
+
+  /** Null once some rows have gone without one. */
+  private @Nullable List<String> lookups = new ArrayList<>();
+
   private long bytes;
   private long reportedBytes;
 
@@ -51,9 +59,11 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
    * @param deleted whether this or an earlier change deleted the key, which ends its old values
    */
   @SuppressWarnings("ArrayRecordComponent")
-  private record Held(byte[] element, @Nullable Object sequence, boolean deleted) {}
+  private record Held(byte[] element, GenericRowData key, boolean deleted) {}
 
-  KeyedStaging(PreparedTable table, RowMapper<T> mapper, TypeSerializer<T> serializer) {
+  KeyedStaging(
+      PreparedTable table, RowMapper<T> mapper, TypeSerializer<T> serializer, KeyIndex index) {
+    this.index = index;
     this.key = new StoredKey(requireNonNull(table.keys()), table.layout());
     this.keyReader = key.reader(table.columns());
     this.mapper = mapper;
@@ -72,12 +82,12 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
     Object identity = key.of(values);
     Object sequence = key.sequenceOf(values);
     Held earlier = held.get(identity);
-    if (earlier == null || Keys.compare(earlier.sequence(), sequence) <= 0) {
+    if (earlier == null || Keys.compare(key.sequenceOf(earlier.key()), sequence) <= 0) {
       scratch.clear();
       serializer.serialize(element, scratch);
       boolean deleted =
           row.getRowKind() == RowKind.DELETE || (earlier != null && earlier.deleted());
-      held.put(identity, new Held(scratch.getCopyOfBuffer(), sequence, deleted));
+      held.put(identity, new Held(scratch.getCopyOfBuffer(), values, deleted));
       bytes += scratch.length() - (earlier == null ? -ENTRY_BYTES : earlier.element().length);
       if (bytes - reportedBytes > Math.min(REPORTING_STEP, memory.equalPart() / 4)) {
         report();
@@ -108,6 +118,14 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
         retractions.write(row);
       }
     }
+    if (!held.isEmpty() && lookups != null) {
+      Optional<String> lookup = index.lookUp(held.values().stream().map(Held::key).toList());
+      if (lookup.isPresent()) {
+        lookups.add(lookup.get());
+      } else {
+        lookups = null;
+      }
+    }
     held.clear();
     bytes = 0;
     report();
@@ -122,11 +140,20 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
     writeHeld();
     List<DataFile> flushed = files;
     files = new ArrayList<>();
+    index.flushed();
     return flushed;
   }
 
   @Override
+  public List<String> takeLookups() {
+    List<String> taken = Objects.requireNonNullElse(lookups, List.of());
+    lookups = new ArrayList<>();
+    return taken;
+  }
+
+  @Override
   public void close() {
+    index.close();
     memory.close();
     rows.close();
     deletes.close();

@@ -20,6 +20,7 @@ import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.JobLock;
 import dev.flinkpipelines.internal.flink.TaskSettings;
+import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.row.RowMapper;
@@ -73,6 +74,9 @@ record PreparedTable(
     TableLayout layout = TableLayout.of(table);
     if (keys != null) {
       Keys.requireSupport(layout, name.orElse("delta.`" + table.getPath() + "`"));
+      if (isSequenced(flow)) {
+        new StoredKey(keys, layout).requireSameKinds(columns);
+      }
       KeptValues.requireSupport(
           layout,
           Unfilled.find(
@@ -124,7 +128,11 @@ record PreparedTable(
     return new Keys(
         named(columns, options, DeltaOptions.KEYS),
         named(columns, options, DeltaOptions.SEQUENCE_BY).stream().findAny().orElse(null),
-        keepsView ? Keys.Kind.GROUP : Keys.Kind.PRIMARY);
+        keepsView ? Keys.Kind.GROUP : isSequenced(flow) ? Keys.Kind.SEQUENCED : Keys.Kind.PRIMARY);
+  }
+
+  private static boolean isSequenced(FlowContext<?> flow) {
+    return BoundFlow.of(flow).sequencing() != BoundFlow.Sequencing.NONE;
   }
 
   private static List<String> named(
@@ -162,13 +170,14 @@ record PreparedTable(
     return new DataFileWriter(path, store, layout, columns, limits);
   }
 
-  StagedFiles staged(List<DataFile> files) {
+  StagedFiles staged(List<DataFile> files, List<String> lookups) {
     return new StagedFiles(
         id,
         layout,
         columns.getFieldNames(),
         Unfilled.fieldsOf(layout.schema(), columns),
         keys,
-        files);
+        files,
+        lookups);
   }
 }

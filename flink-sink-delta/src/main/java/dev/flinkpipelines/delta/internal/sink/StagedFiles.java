@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param columns the flow's columns; the files hold nulls in the table's others
  * @param lackingFields the paths of the fields that the flow's structs lack, which are null too
  * @param keys how to merge the files, or null to append them
+ * @param lookups the files that say where all their keys are in the table, or none
  */
 record StagedFiles(
     String tableId,
@@ -26,15 +27,15 @@ record StagedFiles(
     List<String> columns,
     List<List<String>> lackingFields,
     @Nullable Keys keys,
-    List<DataFile> files) {
-
+    List<DataFile> files,
+    List<String> lookups) {
   StagedFiles withoutFiles() {
-    return new StagedFiles(tableId, layout, columns, lackingFields, keys, List.of());
+    return new StagedFiles(tableId, layout, columns, lackingFields, keys, List.of(), List.of());
   }
 
   /**
    * Version 3 is the JSON of {@link Stored}, so the names of its components are part of it. Version
-   * 2 has no kind of keys, and version 1 no {@code lackingFields} either.
+   * 2 has no kind of keys and no lookups, and version 1 no {@code lackingFields} either.
    */
   static final class Serializer implements SimpleVersionedSerializer<StagedFiles> {
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -48,7 +49,8 @@ record StagedFiles(
         List<String> columns,
         @Nullable List<List<String>> lackingFields,
         @Nullable Keys keys,
-        List<DataFile> files) {}
+        List<DataFile> files,
+        @Nullable List<String> lookups) {}
 
     @Override
     public int getVersion() {
@@ -68,7 +70,8 @@ record StagedFiles(
               staged.columns(),
               staged.lackingFields(),
               staged.keys(),
-              staged.files()));
+              staged.files(),
+              staged.lookups()));
     }
 
     @Override
@@ -84,7 +87,8 @@ record StagedFiles(
           stored.columns(),
           Objects.requireNonNullElse(stored.lackingFields(), List.of()),
           stored.keys(),
-          stored.files());
+          stored.files(),
+          Objects.requireNonNullElse(stored.lookups(), List.of()));
     }
   }
 }

@@ -24,9 +24,11 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.flink.table.data.GenericRowData;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,8 +60,7 @@ final class Compaction {
   Optional<String> obstacle(TableLayout table) throws IOException {
     if (!log.allows(TableLocator.Maintenance.DATA_REORGANIZATION)) {
       return Optional.of("its catalog does not allow that");
-    } else if (table.isEnabled("delta.enableRowTracking")) {
-      return Optional.of("rewriting would not keep its row ids");
+
     } else if (table.features().contains("clustering")) {
       return Optional.of("rewriting would undo its clustering");
     }
@@ -150,7 +151,7 @@ final class Compaction {
   Optional<Snapshot> rewrite(Snapshot table, TableLayout layout, List<TableFile> group)
       throws IOException {
     Engine engine = Engines.on(log.store());
-    TableLayout verbatim = layout.verbatim();
+    TableLayout verbatim = layout.verbatim().plus(layout.rowTrackingColumns());
     var reader = new FileReader(table.getPath(), log.store(), verbatim, verbatim.schema().fields());
     List<Input> inputs = new ArrayList<>();
     List<DataFile> outputs;
@@ -168,6 +169,9 @@ final class Compaction {
                     file,
                     (row, index) -> {
                       if (!skipped.contains(index)) {
+                        if (layout.tracksRows()) {
+                          keepTracking(row, file, index);
+                        }
                         writer.write(row);
                       }
                     })
@@ -193,6 +197,13 @@ final class Compaction {
       }
     }
     return Optional.empty();
+  }
+
+  /** Fills a row's last two columns, unless an earlier move has. */
+  private static void keepTracking(GenericRowData row, TableFile file, int index) {
+    int id = row.getArity() - 2;
+    row.setField(id, Objects.requireNonNullElse(row.getField(id), file.rowId(index)));
+    row.setField(id + 1, Objects.requireNonNullElse(row.getField(id + 1), file.rowCommitVersion()));
   }
 
   /** Rows that were deleted from the inputs meanwhile are deleted from the output too. */

@@ -29,10 +29,12 @@ final class FilePruner implements Predicate<TableFile> {
           keys.stream()
               .<Object>map(key -> columns.size() == 1 ? key : ((List<?>) key).get(part))
               .toList();
-      wantsNull.add(values.contains(Keys.NULL));
+      // No file is ruled out by a struct.
+      boolean isSingle = this.columns.get(column).type().getChildren().isEmpty();
+      wantsNull.add(!isSingle || values.contains(Keys.NULL));
       sortedValues.add(
           values.stream()
-              .filter(value -> !value.equals(Keys.NULL))
+              .filter(value -> isSingle && !value.equals(Keys.NULL))
               .map(FilePruner::ordered)
               .sorted()
               .toArray());

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.delta.internal.sink.rewrite;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
 import dev.flinkpipelines.delta.internal.table.data.FileReader;
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
@@ -11,6 +13,7 @@ import dev.flinkpipelines.delta.internal.table.schema.Unfilled;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.wording.Names;
+import io.delta.kernel.types.StructField;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -18,13 +21,15 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Carries the values that a flow lacks over from the rows that its upserts replace. A staged row
- * that gets any is written again, to a file of its own commit.
+ * Carries the values that a flow lacks, and the ids of tracked rows, over from the rows that its
+ * upserts replace. A staged row that gets any is written again, to a file of its own commit.
  */
 public final class KeptValues {
   private final String table;
@@ -44,8 +49,13 @@ public final class KeptValues {
       DataFileWriter.Limits limits) {
     this.table = table;
     this.store = store;
-    this.layout = layout.verbatim();
-    this.unfilled = unfilled;
+    List<StructField> rowId = layout.rowTrackingColumns().stream().limit(1).toList();
+    this.layout = layout.verbatim().plus(rowId);
+    this.unfilled =
+        Stream.concat(
+                unfilled.stream(),
+                rowId.stream().map(_ -> new Unfilled(layout.schema().length(), List.of())))
+            .toList();
     this.limits = limits;
     requireSupport(layout, unfilled);
   }
@@ -119,9 +129,14 @@ public final class KeptValues {
     for (Map.Entry<TableFile, Map<Integer, Place>> file : heirs.entrySet()) {
       reader.read(
           file.getKey(),
+          RoaringBitmap.bitmapOfUnordered(
+              file.getValue().keySet().stream().mapToInt(Integer::intValue).toArray()),
           (row, index) -> {
-            Place heir = file.getValue().get(index);
-            if (heir != null && !IntStream.range(0, row.getArity()).allMatch(row::isNullAt)) {
+            if (layout.tracksRows() && row.isNullAt(row.getArity() - 1)) {
+              row.setField(row.getArity() - 1, file.getKey().rowId(index));
+            }
+            if (!IntStream.range(0, row.getArity()).allMatch(row::isNullAt)) {
+              Place heir = requireNonNull(file.getValue().get(index));
               inherited.computeIfAbsent(heir.file(), _ -> new HashMap<>()).put(heir.row(), row);
             }
           });

@@ -1,11 +1,13 @@
 package dev.flinkpipelines.delta.internal.sink.rewrite;
 
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
+import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.flink.table.data.StringData;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,10 @@ public record Keys(List<String> columns, @Nullable String sequenceBy, Kind kind)
   public enum Kind {
     /** One row has each value, and none has null. */
     PRIMARY,
+    /**
+     * The same, and the flow keeps late rows from bringing back a key that was deleted by sequence.
+     */
+    SEQUENCED,
     /** One row has each value, and null is a value. */
     GROUP,
     /** They are all columns. Equal rows are counted, and a retraction takes out one of them. */
@@ -36,9 +42,8 @@ public record Keys(List<String> columns, @Nullable String sequenceBy, Kind kind)
   /** The folder of those that only an UPDATE_BEFORE took out, so that they may be back at once. */
   public static final String RETRACTIONS = DELETES + "updates/";
 
-  public static final String NO_DELETES_BY_SEQUENCE =
-      "the option 'sequenceBy' cannot apply deletes, since a late row would bring its key back."
-          + " Remove it, or use an append flow and mark deleted rows with a column.";
+  /** The folder of what writers have looked up for their commits. */
+  static final String LOOKUPS = DELETES + "lookups/";
 
   /** The {@link #plain} form of null. */
   static final Object NULL = List.of();
@@ -48,14 +53,11 @@ public record Keys(List<String> columns, @Nullable String sequenceBy, Kind kind)
     if (table.isEnabled("delta.appendOnly")) {
       throw new PipelineException(
           "the table is append-only (delta.appendOnly), so it cannot take upserts.");
-    } else if (table.isEnabled("delta.enableChangeDataFeed")) {
+    } else if ((table.hasChangeFeed() || table.tracksRows())
+        && DeltaTypes.toFlink(table.schema()).isEmpty()) {
       throw new PipelineException(
-          "the table has a change data feed (delta.enableChangeDataFeed), and this sink cannot"
-              + " write one for upserts.");
-    } else if (table.isEnabled("delta.enableRowTracking")) {
-      throw new PipelineException(
-          "the table has row tracking (delta.enableRowTracking), and upserts by this sink would not"
-              + " keep the row ids.");
+          "the table's change data feed or row tracking needs its rows to be copied, but it has a"
+              + " type that this sink cannot write.");
     } else if (!table.isEnabled("delta.enableDeletionVectors")
         || !table.features().contains("deletionVectors")) {
       throw new PipelineException(
@@ -69,11 +71,15 @@ public record Keys(List<String> columns, @Nullable String sequenceBy, Kind kind)
     return new Keys(columns, null, kind);
   }
 
-  /** Returns the layout of a file of deleted keys: the table's key columns and nothing else. */
+  /** Returns the layout of a file of deleted keys: the table's key columns, and the sequence's. */
   public TableLayout deletesLayout(TableLayout table) {
     return kind == Kind.WHOLE_ROW
         ? table
-        : table.only(columns.stream().map(table::column).toList());
+        : table.only(
+            Stream.concat(columns.stream(), Stream.ofNullable(sequenceBy))
+                .map(table::column)
+                .distinct()
+                .toList());
   }
 
   /** Returns a value in a form that is equal, and ordered, as SQL has it. */

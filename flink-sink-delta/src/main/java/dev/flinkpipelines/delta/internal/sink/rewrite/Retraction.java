@@ -1,9 +1,9 @@
 package dev.flinkpipelines.delta.internal.sink.rewrite;
 
+import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
 import dev.flinkpipelines.delta.internal.table.data.FileReader;
 import dev.flinkpipelines.delta.internal.table.log.Change;
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
-import dev.flinkpipelines.delta.internal.table.log.Engines;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
@@ -12,13 +12,13 @@ import io.delta.kernel.types.StructField;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.flink.table.data.GenericRowData;
+import org.roaringbitmap.IntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -34,12 +34,9 @@ public final class Retraction {
   private final TableStore store;
   private final List<StructField> columns;
   private final FileReader reader;
-  private final List<TableFile> added = new ArrayList<>();
+  private final Edits edits;
+  private final List<Edits.Edit> added = new ArrayList<>();
   private final List<DataFile> retracted = new ArrayList<>();
-  private final Map<String, Masked> masked = new LinkedHashMap<>();
-
-  /** A file that was read, and the rows that are gone from it once this commit is made. */
-  private record Masked(TableFile file, int rows, RoaringBitmap deleted) {}
 
   public Retraction(
       Snapshot table, TableLayout layout, TableStore store, Keys keys, List<DataFile> staged) {
@@ -48,16 +45,17 @@ public final class Retraction {
     this.store = store;
     this.columns = keys.columns().stream().map(layout::column).toList();
     this.reader = new FileReader(table.getPath(), store, layout, columns);
+    this.edits = new Edits(table, layout, store);
     for (DataFile file : staged) {
       if (Keys.listsDeletes(file)) {
         retracted.add(file);
       } else {
-        added.add(TableFile.of(file));
+        added.add(edits.add(file));
       }
     }
   }
 
-  public Change plan() throws IOException {
+  public Change plan(DataFileWriter.Limits limits) throws IOException {
     long weight =
         retracted.stream().mapToLong(DataFile::rows).sum() * (1 + columns.size() / COLUMNS_A_KEY);
     return Passes.plan(
@@ -66,7 +64,7 @@ public final class Retraction {
           for (long pass = 0; pass < passes; pass++) {
             takeOut(counts(pass, passes));
           }
-          return change();
+          return edits.toChange(limits);
         });
   }
 
@@ -89,27 +87,38 @@ public final class Retraction {
       return;
     }
     Predicate<TableFile> mayHold = pruner(counts.keySet());
-    for (TableFile file :
-        Stream.concat(
-                TableFile.list(table, store, mayHold).stream(), added.stream().filter(mayHold))
-            .toList()) {
-      if (!counts.isEmpty()) {
-        Masked earlier = masked.get(file.uri());
-        RoaringBitmap deleted =
-            earlier == null
-                ? file.deletedRows(Engines.on(store), table.getPath())
-                : earlier.deleted();
-        int rows =
-            reader.read(
-                file,
-                (row, index) -> {
-                  if (counts.containsKey(row) && deleted.checkedAdd(index)) {
-                    counts.computeIfPresent(row, (_, count) -> count == 1 ? null : count - 1);
-                  }
-                });
-        masked.put(file.uri(), new Masked(file, rows, deleted));
-      }
+    for (TableFile file : TableFile.list(table, store, mayHold)) {
+      takeOut(counts, file, rows -> edits.of(file, rows));
     }
+    for (Edits.Edit edit : added) {
+      takeOut(counts, edit.file(), _ -> edit);
+    }
+  }
+
+  private void takeOut(
+      Map<GenericRowData, Integer> counts, TableFile file, IntFunction<Edits.Edit> edit)
+      throws IOException {
+    if (counts.isEmpty()) {
+      return;
+    }
+    Map<GenericRowData, RoaringBitmap> equal = new HashMap<>();
+    int rows =
+        reader.read(
+            file,
+            (row, index) -> {
+              if (counts.containsKey(row)) {
+                equal.computeIfAbsent(row, _ -> new RoaringBitmap()).add(index);
+              }
+            });
+    equal.forEach((row, positions) -> {
+      RoaringBitmap deleted = edit.apply(rows).after();
+      for (IntIterator next = positions.getIntIterator();
+          next.hasNext() && counts.containsKey(row); ) {
+        if (deleted.checkedAdd(next.next())) {
+          counts.computeIfPresent(row, (_, count) -> count == 1 ? null : count - 1);
+        }
+      }
+    });
   }
 
   private Predicate<TableFile> pruner(Set<GenericRowData> rows) {
@@ -126,25 +135,5 @@ public final class Retraction {
       }
     }
     return mayHold;
-  }
-
-  private Change change() throws IOException {
-    var change = new Change();
-    Map<String, Masked> old = new LinkedHashMap<>(masked);
-    for (TableFile file : added) {
-      Masked read = old.remove(file.uri());
-      if (read == null) {
-        change.add(file);
-      } else {
-        change.add(file, read.rows(), read.deleted());
-      }
-    }
-    for (Masked read : old.values()) {
-      if (read.deleted().getLongCardinality() > read.file().deletedCount()) {
-        change.remove(read.file());
-        change.add(read.file(), read.rows(), read.deleted());
-      }
-    }
-    return change;
   }
 }

@@ -1,14 +1,19 @@
 package dev.flinkpipelines.delta.internal.sink.rewrite;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.delta.internal.parquet.Shape;
 import dev.flinkpipelines.delta.internal.table.schema.Casts;
+import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.delta.internal.table.schema.SchemaMatch;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.row.ByteSink;
 import dev.flinkpipelines.internal.row.Decimals;
+import dev.flinkpipelines.internal.row.OrderedBytes;
 import dev.flinkpipelines.row.RowMapper;
+import dev.flinkpipelines.spi.KeyColumns;
 import dev.flinkpipelines.spi.KeyReader;
 import io.delta.kernel.types.BinaryType;
 import io.delta.kernel.types.StringType;
@@ -16,6 +21,7 @@ import io.delta.kernel.types.StructField;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericRowData;
@@ -23,6 +29,8 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -31,9 +39,11 @@ import org.jspecify.annotations.Nullable;
  * all go by this, so they agree on which rows are the same.
  */
 public final class StoredKey {
+  private static final byte[] NO_SEQUENCE = {};
+
   private final TableLayout table;
   private final int size;
-  private final boolean takesNulls;
+  private final Keys keys;
 
   /** The key's columns, and then the sequence's. */
   private final List<StructField> columns;
@@ -48,7 +58,7 @@ public final class StoredKey {
   public StoredKey(Keys keys, TableLayout table) {
     this.table = table;
     this.size = keys.columns().size();
-    this.takesNulls = keys.kind() == Keys.Kind.GROUP;
+    this.keys = keys;
     this.columns =
         Stream.concat(keys.columns().stream(), Stream.ofNullable(keys.sequenceBy()))
             .map(table::column)
@@ -80,18 +90,21 @@ public final class StoredKey {
             .map(column ->
                 SchemaMatch.of(table.only(List.of(column)), flow).file().fields().getFirst())
             .toList();
-    List<Shape.Cast> casts =
-        fields.stream().map(field -> Casts.reader((Shape.Leaf) field.shape())).toList();
+    List<Shape.Cast> casts = fields.stream().map(StoredKey::reader).toList();
     return row -> {
-      if (columns.size() > size && RowMapper.isRetraction(row)) {
-        throw new PipelineException(Keys.NO_DELETES_BY_SEQUENCE);
+      if (columns.size() > size
+          && keys.kind() != Keys.Kind.SEQUENCED
+          && RowMapper.isRetraction(row)) {
+        throw new PipelineException(
+            "a batch handler cannot delete by 'sequenceBy', since a late row would bring its key"
+                + " back. Use an update flow.");
       }
       var values = new GenericRowData(fields.size());
       for (int i = 0; i < fields.size(); i++) {
         Shape.Field field = fields.get(i);
         if (!row.isNullAt(field.position())) {
-          values.setField(i, located(i, encoded(casts.get(i).read(row, field.position()), field)));
-        } else if (!takesNulls) {
+          values.setField(i, located(i, casts.get(i).read(row, field.position())));
+        } else if (keys.kind() != Keys.Kind.GROUP) {
           throw new PipelineException(
               "column '" + field.path() + "' is null in a row, but the upsert needs it.");
         }
@@ -100,29 +113,107 @@ public final class StoredKey {
     };
   }
 
+  private static Shape.Cast reader(Shape.Field field) {
+    if (field.shape() instanceof Shape.Struct struct) {
+      List<Shape.Cast> parts = struct.fields().stream().map(StoredKey::reader).toList();
+      return (row, position) -> {
+        RowData inner = row.getRow(position, struct.arity());
+        return IntStream.range(0, parts.size())
+            .mapToObj(i -> {
+              int part = struct.fields().get(i).position();
+              return part == Shape.Field.ABSENT || inner.isNullAt(part)
+                  ? null
+                  : parts.get(i).read(inner, part);
+            })
+            .toList();
+      };
+    }
+    Shape.Cast cast = Casts.reader((Shape.Leaf) field.shape());
+    return (row, position) -> encoded(cast.read(row, position), field);
+  }
+
   /** Returns the part of {@link #reader} that a shuffle needs. */
   public KeyReader keyReader(RowType flow) {
     Function<RowData, GenericRowData> reader = reader(flow);
-    return row -> {
-      GenericRowData values = reader.apply(row);
-      @Nullable Object[] key = new Object[size];
-      Arrays.setAll(key, values::getField);
-      return key;
+    return row -> values(reader.apply(row));
+  }
+
+  /**
+   * Returns the key, of a row from {@link #reader} or a file, in the form by which it is shuffled.
+   */
+  @Nullable Object[] values(GenericRowData row) {
+    @Nullable Object[] key = new Object[size];
+    Arrays.setAll(key, i -> normal(located(i, row.getField(i))));
+    return key;
+  }
+
+  private static @Nullable Object normal(@Nullable Object value) {
+    return switch (value) {
+      case GenericRowData struct ->
+          IntStream.range(0, struct.getArity()).mapToObj(i -> normal(struct.getField(i))).toList();
+      case TimestampData time -> KeyReader.inMicroseconds(time);
+      // SQL has one zero.
+      case Float number -> number + 0.0f;
+      case Double number -> number + 0.0;
+      case null, default -> value;
     };
+  }
+
+  /** Replaces a buffer's content with the same key as bytes. */
+  void writeKey(GenericRowData row, ByteSink out) {
+    out.clear();
+    for (int i = 0; i < size; i++) {
+      OrderedBytes.write(normal(located(i, row.getField(i))), out);
+    }
+  }
+
+  KeyBytes bytesOf(GenericRowData row) {
+    return new KeyBytes(OrderedBytes.of(values(row)));
+  }
+
+  /**
+   * Returns bytes in the order of the sequence. A null, which only old rows can have, is lowest.
+   */
+  byte[] sequenceBytes(GenericRowData row) {
+    return columns.size() == size
+        ? NO_SEQUENCE
+        : OrderedBytes.of(new @Nullable Object[] {row.getField(size)});
+  }
+
+  /** Returns whether a later layout has these columns as they are here. */
+  public boolean isSameIn(TableLayout later) {
+    return columns.stream().allMatch(later.schema().fields()::contains)
+        && later.partitionColumns().equals(table.partitionColumns());
+  }
+
+  /**
+   * Refuses a flow that was put in sequence by values which the table tells apart or orders in
+   * another way.
+   *
+   * @throws PipelineException with the column
+   */
+  public void requireSameKinds(RowType flow) {
+    for (StructField column : columns) {
+      LogicalType given = flow.getTypeAt(KeyColumns.indexOf(flow, column.getName()));
+      LogicalType held = DeltaTypes.readable(column.getDataType());
+      if (given.getTypeRoot() != held.getTypeRoot()
+          && !(given.is(LogicalTypeFamily.INTEGER_NUMERIC)
+              && held.is(LogicalTypeFamily.EXACT_NUMERIC))) {
+        throw new PipelineException(
+            "column '%s' is %s in the flow and %s in the table, so the two would not agree on the order of changes. Give it the table's type."
+                .formatted(column.getName(), given.asSummaryString(), held.asSummaryString()));
+      }
+    }
   }
 
   /** Returns a value as a file gives it back, sharing no memory with its row. */
   private static Object encoded(Object value, Shape.Field field) {
     return switch (value) {
       case StringData text -> encoded(text.toBytes(), field.path());
-      case TimestampData time -> KeyReader.inMicroseconds(time);
       case DecimalData number
           when ((Shape.Leaf) field.shape()).type() instanceof DecimalType type ->
           Decimals.fit(number.toBigDecimal(), type.getPrecision(), type.getScale(), field.path());
-      // SQL has one zero.
-      case Float number -> number + 0.0f;
-      case Double number -> number + 0.0;
-      default -> value;
+      default -> requireNonNull(normal(value));
     };
   }
 

@@ -2,37 +2,32 @@ package dev.flinkpipelines.delta.internal.sink.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
 import dev.flinkpipelines.delta.internal.table.data.FileReader;
 import dev.flinkpipelines.delta.internal.table.log.Change;
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
-import dev.flinkpipelines.delta.internal.table.log.Engines;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import io.delta.kernel.Snapshot;
-import io.delta.kernel.engine.Engine;
-import io.delta.kernel.types.StructField;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Works out the commit that merges an epoch's files into a table: of all rows with one key, in the
  * new files or the old, it keeps one and puts the rest into deletion vectors.
  *
- * <p>A plan holds for one version only. When another writer takes the next, the caller plans again,
- * and only the files that are new since then are read.
+ * <p>The writers have looked the keys up in most old files, and only the others are read. A plan
+ * holds for one version only. When another writer takes the next, the caller plans again.
  */
 public final class Upsert {
-
   /** A pass that keeps values holds those too. */
   private static final int KEEPING_WEIGHT = 5;
 
@@ -40,185 +35,195 @@ public final class Upsert {
 
   private final Keys keys;
   private final List<DataFile> staged;
+  private final List<String> lookups;
+  private final DataFileWriter.Limits limits;
 
-  private final Map<String, Scanned> scanned = new HashMap<>();
+  /** What is known of old files by their ids, if one pass takes all keys. */
+  private @Nullable Map<String, Matches> known;
 
   /**
-   * A row with one of the epoch's keys.
+   * The last change of one of the epoch's keys.
    *
    * @param deleted whether the epoch has deleted the key by then, so that no old value is kept
    */
-  private record Found(Object key, int file, int row, @Nullable Object sequence, boolean deleted) {
-    Found after(@Nullable Found earlier) {
-      return earlier != null && earlier.deleted ? new Found(key, file, row, sequence, true) : this;
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Winner(int file, int row, byte[] sequence, boolean deleted) {
+    Winner after(@Nullable Winner earlier) {
+      return earlier != null && earlier.deleted ? new Winner(file, row, sequence, true) : this;
+    }
+
+    boolean losesTo(byte[] other) {
+      return Arrays.compareUnsigned(other, sequence) > 0;
     }
   }
 
-  private record Scanned(int rows, List<Found> matches) {}
-
-  /** An old file, and the rows that are gone from it once this commit is made. */
-  private record Touched(TableFile file, int rows, RoaringBitmap before, RoaringBitmap after) {}
-
-  /** Prepares to merge files. Within a key, a later file holds the later change. */
-  public Upsert(Keys keys, List<DataFile> staged) {
+  /**
+   * Prepares to merge files. Within a key, a later file holds the later change.
+   *
+   * @param lookups cover all keys of those files, or are none
+   */
+  public Upsert(
+      Keys keys, List<DataFile> staged, List<String> lookups, DataFileWriter.Limits limits) {
     this.keys = keys;
     this.staged = staged;
+    this.lookups = lookups;
+    this.limits = limits;
   }
 
   public Change plan(Snapshot table, TableLayout layout, KeptValues kept, TableStore store)
       throws IOException {
     long weight =
         staged.stream().mapToLong(DataFile::rows).sum() * (kept.areNone() ? 1 : KEEPING_WEIGHT);
-    return Passes.plan(weight, passes -> plan(table, layout, kept, store, passes));
+    return Passes.plan(
+        weight,
+        passes -> {
+          var plan = new Plan(table, layout, kept, store);
+          for (long pass = 0; pass < passes; pass++) {
+            plan.merge(pass, passes);
+          }
+          return plan.edits.toChange(limits);
+        });
   }
 
-  private Change plan(
-      Snapshot table, TableLayout layout, KeptValues kept, TableStore store, long passes)
-      throws IOException {
-    Engine engine = Engines.on(store);
-    var key = new StoredKey(keys, layout);
-    List<StructField> keyColumns = key.columns().subList(0, keys.columns().size());
-    var reader = new FileReader(table.getPath(), store, layout, key.columns());
-    var deletes = new FileReader(table.getPath(), store, keys.deletesLayout(layout), keyColumns);
-    List<RoaringBitmap> superseded = staged.stream().map(_ -> new RoaringBitmap()).toList();
-    Map<String, Touched> touched = new LinkedHashMap<>();
-    List<DataFile> rewritten = new ArrayList<>();
+  private final class Plan {
+    private final Snapshot table;
+    private final TableLayout layout;
+    private final KeptValues kept;
+    private final TableStore store;
+    private final StoredKey key;
+    private final FileReader reader;
+    private final Edits edits;
 
-    for (int pass = 0; pass < passes; pass++) {
-      int share = pass;
-      Map<Object, Found> winners =
-          readStaged(
-              key,
-              reader,
-              deletes,
-              value -> Math.floorMod(value.hashCode(), passes) == share,
-              superseded);
-      Map<TableFile, Map<Integer, KeptValues.Place>> heirs = new LinkedHashMap<>();
-      for (TableFile old :
-          TableFile.list(table, store, new FilePruner(layout, keyColumns, winners.keySet()))) {
-        Scanned scan = passes == 1 ? scanned.get(old.uri()) : null;
-        if (scan == null) {
-          scan = scan(old, key, reader, winners.keySet());
-        }
-        if (passes == 1) {
-          scanned.put(old.uri(), scan);
-        }
-        if (!scan.matches().isEmpty()) {
-          int rows = scan.rows();
-          Touched file =
-              touched.computeIfAbsent(
-                  old.uri(),
-                  _ -> {
-                    RoaringBitmap deleted = old.deletedRows(engine, table.getPath());
-                    return new Touched(old, rows, deleted, deleted.clone());
-                  });
-          Map<Integer, KeptValues.Place> replaced = resolve(scan, winners, superseded, file);
-          if (!kept.areNone() && !replaced.isEmpty()) {
-            heirs.put(old, replaced);
-          }
+    /** By the position of a staged file that holds rows. */
+    private final Map<Integer, Edits.Edit> added = new HashMap<>();
+
+    Plan(Snapshot table, TableLayout layout, KeptValues kept, TableStore store) {
+      this.table = table;
+      this.layout = layout;
+      this.kept = kept;
+      this.store = store;
+      this.key = new StoredKey(keys, layout);
+      this.reader = new FileReader(table.getPath(), store, layout, key.columns());
+      this.edits = new Edits(table, layout, store);
+      for (int i = 0; i < staged.size(); i++) {
+        if (!Keys.listsDeletes(staged.get(i))) {
+          added.put(i, edits.add(staged.get(i)));
         }
       }
-      heirs
-          .values()
-          .forEach(places ->
-              places
-                  .values()
-                  .removeIf(place -> superseded.get(place.file()).contains(place.row())));
-      rewritten.addAll(
-          kept.carryOver(heirs, staged, place -> superseded.get(place.file()).add(place.row())));
     }
-    Change change = change(superseded, touched.values());
-    rewritten.forEach(file -> change.add(TableFile.of(file)));
-    return change;
-  }
 
-  private Map<Object, Found> readStaged(
-      StoredKey key,
-      FileReader reader,
-      FileReader deletes,
-      Predicate<Object> inPass,
-      List<RoaringBitmap> superseded)
-      throws IOException {
-    Map<Object, Found> winners = new HashMap<>();
-    for (int i = 0; i < staged.size(); i++) {
-      int file = Keys.listsDeletes(staged.get(i)) ? DELETE : i;
-      boolean deleted = file == DELETE && !staged.get(i).path().startsWith(Keys.RETRACTIONS);
-      (file == DELETE ? deletes : reader)
-          .read(
-              TableFile.of(staged.get(i)),
-              (row, index) -> {
-                var change = new Found(key.of(row), file, index, key.sequenceOf(row), deleted);
-                if (inPass.test(change.key())) {
-                  Found earlier = winners.get(change.key());
-                  if (earlier != null && Keys.compare(earlier.sequence(), change.sequence()) > 0) {
-                    supersede(change, superseded);
-                  } else {
-                    winners.put(change.key(), change.after(earlier));
-                    if (earlier != null) {
-                      supersede(earlier, superseded);
+    void merge(long pass, long passes) throws IOException {
+      List<Object> values = new ArrayList<>();
+      Map<KeyBytes, Winner> winners =
+          readStaged(one -> Math.floorMod(one.hash(), passes) == pass, values);
+      Map<String, Matches> matches =
+          known == null ? Lookups.read(lookups, winners.keySet(), table.getPath(), store) : known;
+      known = passes == 1 ? matches : null;
+      var mayHold = new FilePruner(layout, key.columns().subList(0, keys.columns().size()), values);
+      var scanner = new Matches.Scanner(key, reader, winners.keySet());
+      var heirs = new IdentityHashMap<Edits.Edit, Map<Integer, KeptValues.Place>>();
+      for (TableFile old :
+          TableFile.list(
+              table,
+              store,
+              file -> matches.containsKey(Lookups.idOf(file)) || mayHold.test(file))) {
+        Matches found = matches.get(Lookups.idOf(old));
+        if (found == null) {
+          found = scanner.scan(old);
+          matches.put(Lookups.idOf(old), found);
+        }
+        if (!found.found().isEmpty()) {
+          Edits.Edit edit = edits.of(old, found.rows());
+          heirs.put(edit, resolve(found, winners, edit));
+        }
+      }
+      inherit(heirs);
+    }
+
+    /** Returns the last change of each key in a pass, and collects the keys for the pruner. */
+    private Map<KeyBytes, Winner> readStaged(Predicate<KeyBytes> inPass, List<Object> values)
+        throws IOException {
+      var deletes =
+          new FileReader(table.getPath(), store, keys.deletesLayout(layout), key.columns());
+      Map<KeyBytes, Winner> winners = new HashMap<>();
+      for (int i = 0; i < staged.size(); i++) {
+        int file = added.containsKey(i) ? i : DELETE;
+        boolean deleted = file == DELETE && !staged.get(i).path().startsWith(Keys.RETRACTIONS);
+        (file == DELETE ? deletes : reader)
+            .read(
+                TableFile.of(staged.get(i)),
+                (row, index) -> {
+                  KeyBytes bytes = key.bytesOf(row);
+                  if (inPass.test(bytes)) {
+                    var change = new Winner(file, index, key.sequenceBytes(row), deleted);
+                    Winner earlier = winners.get(bytes);
+                    if (earlier == null) {
+                      winners.put(bytes, change);
+                      values.add(key.of(row));
+                    } else if (change.losesTo(earlier.sequence())) {
+                      supersede(change);
+                    } else {
+                      winners.put(bytes, change.after(earlier));
+                      supersede(earlier);
                     }
                   }
-                }
-              });
+                });
+      }
+      return winners;
     }
-    return winners;
-  }
 
-  private static Scanned scan(TableFile old, StoredKey key, FileReader reader, Set<Object> wanted)
-      throws IOException {
-    List<Found> matches = new ArrayList<>();
-    int rows =
-        reader.read(
-            old,
-            (row, index) -> {
-              Object found = key.of(row);
-              if (wanted.contains(found)) {
-                matches.add(new Found(found, DELETE, index, key.sequenceOf(row), false));
-              }
-            });
-    return new Scanned(rows, matches);
-  }
-
-  /** Decides between an old file's rows and the changes. Returns the rows that were updated. */
-  private static Map<Integer, KeptValues.Place> resolve(
-      Scanned scan, Map<Object, Found> winners, List<RoaringBitmap> superseded, Touched old) {
-    Map<Integer, KeptValues.Place> updated = new HashMap<>();
-    for (Found row : scan.matches()) {
-      if (!old.before().contains(row.row())) {
-        Found change = requireNonNull(winners.get(row.key()));
-        if (Keys.compare(row.sequence(), change.sequence()) > 0) {
-          supersede(change, superseded);
-        } else {
-          old.after().add(row.row());
-          if (change.file() != DELETE && !change.deleted()) {
-            updated.put(row.row(), new KeptValues.Place(change.file(), change.row()));
+    /**
+     * Decides between an old file's rows and the changes. Returns the rows that were updated, if
+     * anything needs them.
+     */
+    private Map<Integer, KeptValues.Place> resolve(
+        Matches matches, Map<KeyBytes, Winner> winners, Edits.Edit old) {
+      boolean needsHeirs = !kept.areNone() || layout.hasChangeFeed();
+      Map<Integer, KeptValues.Place> updated = new HashMap<>();
+      for (Matches.Match match : matches.found()) {
+        if (!old.before().contains(match.row())) {
+          Winner change = requireNonNull(winners.get(match.key()));
+          if (change.losesTo(match.sequence())) {
+            supersede(change);
+          } else {
+            old.after().add(match.row());
+            if (needsHeirs && change.file() != DELETE && !change.deleted()) {
+              updated.put(match.row(), new KeptValues.Place(change.file(), change.row()));
+            }
           }
         }
       }
+      return updated;
     }
-    return updated;
-  }
 
-  private Change change(List<RoaringBitmap> superseded, Collection<Touched> touched)
-      throws IOException {
-    var change = new Change();
-    for (Touched old : touched) {
-      if (!old.after().equals(old.before())) {
-        change.remove(old.file());
-        change.add(old.file(), old.rows(), old.after());
+    /** Marks the updates, and has the new rows that keep something of the old written again. */
+    private void inherit(IdentityHashMap<Edits.Edit, Map<Integer, KeptValues.Place>> heirs)
+        throws IOException {
+      Map<TableFile, Map<Integer, KeptValues.Place>> byFile = new HashMap<>();
+      heirs.forEach((old, places) -> {
+        places.values().removeIf(place -> staged(place.file()).after().contains(place.row()));
+        places.forEach((row, place) -> {
+          old.updates().add(row.intValue());
+          staged(place.file()).updates().add(place.row());
+        });
+        if (!kept.areNone() && !places.isEmpty()) {
+          byFile.put(old.file(), places);
+        }
+      });
+      for (DataFile file :
+          kept.carryOver(byFile, staged, place -> staged(place.file()).after().add(place.row()))) {
+        edits.add(file).updates().add(0L, file.rows());
       }
     }
-    for (int i = 0; i < staged.size(); i++) {
-      if (!Keys.listsDeletes(staged.get(i))) {
-        change.add(TableFile.of(staged.get(i)), staged.get(i).rows(), superseded.get(i));
+
+    private void supersede(Winner change) {
+      if (change.file() != DELETE) {
+        staged(change.file()).after().add(change.row());
       }
     }
-    return change;
-  }
 
-  private static void supersede(Found change, List<RoaringBitmap> superseded) {
-    if (change.file() != DELETE) {
-      superseded.get(change.file()).add(change.row());
+    private Edits.Edit staged(int file) {
+      return requireNonNull(added.get(file));
     }
   }
 }

@@ -38,6 +38,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** What reaches past Kernel's public API to read a table, and to add and remove its files. */
 public final class KernelInternals {
@@ -45,10 +46,18 @@ public final class KernelInternals {
       new StructType(
           SingleAction.FULL_SCHEMA.fields().stream()
               .map(kind ->
-                  kind.getName().equals("add")
-                      ? kind.withDataType(
-                          AddFile.FULL_SCHEMA.add("clusteringProvider", StringType.STRING))
-                      : kind)
+                  switch (kind.getName()) {
+                    case "add" ->
+                        kind.withDataType(
+                            AddFile.FULL_SCHEMA.add("clusteringProvider", StringType.STRING));
+                    case "cdc" ->
+                        kind.withDataType(
+                            new StructType(
+                                Stream.of("path", "partitionValues", "size", "dataChange")
+                                    .map(AddFile.FULL_SCHEMA::get)
+                                    .toList()));
+                    default -> kind;
+                  })
               .toList());
 
   private KernelInternals() {}

@@ -24,6 +24,7 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.parquet.hadoop.ParquetFileReader;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Reads some of a table's columns from its files, deleted rows included. The source, upserts and
@@ -132,6 +133,28 @@ public final class FileReader {
       }
     }
     return index;
+  }
+
+  /** Reads some of a file's rows, and no row group that has none of them. */
+  public void read(TableFile file, RoaringBitmap chosen, Rows rows) throws IOException {
+    try (Cursor cursor =
+        open(
+            file.location(table),
+            file.size(),
+            file.partitionValues(),
+            (_, first, end) -> chosen.intersects(first, end))) {
+      for (ParquetRows.Batch batch = cursor.next();
+          !batch.rows().isEmpty();
+          batch = cursor.next()) {
+        int index = Math.toIntExact(batch.first());
+        for (GenericRowData row : batch.rows()) {
+          if (chosen.contains(index)) {
+            rows.accept(row, index);
+          }
+          index++;
+        }
+      }
+    }
   }
 
   /**

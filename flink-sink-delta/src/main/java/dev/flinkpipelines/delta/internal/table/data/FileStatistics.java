@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flinkpipelines.delta.internal.parquet.ParquetFile;
 import dev.flinkpipelines.delta.internal.parquet.Shape;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
+import io.delta.kernel.types.StructField;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -67,6 +68,10 @@ final class FileStatistics {
     List<Column> all = new ArrayList<>();
     file.fields().stream()
         .filter(field -> !table.isPartitionColumn(field.path()))
+        .filter(field ->
+            table.rowTrackingColumns().stream()
+                .map(StructField::getName)
+                .noneMatch(field.path()::equals))
         .forEach(field -> collect(field, List.of(), all));
     // Clustering is done by these bounds, so the protocol demands them whatever the settings say.
     boolean clustered = table.features().contains("clustering");

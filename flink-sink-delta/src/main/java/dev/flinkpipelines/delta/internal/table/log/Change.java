@@ -26,11 +26,25 @@ public final class Change {
 
   private final List<TableFile> added = new ArrayList<>();
   private final List<TableFile> removed = new ArrayList<>();
+  private final List<TableFile> recorded = new ArrayList<>();
   private final UUID vectorFile = UUID.randomUUID();
   private final ByteSink vectors = new ByteSink();
 
   public void add(TableFile file) {
     added.add(file);
+  }
+
+  /** Adds a file of the change data feed. */
+  public void record(TableFile file) {
+    recorded.add(file);
+  }
+
+  /**
+   * Returns whether it has such files. Kernel refuses to change rows in a table with a feed, so it
+   * is told that the removals change no data, and the commit is amended.
+   */
+  boolean isRecorded() {
+    return !recorded.isEmpty();
   }
 
   public void remove(TableFile file) {
@@ -85,11 +99,13 @@ public final class Change {
             .filter(file -> file.deletedCount() == 0)
             .map(TableFile::uri)
             .collect(toSet());
-    return Stream.concat(
+    return Stream.of(
             removed.stream()
                 .filter(file -> file.deletedCount() > 0 || !whole.contains(file.uri()))
-                .map(file -> file.removeAction(changesData)),
-            added.stream().map(file -> file.addAction(changesData)))
+                .map(file -> file.removeAction(changesData && !isRecorded())),
+            added.stream().map(file -> file.addAction(changesData)),
+            recorded.stream().map(TableFile::changeAction))
+        .flatMap(actions -> actions)
         .toList();
   }
 }

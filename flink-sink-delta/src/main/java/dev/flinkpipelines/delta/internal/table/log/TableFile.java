@@ -93,6 +93,15 @@ public final class TableFile {
     return Actions.statistics(add);
   }
 
+  /** Returns the id that a row has unless the file stores another, in a table that tracks rows. */
+  public long rowId(int row) {
+    return add.path("baseRowId").asLong() + row;
+  }
+
+  public long rowCommitVersion() {
+    return add.path("defaultRowCommitVersion").asLong();
+  }
+
   public long deletedCount() {
     return add.at("/deletionVector/cardinality").asLong();
   }
@@ -126,6 +135,11 @@ public final class TableFile {
 
   Row addAction(boolean changesData) {
     return KernelInternals.action("add", add.deepCopy().put("dataChange", changesData));
+  }
+
+  /** Returns the action for a file of the change data feed. */
+  Row changeAction() {
+    return KernelInternals.action("cdc", add.deepCopy().put("dataChange", false));
   }
 
   Row removeAction(boolean changesData) {

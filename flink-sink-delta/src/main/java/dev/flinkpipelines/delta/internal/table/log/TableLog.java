@@ -208,13 +208,20 @@ public final class TableLog implements Closeable {
       Change change,
       boolean isBlindAppend)
       throws IOException {
-    Engine engine =
-        engineWith(
+    Map<String, Map<String, ?>> amendments = new HashMap<>();
+    amendments.put(
+        "/commitInfo",
+        commitInfo(
+            base,
             Map.of(
                 "isBlindAppend",
                 isBlindAppend,
                 "operationParameters",
-                Map.of("epochs", Integer.toString(epochs))));
+                Map.of("epochs", Integer.toString(epochs)))));
+    if (change.isRecorded()) {
+      amendments.put("/remove", Map.of("dataChange", true));
+    }
+    Engine engine = Engines.on(store(), amendments);
     return commit(
         base,
         () -> update(base).withTransactionId(appId, appVersion).build(engine),
@@ -226,7 +233,7 @@ public final class TableLog implements Closeable {
    * Commits a change that leaves the rows as they are. Returns empty if another writer was first.
    */
   public Optional<Snapshot> rearrange(Snapshot base, Change change) throws IOException {
-    Engine engine = engineWith(Map.of("operation", "OPTIMIZE"));
+    Engine engine = engineWith(base, Map.of("operation", "OPTIMIZE"));
     return commit(
         base,
         () -> update(base).build(engine),
@@ -265,7 +272,7 @@ public final class TableLog implements Closeable {
     commit(
         base,
         () -> change.build(TableLocator.ENGINE_INFO),
-        engineWith(Map.of("operation", "SET TBLPROPERTIES")),
+        engineWith(base, Map.of("operation", "SET TBLPROPERTIES")),
         List.of());
   }
 
@@ -284,7 +291,7 @@ public final class TableLog implements Closeable {
                 .replace(declared.schema(), declared.partitionColumns())
                 .clusterBy(declared.clusteringColumns())
                 .build(TableLocator.ENGINE_INFO),
-        engineWith(Map.of("operation", "REPLACE TABLE")),
+        engineWith(base, Map.of("operation", "REPLACE TABLE")),
         removal.stage(base.getPath(), store(), true));
   }
 
@@ -293,10 +300,17 @@ public final class TableLog implements Closeable {
         .withMaxRetries(0);
   }
 
-  private Engine engineWith(Map<String, ?> moreCommitInfo) {
+  private Engine engineWith(Snapshot base, Map<String, ?> moreCommitInfo) {
+    return Engines.on(store(), Map.of("/commitInfo", commitInfo(base, moreCommitInfo)));
+  }
+
+  private Map<String, Object> commitInfo(Snapshot base, Map<String, ?> more) {
     Map<String, Object> info = new HashMap<>(commitInfo);
-    info.putAll(moreCommitInfo);
-    return Engines.on(store(), Map.of("/commitInfo", info));
+    info.putAll(more);
+    if (TableLayout.of(base).tracksRows()) {
+      info.put("tags", Map.of("delta.rowTracking.preserved", "true"));
+    }
+    return info;
   }
 
   private void addColumns(Snapshot base, TableLayout layout, SchemaMerge merge) throws IOException {
@@ -324,7 +338,7 @@ public final class TableLog implements Closeable {
                     + " ('delta.columnMapping.mode' = 'name').");
           }
         });
-    Engine engine = engineWith(Map.of());
+    Engine engine = engineWith(base, Map.of());
     commit(
         base,
         () ->

@@ -4,6 +4,7 @@ import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.types.FieldMetadata;
+import io.delta.kernel.types.LongType;
 import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
@@ -40,6 +41,35 @@ public record TableLayout(
 
   public boolean isEnabled(String property) {
     return Boolean.parseBoolean(properties.get(property));
+  }
+
+  public boolean hasChangeFeed() {
+    return isEnabled("delta.enableChangeDataFeed");
+  }
+
+  public boolean tracksRows() {
+    return isEnabled("delta.enableRowTracking");
+  }
+
+  /**
+   * Returns the hidden columns in which files keep the ids and commit versions of rows that were
+   * moved, if it tracks them.
+   */
+  public List<StructField> rowTrackingColumns() {
+    return Stream.of("RowId", "RowCommitVersion")
+        .filter(_ -> tracksRows())
+        .map(kind -> properties.get("delta.rowTracking.materialized" + kind + "ColumnName"))
+        .map(name -> new StructField(name, LongType.LONG, true))
+        .toList();
+  }
+
+  /** Returns the layout of files that have more columns after the table's. */
+  public TableLayout plus(List<StructField> more) {
+    return new TableLayout(
+        new StructType(Stream.concat(schema.fields().stream(), more.stream()).toList()),
+        partitionColumns,
+        properties,
+        features);
   }
 
   /** Returns the column of a name, in any case. */

@@ -1,0 +1,26 @@
+package dev.flinkpipelines.internal.flink;
+
+import java.util.Arrays;
+import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a shuffle by key that reaches one subtask. */
+public record Shard(int index, int count, int keyGroups) {
+  public static Shard of(RuntimeContext task) {
+    TaskInfo info = task.getTaskInfo();
+    return new Shard(
+        info.getIndexOfThisSubtask(),
+        info.getNumberOfParallelSubtasks(),
+        info.getMaxNumberOfParallelSubtasks());
+  }
+
+  /** Returns whether it gets the rows of a key, given as the sink's {@code KeyReader} reads it. */
+  public boolean gets(@Nullable Object[] key) {
+    return count == 1
+        || KeyGroupRangeAssignment.assignKeyToParallelOperator(
+                Arrays.deepHashCode(key), keyGroups, count)
+            == index;
+  }
+}

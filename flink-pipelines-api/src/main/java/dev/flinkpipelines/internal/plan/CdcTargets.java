@@ -1,0 +1,71 @@
+package dev.flinkpipelines.internal.plan;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.model.CdcColumns;
+import dev.flinkpipelines.internal.model.Definition;
+import dev.flinkpipelines.internal.model.FlowDefinition;
+import dev.flinkpipelines.internal.wording.Names;
+import dev.flinkpipelines.spi.SinkOptions;
+import dev.flinkpipelines.spi.SinkSpec;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Checks AUTO CDC flows, and gives their targets the keys that follow from them. */
+final class CdcTargets {
+  private CdcTargets() {}
+
+  /**
+   * Checks a flow's rules, if it has any.
+   *
+   * @throws PipelineException with every problem
+   */
+  static <T> void check(Definition definition, FlowDefinition<T> flow) {
+    if (flow.cdc().isPresent() && definition.writers(flow.target()).size() > 1) {
+      throw new PipelineException(
+          "an AUTO CDC flow must be the only flow into its target, or their changes would not be in"
+              + " sequence. Give it the union of the streams.");
+    }
+    flow.cdc().ifPresent(rules -> flow.type().ifPresent(type -> CdcColumns.of(rules, type)));
+  }
+
+  /** Returns a sink with the keys of the CDC flow into it, if there is one. */
+  static SinkSpec keyed(Definition definition, String target, SinkSpec sink) {
+    Optional<List<String>> keys =
+        definition.writers(target).stream()
+            .flatMap(flow -> flow.cdcColumns().stream())
+            .findFirst()
+            .map(CdcColumns::targetKeys);
+    Optional<String> option = sink.format().keyOption();
+    if (keys.isEmpty() || option.isEmpty()) {
+      return sink;
+    }
+    Map<String, String> options =
+        definition.formats().withDefaults(sink.format().name(), sink.options());
+    for (Map.Entry<String, String> given : options.entrySet()) {
+      if (given.getKey().strip().equalsIgnoreCase("sequenceBy")) {
+        throw new PipelineException(
+            "the flow has a sequence of its own. Remove the option 'sequenceBy'.");
+      } else if (given.getKey().strip().equalsIgnoreCase(option.get())) {
+        if (!lowered(
+                SinkOptions.items(String.valueOf(given.getValue()).replaceAll("[\\[\\]\"`']", "")))
+            .equals(lowered(keys.get()))) {
+          throw new PipelineException(
+              "option '%s' must name %s, which follow from the flow. It can be left out."
+                  .formatted(option.get(), Names.quoted(keys.get())));
+        }
+        return sink;
+      }
+    }
+    options.put(option.get(), String.join(",", keys.get()));
+    return new SinkSpec(sink.format(), options);
+  }
+
+  private static Set<String> lowered(List<String> names) {
+    return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).collect(toSet());
+  }
+}
