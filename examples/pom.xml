@@ -66,6 +66,7 @@
   </dependencies>
 
   <properties>
+    <debezium.version>3.7.1.Final</debezium.version>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
@@ -104,6 +105,18 @@
           <groupId>org.postgresql</groupId>
           <artifactId>postgresql</artifactId>
           <version>42.7.15</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.debezium</groupId>
+          <artifactId>debezium-embedded</artifactId>
+          <version>${debezium.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.debezium</groupId>
+          <artifactId>debezium-connector-postgres</artifactId>
+          <version>${debezium.version}</version>
           <scope>test</scope>
         </dependency>
       </dependencies>

@@ -127,7 +127,7 @@ final class UpsertTimes {
         new DataGeneratorSource<>(
             tick -> tick, Long.MAX_VALUE, RateLimiterStrategy.perSecond(500), Types.LONG);
     Pipeline pipeline = pipeline(env, DeltaSink.path(folder + "/ours").keys("id"));
-    pipeline.updateFlow(
+    pipeline.appendFlow(
         "rows",
         "out",
         env.fromSource(ticks, WatermarkStrategy.noWatermarks(), "ticks")

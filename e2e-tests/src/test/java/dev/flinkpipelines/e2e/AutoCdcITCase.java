@@ -4,16 +4,23 @@ import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.CdcFlow;
+import dev.flinkpipelines.row.QuarantinedRow;
+import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.types.Row;
@@ -23,6 +30,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** AUTO CDC: the documented example, its targets, and what it refuses. */
 class AutoCdcITCase {
@@ -214,6 +222,26 @@ class AutoCdcITCase {
   }
 
   @Test
+  void anIgnoredNullIsNoRejectInANotNullColumn() throws Exception {
+    out.defineKeyed(Table.column("id", "integer"), Table.column("city", "string", false, "{}"));
+    into(out.sink().build(), List.of(new User(1, "a", "UPDATE", 1), new User(1, null, "UPDATE", 2)))
+        .ignoreNullUpdates()
+        .flow()
+        .quarantineRejects("bad");
+    Shared<List<QuarantinedRow>> rejects = Shared.of(new CopyOnWriteArrayList<>());
+    rig.pipeline.foreachSink("bad", QuarantinedRow.class, row -> rejects.get().add(row));
+    rig.pipeline.run();
+    assertThat(out.lines()).containsExactly("[1, a]");
+    assertThat(rejects.get()).isEmpty();
+  }
+
+  @Test
+  void aRewindIsRefused() {
+    into(out.sink().option("allowRewind", "true").build(), EXAMPLE);
+    assertRefused(rig.pipeline::validate).hasMessageContaining("Refresh the flow instead");
+  }
+
+  @Test
   void aLateEventIsCountedAndATombstoneLastsAsLongAsItIsTold() throws Exception {
     rig.parallelism = 1;
     var feed = new Feed();
@@ -279,6 +307,78 @@ class AutoCdcITCase {
     fromFiles();
     rig.pipeline.runAvailable();
     assertThat(out.lines()).containsExactly("[1, c14]");
+  }
+
+  /** A handler keeps what a failed attempt gave it, and the replay comes in another order. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void aSinkThatIsAtLeastOnceEndsRightAfterAFailover(int type) throws Exception {
+    var random = new Random(type);
+    List<User> events =
+        Stream.generate(() ->
+                new User(
+                    random.nextInt(60),
+                    "c" + random.nextInt(2),
+                    random.nextInt(4) == 0 ? "DELETE" : "UPDATE",
+                    random.nextInt(20)))
+            .limit(300)
+            .collect(Collectors.toCollection(ArrayList::new));
+    events.set(299, new User(0, "", type == 1 ? "TRUNCATE" : "DELETE", 8));
+    Shared<List<User>> arrival = Shared.of(events);
+    Shared<Map<String, String>> handled = Shared.of(new ConcurrentHashMap<>());
+    var feed = new Feed();
+    rig.parallelism = 1;
+    rig.define().createSink("out", out.sink().build());
+    rig.pipeline.foreachSink(
+        "handler",
+        Row.class,
+        row ->
+            handled
+                .get()
+                .compute(
+                    row.getField(0) + (type == 1 ? "" : " " + row.getField(2)),
+                    (_, _) -> RowMapper.isRetraction(row) ? null : row.toString().substring(2)));
+    DataStream<User> users =
+        rig.pipeline.view("users", feed.in(rig.env).map(n -> arrival.get().get(n.intValue())));
+    for (String target : List.of("out", "handler")) {
+      CdcFlow<User> flow = flow(target, users).storedAsScdType(type);
+      var _ = type == 1 ? flow.truncateWhen(user -> user.operation().equals("TRUNCATE")) : flow;
+    }
+    rig.start();
+    rig.checkpoint(feed.upTo(100));
+    Map<String, String> checkpointed = Map.copyOf(handled.get());
+    feed.upTo(200).awaitRead();
+    Rig.eventually(() -> assertThat(handled.get()).isNotEqualTo(checkpointed));
+    Collections.reverse(events.subList(100, 300));
+    rig.crash(feed);
+    feed.upTo(300).end();
+    rig.run.awaitTermination();
+    assertThat(handled.get().values())
+        .isNotEmpty()
+        .containsExactlyInAnyOrderElementsOf(out.lines());
+  }
+
+  @Test
+  void aLateEventLeavesOneOpenVersionAfterATrackedColumnHasGone() throws Exception {
+    Stream.of(12L, 16L, 18L).forEach(ThrowingConsumer.unchecked(n -> rig.addFile(n, n + 1)));
+    for (List<String> gone :
+        List.of(List.of("operation", "sequence"), List.of("operation", "sequence", "country"))) {
+      rig.define().createSink("out", out.sink().build());
+      rig.pipeline
+          .autoCdcFlow(
+              "out",
+              "out",
+              rig.numbersFrom(rig.fileSource().build())
+                  .map(n -> new Wider(1, n == 14 ? "b" : "a", "c" + n, "UPDATE", n.intValue())))
+          .keys("id")
+          .sequenceBy("sequence")
+          .exceptColumns(gone.toArray(String[]::new))
+          .storedAsScdType(2);
+      rig.pipeline.runAvailable();
+      rig.addFile(14, 15);
+    }
+    assertThat(out.lines())
+        .containsExactly("[1, a, c12, 12, 14]", "[1, a, c16, 16, null]", "[1, b, null, 14, 16]");
   }
 
   static Stream<Arguments> mistakes() {

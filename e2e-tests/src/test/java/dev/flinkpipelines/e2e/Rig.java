@@ -43,6 +43,7 @@ import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
+import org.apache.flink.util.CompressionUtils;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.FileUtils;
 import org.assertj.core.api.AbstractThrowableAssert;
@@ -290,6 +291,17 @@ final class Rig implements AfterEachCallback {
         "--directory",
         folder.toString(),
         ".");
+  }
+
+  /** Puts a fixture in the test's folder. */
+  void unpack(Path fixture) throws IOException {
+    CompressionUtils.extractTarFile(fixture.toString(), folder.toString());
+    // A note of a stop says where its savepoint was.
+    for (Path note :
+        files("storage").stream().filter(file -> file.getParent().endsWith("stops")).toList()) {
+      Files.writeString(
+          note, Files.readString(note).replaceFirst(".*/storage/", folder.toUri() + "storage/"));
+    }
   }
 
   /** Unlike Files.walk, this does not mind a file that the job deletes meanwhile. */

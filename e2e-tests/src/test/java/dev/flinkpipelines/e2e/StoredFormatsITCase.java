@@ -8,7 +8,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.util.CompressionUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -45,7 +44,7 @@ class StoredFormatsITCase {
   }
 
   private void goesOnExactly(String fixture) throws Exception {
-    CompressionUtils.extractTarFile(FIXTURES.resolve(fixture).toString(), rig.folder.toString());
+    rig.unpack(FIXTURES.resolve(fixture));
     feed.upTo(150).end();
     start();
     rig.run.awaitTermination();

@@ -11,7 +11,6 @@ import java.util.Objects;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
-import org.apache.flink.util.CompressionUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -59,7 +58,7 @@ class StoredInsertsITCase {
   @ParameterizedTest
   @MethodSource("fixtures")
   void aSavepointIsRestored(String fixture) throws Exception {
-    CompressionUtils.extractTarFile(FIXTURES.resolve(fixture).toString(), rig.folder.toString());
+    rig.unpack(FIXTURES.resolve(fixture));
     rig.restoring(rig.path("savepoint"));
     feed.upTo(100).end();
 

@@ -24,7 +24,6 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
-import org.apache.flink.util.CompressionUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -152,7 +151,7 @@ class StoredPipelineITCase {
   }
 
   private void goesOnExactly(String fixture) throws Exception {
-    CompressionUtils.extractTarFile(FIXTURES.resolve(fixture).toString(), rig.folder.toString());
+    rig.unpack(FIXTURES.resolve(fixture));
     try (LocalKafka kafka = broker()) {
       feed.upTo(ROWS).end();
       start(kafka);

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flinkpipelines.delta.DeltaSource;
 import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
-import org.apache.flink.util.CompressionUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -48,7 +47,7 @@ class StoredSourceITCase {
   @ParameterizedTest
   @MethodSource("fixtures")
   void aSourceGoesOnExactly(String fixture) throws Exception {
-    CompressionUtils.extractTarFile(FIXTURES.resolve(fixture).toString(), rig.folder.toString());
+    rig.unpack(FIXTURES.resolve(fixture));
     assertThat(copy.numbers()).hasSizeBetween(1, ROWS / 2);
     define(0);
     rig.pipeline.run();

@@ -4,10 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.delta.DeltaSource;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
-import org.apache.flink.util.CompressionUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -49,14 +47,7 @@ class StoredTablesITCase {
   @ParameterizedTest
   @MethodSource("fixtures")
   void tablesGoOnWithoutARebuild(String fixture) throws Exception {
-    CompressionUtils.extractTarFile(FIXTURES.resolve(fixture).toString(), rig.folder.toString());
-    // A note of a stop says where its savepoint was.
-    for (Path note :
-        rig.files("storage").stream().filter(file -> file.getParent().endsWith("stops")).toList()) {
-      Files.writeString(
-          note,
-          Files.readString(note).replaceFirst(".*/storage/", rig.folder.toUri() + "storage/"));
-    }
+    rig.unpack(FIXTURES.resolve(fixture));
     run(10, 15);
     assertThat(rig.table("gold").lines()).containsExactly("[0, 8]", "[1, 7]");
     assertThat(rig.table("large").lines()).containsExactly("[2]");

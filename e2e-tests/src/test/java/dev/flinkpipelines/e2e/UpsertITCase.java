@@ -317,6 +317,30 @@ class UpsertITCase {
   }
 
   @Test
+  void bySequenceANullKeyIsARejectAndSoIsADeleteBesideAnotherFlow() throws Exception {
+    Shared<List<Row>> changes =
+        Shared.of(
+            List.of(
+                Row.ofKind(RowKind.UPDATE_BEFORE, null, "", 1L),
+                Row.ofKind(RowKind.UPDATE_AFTER, null, "", 2L),
+                Row.ofKind(RowKind.DELETE, 1L, "", 9L)));
+    var bad = new Table(rig.path("bad"));
+    rig.parallelism = 1;
+    rig.define().createSink("out", table.sink().keys("id").sequenceBy("value").build());
+    rig.pipeline.createSink("bad", bad.sink().build());
+    rig.pipeline
+        .updateFlow(
+            "rows",
+            "out",
+            rig.env.fromSequence(0, 2).map(n -> changes.get().get(n.intValue()), TYPE))
+        .quarantineRejects("bad");
+    rig.pipeline.appendFlow("other", "out", rig.env.fromData(TYPE, Row.of(1L, "", 5L)));
+    rig.pipeline.run();
+    assertThat(table.numbers()).containsExactly(5L);
+    assertThat(bad.lines()).hasSize(3).anyMatch(row -> row.contains("the only one into its sink"));
+  }
+
+  @Test
   @Tag("interop")
   void sparkSeesEachKindOfChangeAndRowsKeepTheirIds() throws Exception {
     String name = Spark.name(table);

@@ -49,7 +49,7 @@ class DocsTest {
       import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
       import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
       class Snippet {
-        StreamExecutionEnvironment env; Pipeline pipeline; DataStream<Flight> flights;
+        StreamExecutionEnvironment env; Pipeline pipeline; DataStream<Flight> flights; DataStream<OrderChange> changes;
         Source<Flight, ?, ?> source; String output, brokers, lake, topic, inbox;
       """;
 
@@ -96,7 +96,7 @@ class DocsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"0, OrdersMedallion", "1, NightlyLoad"})
+  @CsvSource({"0, OrdersMedallion", "1, NightlyLoad", "2, OrdersMirror"})
   void theRecipesAreThoseThatAreTested(int snippet, String recipe) throws IOException {
     assertThat(
             read("examples/src/main/java/dev/flinkpipelines/examples/recipes/" + recipe + ".java"))

@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -25,17 +24,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("interop")
 class PostgresITCase {
   @RegisterExtension final Rig rig = new Rig();
-
-  /** Runs a PostgreSQL program, which refuses to be root. */
-  private static void postgres(String... command) throws Exception {
-    Programs.run(
-        Stream.concat(
-                System.getProperty("user.name").equals("root")
-                    ? Stream.of("runuser", "-u", "postgres", "--")
-                    : Stream.empty(),
-                Stream.of(command))
-            .toArray(String[]::new));
-  }
 
   /** Fails once before and once after some batches' transactions. */
   private record Flaky(CustomerTotals real, Shared<Set<String>> failed)
@@ -66,31 +54,15 @@ class PostgresITCase {
 
   @Test
   void theUpsertExampleIsExactAfterInjectedFailures() throws Exception {
-    String port = Integer.toString(Broker.port());
-    String data = rig.path("postgres");
-    assertThat(
-            rig.folder.toFile().setExecutable(true, false)
-                && rig.folder.toFile().setWritable(true, false))
-        .isTrue();
-    postgres("initdb", "-D", data, "-U", "test", "-A", "trust", "--no-sync");
-    postgres(
-        "pg_ctl",
-        "-D",
-        data,
-        "-l",
-        data + "/log",
-        "-o",
-        "-h 127.0.0.1 -k '' -p " + port,
-        "-w",
-        "start");
-    String url = "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=test";
-    try (Connection database = DriverManager.getConnection(url);
+    try (var postgres = new Postgres(rig);
+        Connection database = DriverManager.getConnection(postgres.url);
         Statement sql = database.createStatement()) {
       sql.execute(CustomerTotals.TABLES);
       var feed = new Feed();
       Shared<Set<String>> failed = Shared.of(ConcurrentHashMap.newKeySet());
       rig.define()
-          .foreachBatchSink("totals", Order.class, new Flaky(new CustomerTotals(url), failed))
+          .foreachBatchSink(
+              "totals", Order.class, new Flaky(new CustomerTotals(postgres.url), failed))
           .maxRows(500);
       rig.pipeline.appendFlow(
           "orders", "totals", feed.in(rig.env).map(id -> new Order(id, "c" + id % 10, id)));
@@ -115,8 +87,6 @@ class PostgresITCase {
                       Collectors.groupingBy(
                           id -> "c" + id % 10, Collectors.summingLong(id -> id))));
       assertThat(failed.get()).hasSizeGreaterThan(2);
-    } finally {
-      postgres("pg_ctl", "-D", data, "-m", "immediate", "stop");
     }
   }
 }

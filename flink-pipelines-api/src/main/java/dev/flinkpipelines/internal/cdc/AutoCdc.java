@@ -16,7 +16,6 @@ import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.tuple.Tuple4;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.Row;
 
 /**
@@ -69,14 +68,20 @@ public final class AutoCdc {
                 .reduce(DataStream::union)
                 .orElseThrow()
                 .broadcast(Sequencer.TRUNCATED))
-        .process(new Sequencer(flow, rules, columns), target.type())
+        .process(new Sequencer(flow, rules, columns, ChangeSender.to(target)), target.type())
         .name(fingerprint(rules, columns).mark("CDC of " + flow.flow()))
         .uid(uidPrefix + ROLE);
   }
 
   /** Stands for the rules under which the state was built. Other columns may come and go. */
   private static Fingerprint fingerprint(CdcRules<?> rules, CdcColumns columns) {
-    List<RowType.RowField> input = columns.input().getFields();
+    List<String> input =
+        columns.input().getFields().stream()
+            .map(field ->
+                field.getName().toLowerCase(Locale.ROOT)
+                    + " "
+                    + field.getType().copy(true).asSummaryString())
+            .toList();
     List<String> named =
         Stream.of(rules.tracked, rules.untracked)
             .map(names ->

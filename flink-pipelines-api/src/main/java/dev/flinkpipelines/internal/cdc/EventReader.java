@@ -9,6 +9,7 @@ import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.internal.flow.Rejects;
 import dev.flinkpipelines.internal.model.CdcColumns;
 import dev.flinkpipelines.internal.model.CdcRules;
+import dev.flinkpipelines.internal.row.MissingValueException;
 import dev.flinkpipelines.internal.row.OrderedBytes;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.KeyReader;
@@ -167,9 +168,20 @@ final class EventReader<T> extends AbstractStreamOperator<Tuple4<String, byte[],
       row.setField(stored.size(), start.length == 1 ? start[0] : Row.of(start));
     }
     byte[] encoded = codec.encode(row);
-    if (sinkCheck != null) {
+    if (deletes && rules.sharesTarget) {
+      throw new PipelineException(
+          "a delete by 'sequenceBy' needs the flow to be the only one into its sink, or another's"
+              + " late row would bring the key back. Unite their streams.");
+    } else if (sinkCheck != null) {
       row.setKind(deletes ? RowKind.DELETE : RowKind.INSERT);
-      sinkCheck.check(row);
+      try {
+        sinkCheck.check(row);
+      } catch (PipelineException unfit) {
+        // An earlier event may give that value.
+        if (!(rules.ignoresNulls && unfit.getCause() instanceof MissingValueException)) {
+          throw unfit;
+        }
+      }
     }
     return encoded;
   }

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.flinkpipelines.internal.model.CdcColumns;
 import dev.flinkpipelines.internal.model.CdcRules;
+import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -35,6 +37,7 @@ final class History {
   private final int[] tracked;
   private final int start;
   private final RowCodec codec;
+  private final ChangeSender sender;
   private final ValueState<byte[]> newest;
 
   /** Version 1: by sequence, the components of a {@link Link}. */
@@ -51,7 +54,13 @@ final class History {
   @SuppressWarnings("ArrayRecordComponent")
   private record Link(Event event, byte[] previous, byte[] version) {}
 
-  History(CdcRules<?> rules, CdcColumns columns, RowCodec codec, RuntimeContext task) {
+  History(
+      CdcRules<?> rules,
+      CdcColumns columns,
+      RowCodec codec,
+      ChangeSender sender,
+      RuntimeContext task) {
+    this.sender = sender;
     this.rules = rules;
     this.tracked = columns.tracked().stream().mapToInt(Integer::intValue).toArray();
     this.start = columns.stored().size();
@@ -70,71 +79,83 @@ final class History {
    * it.
    */
   boolean apply(Event event, Collector<Row> out) throws Exception {
-    Deque<Event> later = new ArrayDeque<>();
+    Deque<Link> later = new ArrayDeque<>();
     Link before = find(Objects.requireNonNullElse(newest.value(), NONE));
     for (;
         before != null && Event.BY_SEQUENCE.compare(before.event(), event) >= 0;
         before = find(before.previous())) {
-      later.addFirst(before.event());
+      later.addFirst(before);
     }
-    Map<Object, Row> old = replay(before, later, (_, _) -> {});
+    Map<Object, Row> old = versions(before, later);
     if (later.isEmpty()) {
       newest.update(event.sequence());
-    } else if (Event.BY_SEQUENCE.compare(later.getFirst(), event) == 0
-        && Event.ORDER.compare(later.removeFirst(), event) >= 0) {
+    } else if (Event.BY_SEQUENCE.compare(later.getFirst().event(), event) == 0
+        && Event.ORDER.compare(later.removeFirst().event(), event) >= 0) {
       return false;
     }
-    later.addFirst(event);
-    Deque<byte[]> previous =
-        new ArrayDeque<>(List.of(before == null ? NONE : before.event().sequence()));
-    Map<Object, Row> now =
-        replay(
-            before,
-            later,
-            (next, version) -> {
-              store(
-                  new Link(
-                      next, previous.remove(), version == null ? NONE : codec.encode(version)));
-              previous.add(next.sequence());
-            });
+    List<Link> chain = new ArrayList<>(List.of(link(before, event)));
+    for (Link next : later) {
+      chain.add(link(chain.getLast(), next.event()));
+    }
+    Map<Object, Row> now = versions(before, chain);
+    for (Link link : chain) {
+      store(link);
+      if (sender.restates()) {
+        Row given = codec.decode(link.event().row());
+        if (!now.containsKey(given.getField(start))) {
+          old.putIfAbsent(given.getField(start), given);
+        }
+      }
+    }
     old.forEach(
-        (from, version) -> Rows.sendChange(now.containsKey(from) ? null : version, null, out));
-    now.forEach((from, version) -> Rows.sendChange(old.get(from), version, out));
+        (from, version) -> sender.change(now.containsKey(from) ? null : version, null, out));
+    now.forEach((from, version) -> sender.change(old.get(from), version, out));
     return true;
   }
 
-  private interface Step {
-    void after(Event event, @Nullable Row version) throws Exception;
+  /** Puts an event behind another, or first. */
+  private Link link(@Nullable Link before, Event event) throws IOException {
+    byte[] previous = before == null ? NONE : before.event().sequence();
+    if (event.isDelete()) {
+      return new Link(event, previous, NONE);
+    }
+    Row open = openAfter(before);
+    Row next = codec.decode(event.row());
+    if (open != null) {
+      next = rules.ignoresNulls ? Rows.filled(next, open) : next;
+      if (Row.project(open, tracked).equals(Row.project(next, tracked))) {
+        next = Rows.with(next, start, open.getField(start));
+      }
+    }
+    return new Link(event, previous, codec.encode(next));
   }
 
-  /** Returns the versions from the one that is open at a link on, by their starts. */
-  private Map<Object, Row> replay(@Nullable Link from, Collection<Event> events, Step step)
-      throws Exception {
+  /**
+   * Returns the versions that links record, from the one that is open before them on, by their
+   * starts.
+   */
+  private Map<Object, Row> versions(@Nullable Link before, Collection<Link> chain)
+      throws IOException {
     Map<Object, Row> versions = new LinkedHashMap<>();
-    Row open = from == null || from.version().length == 0 ? null : codec.decode(from.version());
+    Row open = openAfter(before);
+    for (Link link : chain) {
+      Row next = openAfter(link);
+      if (open != null) {
+        // If the next has the same start, it takes this one's place.
+        versions.put(
+            open.getField(start),
+            Rows.with(open, start + 1, codec.decode(link.event().row()).getField(start)));
+      }
+      open = next;
+    }
     if (open != null) {
       versions.put(open.getField(start), open);
     }
-    for (Event event : events) {
-      Row given = codec.decode(event.row());
-      Row next =
-          event.isDelete()
-              ? null
-              : open != null && rules.ignoresNulls ? Rows.filled(given, open) : given;
-      if (open != null
-          && next != null
-          && Row.project(open, tracked).equals(Row.project(next, tracked))) {
-        next = Rows.with(next, start, open.getField(start));
-      } else if (open != null) {
-        versions.put(open.getField(start), Rows.with(open, start + 1, given.getField(start)));
-      }
-      if (next != null) {
-        versions.put(next.getField(start), next);
-      }
-      open = next;
-      step.after(event, open);
-    }
     return versions;
+  }
+
+  private @Nullable Row openAfter(@Nullable Link link) throws IOException {
+    return link == null || link.version().length == 0 ? null : codec.decode(link.version());
   }
 
   private @Nullable Link find(byte[] sequence) throws Exception {

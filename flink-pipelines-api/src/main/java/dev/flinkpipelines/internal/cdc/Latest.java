@@ -17,7 +17,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.streaming.api.TimerService;
 import org.apache.flink.types.Row;
-import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
@@ -34,10 +33,12 @@ final class Latest {
 
   private final CdcRules<?> rules;
   private final RowCodec codec;
+  private final ChangeSender sender;
   private final ValueState<byte[]> state;
   private final DataOutputSerializer buffer = new DataOutputSerializer(256);
 
-  Latest(CdcRules<?> rules, RowCodec codec, RuntimeContext task) {
+  Latest(CdcRules<?> rules, RowCodec codec, ChangeSender sender, RuntimeContext task) {
+    this.sender = sender;
     this.rules = rules;
     this.codec = codec;
     this.state = task.getState(STATE);
@@ -67,13 +68,23 @@ final class Latest {
       timers.registerProcessingTimeTimer(expiry);
     }
     write(after, expiry);
-    if (rules.isChangelog && event.isDelete()) {
-      // The sink compares its sequence with that of a row which this state may never have seen.
-      Rows.send(RowKind.DELETE, codec.decode(event.row()), out);
+    Row old = row(before);
+    Row now = row(after);
+    if (event.isDelete() && now == null && (old == null || rules.isChangelog)) {
+      // The target may have the key from elsewhere. If it has sequences, it compares them.
+      sender.delete(codec.decode(event.row()), out);
     } else {
-      Rows.sendChange(row(before), row(after), out);
+      sender.change(old, now, out);
     }
     return true;
+  }
+
+  /** Takes an event that is older than a truncate. */
+  void passOver(Event event, Collector<Row> out) throws IOException {
+    if (sender.restates()) {
+      Row now = row(read());
+      sender.change(now == null ? codec.decode(event.row()) : now, now, out);
+    }
   }
 
   /** Drops the events with a lower sequence. */
@@ -85,7 +96,7 @@ final class Latest {
             .toList();
     if (after.size() < before.size()) {
       write(after, NEVER);
-      Rows.sendChange(row(before), row(after), out);
+      sender.change(row(before), row(after), out);
     }
   }
 

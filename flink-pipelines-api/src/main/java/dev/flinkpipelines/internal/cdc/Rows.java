@@ -1,12 +1,9 @@
 package dev.flinkpipelines.internal.cdc;
 
-import java.util.Objects;
 import org.apache.flink.types.Row;
-import org.apache.flink.types.RowKind;
-import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
-/** What both SCD types do with rows. None is changed in place. */
+/** What both SCD types make of rows. None is changed in place. */
 final class Rows {
   private Rows() {}
 
@@ -28,23 +25,5 @@ final class Rows {
     Row copy = Row.copy(row);
     copy.setField(position, value);
     return copy;
-  }
-
-  /** Sends what turns one row of the target into another. Null stands for none. */
-  static void sendChange(@Nullable Row before, @Nullable Row after, Collector<Row> out) {
-    if (!Objects.equals(before, after)) {
-      if (before != null) {
-        send(after == null ? RowKind.DELETE : RowKind.UPDATE_BEFORE, before, out);
-      }
-      if (after != null) {
-        send(before == null ? RowKind.INSERT : RowKind.UPDATE_AFTER, after, out);
-      }
-    }
-  }
-
-  static void send(RowKind kind, Row row, Collector<Row> out) {
-    Row change = Row.copy(row);
-    change.setKind(kind);
-    out.collect(change);
   }
 }

@@ -44,13 +44,15 @@ final class Sequencer
   private final FlowContext<?> flow;
   private final CdcRules<?> rules;
   private final CdcColumns columns;
+  private final ChangeSender sender;
   private transient ListState<String> knownColumns;
   private transient RowCodec codec;
   private transient Latest latest;
   private transient History history;
   private transient Counter late;
 
-  Sequencer(FlowContext<?> flow, CdcRules<?> rules, CdcColumns columns) {
+  Sequencer(FlowContext<?> flow, CdcRules<?> rules, CdcColumns columns, ChangeSender sender) {
+    this.sender = sender;
     this.flow = flow;
     this.rules = rules;
     this.columns = columns;
@@ -77,8 +79,8 @@ final class Sequencer
 
   @Override
   public void open(OpenContext context) {
-    latest = new Latest(rules, codec, getRuntimeContext());
-    history = new History(rules, columns, codec, getRuntimeContext());
+    latest = new Latest(rules, codec, sender, getRuntimeContext());
+    history = new History(rules, columns, codec, sender, getRuntimeContext());
     late = getRuntimeContext().getMetricGroup().counter("lateEvents");
   }
 
@@ -87,12 +89,12 @@ final class Sequencer
       Tuple4<String, byte[], Boolean, byte[]> sent, ReadOnlyContext context, Collector<Row> out)
       throws Exception {
     var event = new Event(sent.f1, sent.f2, sent.f3);
-    boolean counts =
-        !isBelow(event.sequence(), context.getBroadcastState(TRUNCATED).get(""))
-            && (rules.keepsHistory()
-                ? history.apply(event, out)
-                : latest.apply(event, context.timerService(), out));
-    if (!counts) {
+    if (isBelow(event.sequence(), context.getBroadcastState(TRUNCATED).get(""))) {
+      late.inc();
+      latest.passOver(event, out);
+    } else if (!(rules.keepsHistory()
+        ? history.apply(event, out)
+        : latest.apply(event, context.timerService(), out))) {
       late.inc();
     }
   }

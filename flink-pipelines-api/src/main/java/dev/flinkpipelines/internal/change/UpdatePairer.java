@@ -1,5 +1,6 @@
 package dev.flinkpipelines.internal.change;
 
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.row.RowMapper;
 import java.util.Arrays;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -43,9 +44,7 @@ public final class UpdatePairer<T> extends AbstractStreamOperator<T>
   public void processElement(StreamRecord<T> element) {
     T row = element.getValue();
     RowKind kind = RowMapper.kindOf(row);
-    if (held != null
-        && kind == RowKind.UPDATE_AFTER
-        && Arrays.deepEquals(key.values(held), key.values(row))) {
+    if (held != null && kind == RowKind.UPDATE_AFTER && hasSameKey(held, row)) {
       if (origin == Origin.UNORDERED_QUERY) {
         output.collect(new StreamRecord<>(held));
       }
@@ -58,6 +57,15 @@ public final class UpdatePairer<T> extends AbstractStreamOperator<T>
       output.collect(new StreamRecord<>(changes.copy(RowKind.UPDATE_BEFORE, row)));
     } else {
       output.collect(element);
+    }
+  }
+
+  /** The operator that needs a key reports one that cannot be read. */
+  private boolean hasSameKey(T before, T after) {
+    try {
+      return Arrays.deepEquals(key.values(before), key.values(after));
+    } catch (PipelineException unfit) {
+      return false;
     }
   }
 

@@ -31,6 +31,9 @@ public final class CdcRules<T> implements Serializable {
    */
   public boolean isChangelog;
 
+  /** Whether other flows write the target too. They would not know of this one's deletes. */
+  public boolean sharesTarget;
+
   public boolean keepsHistory() {
     return scdType == 2;
   }

@@ -3,6 +3,7 @@ package dev.flinkpipelines.internal.plan;
 import static java.util.stream.Collectors.toSet;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.commit.CommitProtocol;
 import dev.flinkpipelines.internal.model.CdcColumns;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowDefinition;
@@ -41,16 +42,17 @@ final class CdcTargets {
             .findFirst()
             .map(CdcColumns::targetKeys);
     Optional<String> option = sink.format().keyOption();
-    if (keys.isEmpty() || option.isEmpty()) {
+    if (keys.isEmpty()) {
       return sink;
     }
     Map<String, String> options =
         definition.formats().withDefaults(sink.format().name(), sink.options());
+    options.forEach(CdcTargets::requireSuitable);
+    if (option.isEmpty()) {
+      return sink;
+    }
     for (Map.Entry<String, String> given : options.entrySet()) {
-      if (given.getKey().strip().equalsIgnoreCase("sequenceBy")) {
-        throw new PipelineException(
-            "the flow has a sequence of its own. Remove the option 'sequenceBy'.");
-      } else if (given.getKey().strip().equalsIgnoreCase(option.get())) {
+      if (given.getKey().strip().equalsIgnoreCase(option.get())) {
         if (!lowered(
                 SinkOptions.items(String.valueOf(given.getValue()).replaceAll("[\\[\\]\"`']", "")))
             .equals(lowered(keys.get()))) {
@@ -63,6 +65,18 @@ final class CdcTargets {
     }
     options.put(option.get(), String.join(",", keys.get()));
     return new SinkSpec(sink.format(), options);
+  }
+
+  private static void requireSuitable(String option, String value) {
+    if (option.strip().equalsIgnoreCase("sequenceBy")) {
+      throw new PipelineException(
+          "the flow has a sequence of its own. Remove the option 'sequenceBy'.");
+    } else if (option.strip().equalsIgnoreCase(CommitProtocol.ALLOW_REWIND.key())
+        && Boolean.parseBoolean(String.valueOf(value).strip())) {
+      throw new PipelineException(
+          "an AUTO CDC flow's state must match its target, so it cannot take 'allowRewind'. Refresh"
+              + " the flow instead.");
+    }
   }
 
   private static Set<String> lowered(List<String> names) {

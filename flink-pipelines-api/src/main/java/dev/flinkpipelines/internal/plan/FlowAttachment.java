@@ -56,6 +56,7 @@ public final class FlowAttachment<T> {
   private final @Nullable QueryKeys query;
   private DataStream<T> rows;
   private boolean hasExpectations;
+  private boolean sharesSink;
   private @Nullable CdcRules<T> cdc;
 
   /**
@@ -87,6 +88,11 @@ public final class FlowAttachment<T> {
   /** Has the flow's elements read as CDC events. */
   void readAs(CdcRules<T> rules) {
     cdc = rules;
+  }
+
+  /** Notes that other flows write the same sink. */
+  void shareSink() {
+    sharesSink = true;
   }
 
   /** Adds the flow's expectations, and returns the operators that its quarantines come from. */
@@ -146,6 +152,7 @@ public final class FlowAttachment<T> {
                   .toList();
           rules.sequence = List.of(column);
           rules.isChangelog = true;
+          rules.sharesTarget = sharesSink;
           return rules;
         });
   }

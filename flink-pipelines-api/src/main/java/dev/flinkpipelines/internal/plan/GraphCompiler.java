@@ -121,6 +121,9 @@ public final class GraphCompiler {
     var attachment =
         new FlowAttachment<>(context, input.stream(), Uid.prefix(scope, generation), input.query());
     flow.cdc().ifPresent(attachment::readAs);
+    if (graph.definition().writers(flow.target()).size() > 1) {
+      attachment.shareSink();
+    }
     List<SingleOutputStreamOperator<T>> expectations =
         flow.expectations().isEmpty() && flow.rejectsSink().isEmpty()
             ? List.of()

@@ -23,7 +23,7 @@ public enum Workers {
   /** Each holds whole row groups in memory. */
   COMPACTION(Math.clamp(Runtime.getRuntime().maxMemory() >> 30, 1, Math.ceilDiv(cores(), 2))),
   /** Builds the indexes of upserts, which no commit waits for. */
-  INDEXING(cores()),
+  INDEXING(Math.ceilDiv(cores(), 2)),
   READING(4 * cores()),
   UPKEEP(cores()),
   ENCODING(cores()),

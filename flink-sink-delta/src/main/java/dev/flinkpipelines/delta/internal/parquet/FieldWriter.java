@@ -2,6 +2,7 @@ package dev.flinkpipelines.delta.internal.parquet;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.ElementRow;
+import dev.flinkpipelines.internal.row.MissingValueException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -56,7 +57,8 @@ abstract sealed class FieldWriter
   final void writeNull(int repetition) {
     if (required) {
       throw new PipelineException(
-          "column '" + path + "' is NOT NULL, but a row has no value for it.");
+          "column '" + path + "' is NOT NULL, but a row has no value for it.",
+          new MissingValueException());
     }
     writeNothing(defined - 1, repetition);
   }

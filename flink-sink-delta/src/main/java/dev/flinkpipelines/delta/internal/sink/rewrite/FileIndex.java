@@ -21,12 +21,14 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.Semaphore;
 
 /**
  * A hash table of one data file's keys, as far as they are one writer's. It lies in a mapped file
@@ -46,6 +48,12 @@ final class FileIndex implements AutoCloseable {
   /** Only a file that repeats a key this often comes near it. */
   private static final int MAX_PROBES = 10_000;
 
+  /** Each takes two mappings, of which Linux gives a process 65,530 by default. */
+  private static final Semaphore ROOM = new Semaphore(8000);
+
+  /** This part of the disk is left to others, such as RocksDB. */
+  private static final double SPARED = 0.1;
+
   private final Arena arena = Arena.ofShared();
   private MemorySegment entries = MemorySegment.NULL;
   private MemorySegment slots = MemorySegment.NULL;
@@ -59,10 +67,16 @@ final class FileIndex implements AutoCloseable {
   /**
    * Reads a file's keys into an index in a local folder.
    *
-   * @throws IOException also if the keys are too long, or repeat too often
+   * @throws IOException also if there is no room, or the keys are too long or repeat too often
    */
   static FileIndex build(TableFile file, FileReader reader, StoredKey key, Shard shard, Path folder)
       throws IOException {
+    FileStore store = Files.getFileStore(folder);
+    if (store.getUsableSpace() < store.getTotalSpace() * SPARED) {
+      throw new IOException("The disk is nearly full");
+    } else if (!ROOM.tryAcquire()) {
+      throw new IOException("Too many files have an index");
+    }
     var index = new FileIndex();
     try (FileChannel disk =
         FileChannel.open(
@@ -157,31 +171,29 @@ final class FileIndex implements AutoCloseable {
     }
   }
 
-  /** Returns the rows that have one of some keys, which are sorted and distinct. */
-  Matches find(List<KeyBytes> sorted) {
+  /** Returns the rows that have one of some keys. */
+  Matches find(Probes wanted) {
     List<Matches.Match> found = new ArrayList<>();
-    int first = Collections.binarySearch(sorted, new KeyBytes(lowest));
-    int last = Collections.binarySearch(sorted, new KeyBytes(highest));
-    for (KeyBytes key :
-        keys == 0
-            ? List.<KeyBytes>of()
-            : sorted.subList(first < 0 ? -first - 1 : first, last < 0 ? -last - 1 : last + 1)) {
-      long value;
-      for (long slot = firstSlot(key.hash());
-          (value = slots.getAtIndex(JAVA_LONG_UNALIGNED, slot)) != 0;
-          slot = nextSlot(slot)) {
-        long entry = (value & OFFSET_MASK) - 1;
-        if ((value & ~OFFSET_MASK) == tag(key.hash()) && holds(entry, key.bytes())) {
-          found.add(
-              new Matches.Match(
-                  entries.get(JAVA_INT_UNALIGNED, entry),
-                  key,
-                  entries
-                      .asSlice(entry + HEADER + keyLength(entry), sequenceLength(entry))
-                      .toArray(JAVA_BYTE)));
-        }
-      }
-    }
+    wanted.forEachBetween(
+        lowest,
+        highest,
+        (key, hash) -> {
+          long value;
+          for (long slot = firstSlot(hash);
+              (value = slots.getAtIndex(JAVA_LONG_UNALIGNED, slot)) != 0;
+              slot = nextSlot(slot)) {
+            long entry = (value & OFFSET_MASK) - 1;
+            if ((value & ~OFFSET_MASK) == tag(hash) && holds(entry, key.bytes())) {
+              found.add(
+                  new Matches.Match(
+                      entries.get(JAVA_INT_UNALIGNED, entry),
+                      key,
+                      entries
+                          .asSlice(entry + HEADER + keyLength(entry), sequenceLength(entry))
+                          .toArray(JAVA_BYTE)));
+            }
+          }
+        });
     return new Matches(rows, found);
   }
 
@@ -219,5 +231,6 @@ final class FileIndex implements AutoCloseable {
   @Override
   public void close() {
     arena.close();
+    ROOM.release();
   }
 }

@@ -9,6 +9,7 @@ import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import io.delta.kernel.types.StructField;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Predicate;
@@ -17,26 +18,28 @@ import org.apache.flink.table.data.StringData;
 
 /** Tells from a file's partition values and statistics whether it can hold any of some keys. */
 final class FilePruner implements Predicate<TableFile> {
+  private static final int SAMPLE = 1000;
+
   private final List<FileBounds> columns;
-  private final List<Object[]> sortedValues = new ArrayList<>();
+  private final List<Object[]> values = new ArrayList<>();
+  private final BitSet sorted = new BitSet();
   private final List<Boolean> wantsNull = new ArrayList<>();
 
   FilePruner(TableLayout layout, List<StructField> columns, Collection<Object> keys) {
     this.columns = columns.stream().map(column -> new FileBounds(layout, column)).toList();
     for (int column = 0; column < columns.size(); column++) {
       int part = column;
-      List<Object> values =
+      List<Object> parts =
           keys.stream()
               .<Object>map(key -> columns.size() == 1 ? key : ((List<?>) key).get(part))
               .toList();
       // No file is ruled out by a struct.
       boolean isSingle = this.columns.get(column).type().getChildren().isEmpty();
-      wantsNull.add(!isSingle || values.contains(Keys.NULL));
-      sortedValues.add(
-          values.stream()
+      wantsNull.add(!isSingle || parts.contains(Keys.NULL));
+      values.add(
+          parts.stream()
               .filter(value -> isSingle && !value.equals(Keys.NULL))
               .map(FilePruner::ordered)
-              .sorted()
               .toArray());
     }
   }
@@ -67,8 +70,18 @@ final class FilePruner implements Predicate<TableFile> {
   }
 
   private boolean holdsAny(int column, Object min, Object max) {
-    Object[] values = sortedValues.get(column);
-    int found = Arrays.binarySearch(values, min);
-    return found >= 0 || (-found - 1 < values.length && Keys.compare(values[-found - 1], max) <= 0);
+    Object[] wanted = values.get(column);
+    // If keys are scattered, one of the first is in range, and they need never be sorted.
+    if (!sorted.get(column)) {
+      if (Arrays.stream(wanted)
+          .limit(SAMPLE)
+          .anyMatch(value -> Keys.compare(min, value) <= 0 && Keys.compare(value, max) <= 0)) {
+        return true;
+      }
+      Arrays.sort(wanted);
+      sorted.set(column);
+    }
+    int found = Arrays.binarySearch(wanted, min);
+    return found >= 0 || (-found - 1 < wanted.length && Keys.compare(wanted[-found - 1], max) <= 0);
   }
 }

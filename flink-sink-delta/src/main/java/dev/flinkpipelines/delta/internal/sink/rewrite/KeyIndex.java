@@ -83,8 +83,8 @@ public final class KeyIndex implements AutoCloseable {
       if (indexes.isEmpty() || !changed.stream().map(key::values).allMatch(shard::gets)) {
         return Optional.empty();
       }
-      List<KeyBytes> sorted = changed.stream().map(key::bytesOf).sorted().toList();
-      indexes.forEach((file, index) -> found.put(file, index.find(sorted)));
+      var wanted = new Probes(changed.stream().map(key::bytesOf).toList());
+      indexes.forEach((file, index) -> found.put(file, index.find(wanted)));
     }
     return Optional.of(Lookups.write(found, table, store));
   }

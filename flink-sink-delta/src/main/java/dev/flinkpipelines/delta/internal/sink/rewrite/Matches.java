@@ -3,11 +3,19 @@ package dev.flinkpipelines.delta.internal.sink.rewrite;
 import dev.flinkpipelines.delta.internal.table.data.FileReader;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.internal.row.ByteSink;
+import dev.flinkpipelines.internal.runtime.Offload;
+import dev.flinkpipelines.internal.runtime.Workers;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
+import org.apache.flink.util.function.ThrowingRunnable;
 
 /**
  * The rows of a file, deleted ones included, that have one of some keys.
@@ -22,6 +30,7 @@ record Matches(int rows, List<Match> found) {
   /** Finds keys in files that have no index, by reading their key columns. */
   static final class Scanner {
     private static final int BITS_A_KEY = 16;
+    private static final int THREADS = Math.min(4, Runtime.getRuntime().availableProcessors());
 
     private final StoredKey key;
     private final FileReader reader;
@@ -41,7 +50,36 @@ record Matches(int rows, List<Match> found) {
       wanted.forEach(one -> hashes.set(one.hash() & mask));
     }
 
-    Matches scan(TableFile file) throws IOException {
+    /** Reads files on a few threads, and returns their matches by their ids. */
+    Map<String, Matches> scan(List<TableFile> files) throws IOException {
+      Map<String, Matches> found = new ConcurrentHashMap<>();
+      Queue<TableFile> unread = new ConcurrentLinkedQueue<>(files);
+      ThrowingRunnable<IOException> reading =
+          () -> {
+            for (TableFile file = unread.poll(); file != null; file = unread.poll()) {
+              found.put(Lookups.idOf(file), scan(file));
+            }
+          };
+      List<Offload> helpers =
+          Stream.generate(() -> new Offload("key-scanner", Workers.READING))
+              .limit(Math.clamp(files.size(), 1, THREADS) - 1)
+              .toList();
+      try {
+        for (Offload helper : helpers) {
+          helper.start(reading);
+        }
+        reading.run();
+        for (Offload helper : helpers) {
+          helper.await();
+        }
+      } finally {
+        unread.clear();
+        helpers.forEach(Offload::close);
+      }
+      return found;
+    }
+
+    private Matches scan(TableFile file) throws IOException {
       List<Match> found = new ArrayList<>();
       var bytes = new ByteSink();
       int rows =

@@ -120,18 +120,18 @@ public final class Upsert {
           known == null ? Lookups.read(lookups, winners.keySet(), table.getPath(), store) : known;
       known = passes == 1 ? matches : null;
       var mayHold = new FilePruner(layout, key.columns().subList(0, keys.columns().size()), values);
-      var scanner = new Matches.Scanner(key, reader, winners.keySet());
-      var heirs = new IdentityHashMap<Edits.Edit, Map<Integer, KeptValues.Place>>();
-      for (TableFile old :
+      List<TableFile> files =
           TableFile.list(
-              table,
-              store,
-              file -> matches.containsKey(Lookups.idOf(file)) || mayHold.test(file))) {
-        Matches found = matches.get(Lookups.idOf(old));
-        if (found == null) {
-          found = scanner.scan(old);
-          matches.put(Lookups.idOf(old), found);
-        }
+              table, store, file -> matches.containsKey(Lookups.idOf(file)) || mayHold.test(file));
+      matches.putAll(
+          new Matches.Scanner(key, reader, winners.keySet())
+              .scan(
+                  files.stream()
+                      .filter(file -> !matches.containsKey(Lookups.idOf(file)))
+                      .toList()));
+      var heirs = new IdentityHashMap<Edits.Edit, Map<Integer, KeptValues.Place>>();
+      for (TableFile old : files) {
+        Matches found = requireNonNull(matches.get(Lookups.idOf(old)));
         if (!found.found().isEmpty()) {
           Edits.Edit edit = edits.of(old, found.rows());
           heirs.put(edit, resolve(found, winners, edit));

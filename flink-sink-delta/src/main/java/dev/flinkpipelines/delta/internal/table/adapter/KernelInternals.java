@@ -3,6 +3,7 @@ package dev.flinkpipelines.delta.internal.table.adapter;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.flinkpipelines.internal.flink.Fields;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.defaults.internal.data.DefaultJsonRow;
@@ -39,6 +40,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.apache.flink.util.Preconditions;
+import org.roaringbitmap.RoaringBitmap;
 
 /** What reaches past Kernel's public API to read a table, and to add and remove its files. */
 public final class KernelInternals {
@@ -164,7 +167,7 @@ public final class KernelInternals {
   }
 
   /** Returns the indexes of the rows in a deletion vector. */
-  public static long[] deletedRows(
+  public static RoaringBitmap deletedRows(
       Engine engine,
       String table,
       String storageType,
@@ -172,12 +175,19 @@ public final class KernelInternals {
       Optional<Integer> offset,
       int size,
       long cardinality) {
-    return DeletionVectorUtils.loadNewDvAndBitmap(
-            engine,
-            table,
-            new DeletionVectorDescriptor(storageType, pathOrInline, offset, size, cardinality))
-        ._2
-        .toArray();
+    // Its only public view of them is a boxed number for each row.
+    var parts =
+        (RoaringBitmap[])
+            Fields.read(
+                DeletionVectorUtils.loadNewDvAndBitmap(
+                        engine,
+                        table,
+                        new DeletionVectorDescriptor(
+                            storageType, pathOrInline, offset, size, cardinality))
+                    ._2,
+                "bitmaps");
+    Preconditions.checkState(parts.length <= 1, "A file has more rows than an int can count.");
+    return parts.length == 0 ? new RoaringBitmap() : parts[0];
   }
 
   /**

@@ -6,6 +6,7 @@ import dev.flinkpipelines.delta.internal.parquet.Shape;
 import dev.flinkpipelines.delta.internal.table.schema.Casts;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.Decimals;
+import dev.flinkpipelines.internal.row.MissingValueException;
 import java.net.URLEncoder;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -88,7 +89,8 @@ final class Partitions {
         throw new PipelineException(
             "partition column '"
                 + column.path()
-                + "' is NOT NULL, but a row's value is null or empty.");
+                + "' is NOT NULL, but a row's value is null or empty.",
+            new MissingValueException());
       }
       values.put(column.name(), printed.isEmpty() ? null : printed);
       String name =

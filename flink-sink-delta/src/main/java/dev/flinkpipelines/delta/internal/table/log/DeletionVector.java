@@ -29,18 +29,13 @@ public record DeletionVector(
 
   /** Returns the indexes of the rows. */
   public RoaringBitmap load(Engine engine, String table) {
-    var rows = new RoaringBitmap();
-    for (long row :
-        KernelInternals.deletedRows(
-            engine,
-            table,
-            storageType,
-            pathOrInlineDv,
-            Optional.ofNullable(offset),
-            sizeInBytes,
-            cardinality)) {
-      rows.add(Math.toIntExact(row));
-    }
-    return rows;
+    return KernelInternals.deletedRows(
+        engine,
+        table,
+        storageType,
+        pathOrInlineDv,
+        Optional.ofNullable(offset),
+        sizeInBytes,
+        cardinality);
   }
 }
