@@ -1,7 +1,9 @@
 package dev.flinkpipelines.internal.flink;
 
+import java.nio.file.Path;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 
@@ -24,5 +26,11 @@ public final class TaskSettings {
     Configuration settings = GlobalConfiguration.loadConfiguration();
     settings.addAll(job);
     return settings;
+  }
+
+  /** Returns a subtask's choice among its TaskManager's temporary folders. */
+  public static Path localFolder(RuntimeContext task) {
+    String[] folders = ConfigurationUtils.parseTempDirectories(of(task));
+    return Path.of(folders[task.getTaskInfo().getIndexOfThisSubtask() % folders.length]);
   }
 }

@@ -25,7 +25,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import org.apache.flink.api.common.functions.RuntimeContext;
-import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.util.ExecutorUtils;
 import org.jspecify.annotations.Nullable;
@@ -64,8 +63,7 @@ public final class KeyIndex implements AutoCloseable {
     this.keys = keys;
     this.key = new StoredKey(keys, layout);
     this.shard = Shard.of(task);
-    String[] folders = ConfigurationUtils.parseTempDirectories(TaskSettings.of(task));
-    this.folder = Path.of(folders[shard.index() % folders.length]);
+    this.folder = TaskSettings.localFolder(task);
   }
 
   /**
