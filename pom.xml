@@ -58,7 +58,7 @@
     <nullaway.initializers>org.apache.flink.streaming.api.operators.AbstractStreamOperator.open,org.apache.flink.streaming.api.operators.AbstractStreamOperator.initializeState,org.apache.flink.api.common.functions.AbstractRichFunction.open,org.apache.flink.streaming.api.checkpoint.CheckpointedFunction.initializeState</nullaway.initializers>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <maven.install.skip>false</maven.install.skip>
-    <test.excludedGroups>interop</test.excludedGroups>
+    <test.excludedGroups>interop,slow</test.excludedGroups>
     <test.jvm>-Xmx3g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC @${maven.multiModuleProjectDirectory}/.mvn/flink.options</test.jvm>
   </properties>
 
@@ -413,7 +413,7 @@
       </build>
     </profile>
 
-    <!-- Also runs the tests that need other programs. CONTRIBUTING.md lists them. -->
+    <!-- Also runs the slow tests, and those that need the programs that CONTRIBUTING.md lists. -->
     <profile>
       <id>interop</id>
       <properties>

@@ -60,8 +60,8 @@ class ValidationTest {
             problem ->
                 assertThat(problem)
                     .startsWith(
-                        "Flow 'c/d' cannot write to sink 'ouy': there is no such sink. Did you"
-                            + " mean"),
+                        "Flow 'c/d' cannot write to sink 'ouy': there is no such sink or table. Did"
+                            + " you mean"),
             problem -> assertThat(problem).startsWith("Sink 'OUT' has no flow"),
             problem -> assertThat(problem).contains("execution.runtime-mode", "BATCH"),
             problem ->

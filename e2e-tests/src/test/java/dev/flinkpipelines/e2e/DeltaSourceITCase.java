@@ -26,11 +26,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.eventtime.WatermarksWithIdleness;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.FileUtils;
+import org.apache.flink.util.clock.ManualClock;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -385,6 +387,15 @@ class DeltaSourceITCase {
         env -> env.fromSequence(0, 799).map(n -> n % 100 * 8 + n / 100));
     WatermarkStrategy<Long> ascending =
         WatermarkStrategy.<Long>forMonotonousTimestamps().withTimestampAssigner((n, _) -> n);
+    // Idleness goes by rows here, since a pause of the whole JVM would count as that.
+    Shared<ManualClock> clock = Shared.of(new ManualClock(1_000_000));
+    WatermarkStrategy<Long> idling =
+        WatermarkStrategy.<Long>forGenerator(context ->
+                new WatermarksWithIdleness<>(
+                    ascending.createWatermarkGenerator(context),
+                    Duration.ofSeconds(1),
+                    clock.get()))
+            .withTimestampAssigner((n, _) -> n);
     rig.set("pipeline.auto-watermark-interval", "5 ms")
         .define(
             out.spec(),
@@ -393,10 +404,11 @@ class DeltaSourceITCase {
                         DeltaSource.of(
                             table.options("maxFilesPerTrigger=" + (withIdleness ? 1 : 2)),
                             Long.class),
-                        withIdleness ? ascending.withIdleness(Duration.ofSeconds(1)) : ascending,
+                        withIdleness ? idling : ascending,
                         "table")
                     .map(_ -> {
                       LockSupport.parkNanos(withIdleness ? 15_000_000 : 1_000_000);
+                      clock.get().advanceTime(Duration.ofMillis(15));
                       return 1L;
                     })
                     .windowAll(TumblingEventTimeWindows.of(Duration.ofMillis(200)))

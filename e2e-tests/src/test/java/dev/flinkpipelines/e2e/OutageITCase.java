@@ -42,12 +42,14 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TransactionState;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a destination that is down, slow or choosy does to its own flow and to the others. */
+@Tag("slow")
 class OutageITCase {
   @RegisterExtension final Rig rig = new Rig();
   private final Feed feed = new Feed();

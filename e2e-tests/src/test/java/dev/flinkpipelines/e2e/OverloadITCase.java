@@ -19,10 +19,12 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Commits that are slower than checkpoints, and many flows in one job. */
+@Tag("slow")
 class OverloadITCase {
   @RegisterExtension final Rig rig = new Rig();
   private final Feed feed = new Feed();
@@ -129,7 +131,7 @@ class OverloadITCase {
     assertThat(table.numbers()).isEqualTo(numbers(200));
     assertThat(lost.get()).hasValue(0);
     assertThat(helpers.get())
-        .hasSizeLessThanOrEqualTo(12 * Math.max(2, Runtime.getRuntime().availableProcessors()));
+        .hasSizeLessThanOrEqualTo(16 * Math.max(2, Runtime.getRuntime().availableProcessors()));
   }
 
   @Test

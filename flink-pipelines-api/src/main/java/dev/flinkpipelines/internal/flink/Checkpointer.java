@@ -31,6 +31,7 @@ public final class Checkpointer {
    * Takes a checkpoint now, and returns its id. It fails while tasks are starting or restarting.
    */
   public CompletableFuture<Long> take() {
+    WholeCheckpoints.enforce(coordinator());
     return coordinator().triggerCheckpoint(false).thenApply(CompletedCheckpoint::getCheckpointID);
   }
 
