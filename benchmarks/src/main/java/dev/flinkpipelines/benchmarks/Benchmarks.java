@@ -3,6 +3,7 @@ package dev.flinkpipelines.benchmarks;
 import static java.util.stream.Collectors.toMap;
 
 import dev.flinkpipelines.testing.local.LocalKafka;
+import dev.flinkpipelines.testing.local.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -106,8 +107,8 @@ public final class Benchmarks {
 
   private void withKafka(String suite) throws Exception {
     Path folder = Files.createTempDirectory("kafka");
-    int near = LocalKafka.freePort();
-    int far = LocalKafka.freePort();
+    int near = Ports.reserve();
+    int far = Ports.reserve();
     Map<String, String> settings =
         Map.of(
             "log.segment.delete.delay.ms",
@@ -120,7 +121,7 @@ public final class Benchmarks {
             "FAR:PLAINTEXT");
     Duration delay = Duration.ofMillis(Long.parseLong(line.getOptionValue("delay", "0")));
     try (var _ = new DelayProxy(far, near, delay);
-        var broker = new LocalKafka(folder, LocalKafka.freePort(), settings)) {
+        var broker = new LocalKafka(folder, Ports.reserve(), settings)) {
       var kafka =
           new KafkaContenders(
               broker, delay.isZero() ? broker.servers() : "127.0.0.1:" + far, ourOptions());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.kafka.KafkaSink;
 import dev.flinkpipelines.testing.local.LocalKafka;
+import dev.flinkpipelines.testing.local.Ports;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -53,7 +54,7 @@ final class Broker {
 
   static int port() {
     try {
-      return LocalKafka.freePort();
+      return Ports.reserve();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

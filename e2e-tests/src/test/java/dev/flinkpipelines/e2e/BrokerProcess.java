@@ -47,7 +47,7 @@ final class BrokerProcess implements AutoCloseable {
             .redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile()))
             .start();
-    Programs.awaitPort(port);
+    Programs.awaitPort(process, port, folder.resolve("log"));
   }
 
   public static void main(String[] arguments) throws Exception {

@@ -127,7 +127,7 @@ final class FlinkCluster implements AutoCloseable {
   FlinkCluster startSession() throws Exception {
     startJobManager();
     startTaskManager();
-    Programs.awaitPort(restPort);
+    Programs.awaitPort(jobManager, restPort, folder.resolve("jobmanager.log"));
     return this;
   }
 

@@ -44,7 +44,7 @@ final class Minio implements AutoCloseable {
                 "MINIO_BROWSER",
                 "off"));
     process = server.start();
-    Programs.awaitPort(port);
+    Programs.awaitPort(process, port, folder.resolve("log"));
     Rig.eventually(() -> signed("s3", "-X", "PUT", endpoint() + "/lake"));
   }
 

@@ -280,7 +280,7 @@ class ObjectStoreITCase {
     server.environment().put("AZURITE_ACCOUNTS", "null:" + key);
     Process azurite = server.start();
     try {
-      Programs.awaitPort(port);
+      Programs.awaitPort(azurite, port, rig.folder.resolve("azurite.log"));
       String path = "abfs://lake@null.blob.localhost/table";
       Map<String, String> options =
           Map.of(

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.e2e;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -9,6 +10,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -68,14 +70,32 @@ final class Programs {
             .toArray(String[]::new));
   }
 
-  static void awaitPort(int port) {
+  /**
+   * Waits until a server listens. Its start competes with the other tests for the cores, so only
+   * its end, or minutes of silence, count as failure. Both show its log.
+   */
+  static void awaitPort(Process server, int port, Path log) throws IOException {
+    long deadline = System.nanoTime() + Duration.ofMinutes(4).toNanos();
     await()
-        .atMost(Rig.PATIENCE)
-        .ignoreExceptions()
-        .until(() -> {
-          new Socket(InetAddress.getLoopbackAddress(), port).close();
-          return true;
-        });
+        .forever()
+        .pollInSameThread()
+        .until(() -> listens(port) || !server.isAlive() || System.nanoTime() > deadline);
+    if (!listens(port)) {
+      throw new AssertionError(
+          "The server %s listening on port %d:%n%s"
+              .formatted(
+                  server.isAlive() ? "is not" : "ended without",
+                  port,
+                  Files.readString(log, ISO_8859_1)));
+    }
+  }
+
+  private static boolean listens(int port) {
+    try (var _ = new Socket(InetAddress.getLoopbackAddress(), port)) {
+      return true;
+    } catch (IOException _) {
+      return false;
+    }
   }
 
   /** Returns an environment on a cluster in this JVM that listens on loopback only. */
