@@ -51,6 +51,7 @@
     <parquet.version>1.18.2</parquet.version>
     <!-- The newest SDK whose modules are all published. -->
     <aws.version>2.59.7</aws.version>
+    <avro.version>1.12.2</avro.version>
     <log4j.version>2.26.1</log4j.version>
 
     <errorprone.flags>-Xplugin:ErrorProne</errorprone.flags>

@@ -5,38 +5,77 @@ import static java.util.Objects.requireNonNull;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.Expectation;
 import dev.flinkpipelines.internal.model.FlowDefinition;
+import dev.flinkpipelines.internal.model.RowTest;
 import dev.flinkpipelines.row.QuarantinedRow;
+import java.util.function.Function;
 import org.apache.flink.api.common.functions.FilterFunction;
+import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of one flow. */
 public final class Flow<T> {
   private final Definition pipeline;
-  private final FlowDefinition<T> definition;
+  private final FlowDefinition<?> definition;
+  private final Function<FilterFunction<T>, RowTest> tests;
 
   Flow(Definition pipeline, FlowDefinition<T> definition) {
+    this(pipeline, definition, RowTest.OfElements::new);
+  }
+
+  private Flow(
+      Definition pipeline,
+      FlowDefinition<?> definition,
+      Function<FilterFunction<T>, RowTest> tests) {
     this.pipeline = pipeline;
     this.definition = definition;
+    this.tests = tests;
+  }
+
+  /** Returns the same flow, for tests that read the fields of a {@link Row} by name. */
+  public Flow<Row> byName() {
+    return new Flow<>(pipeline, definition, RowTest.OfRows::new);
   }
 
   /** Counts the rows that fail a test, and keeps them. A test must not change or keep its row. */
   public Flow<T> expect(String name, FilterFunction<T> test) {
-    return expect(name, test, Expectation.Action.KEEP, null);
+    return expect(name, of(test), Expectation.Action.KEEP, null);
+  }
+
+  /**
+   * Does the same with a condition in Spark's SQL, such as {@code amount > 0}. A null result fails.
+   */
+  public Flow<T> expect(String name, String condition) {
+    return expect(name, of(condition), Expectation.Action.KEEP, null);
   }
 
   /** Counts the rows that fail a test, and drops them. */
   public Flow<T> expectOrDrop(String name, FilterFunction<T> test) {
-    return expect(name, test, Expectation.Action.DROP, null);
+    return expect(name, of(test), Expectation.Action.DROP, null);
+  }
+
+  /** Does the same with a condition in SQL. */
+  public Flow<T> expectOrDrop(String name, String condition) {
+    return expect(name, of(condition), Expectation.Action.DROP, null);
   }
 
   /** Fails the job for good at the first row that fails a test. */
   public Flow<T> expectOrFail(String name, FilterFunction<T> test) {
-    return expect(name, test, Expectation.Action.FAIL, null);
+    return expect(name, of(test), Expectation.Action.FAIL, null);
+  }
+
+  /** Does the same with a condition in SQL. */
+  public Flow<T> expectOrFail(String name, String condition) {
+    return expect(name, of(condition), Expectation.Action.FAIL, null);
   }
 
   /** Sends the rows that fail a test to another sink instead, as {@link QuarantinedRow}s. */
   public Flow<T> expectOrQuarantine(String name, FilterFunction<T> test, String sink) {
-    return expect(name, test, Expectation.Action.QUARANTINE, requireNonNull(sink, "sink"));
+    return expect(name, of(test), Expectation.Action.QUARANTINE, requireNonNull(sink, "sink"));
+  }
+
+  /** Does the same with a condition in SQL. */
+  public Flow<T> expectOrQuarantine(String name, String condition, String sink) {
+    return expect(name, of(condition), Expectation.Action.QUARANTINE, requireNonNull(sink, "sink"));
   }
 
   /**
@@ -47,13 +86,19 @@ public final class Flow<T> {
     return this;
   }
 
+  private RowTest of(FilterFunction<T> test) {
+    return tests.apply(requireNonNull(test, "test"));
+  }
+
+  private static RowTest of(String condition) {
+    return new RowTest.Sql(requireNonNull(condition, "condition"));
+  }
+
   private Flow<T> expect(
-      String name, FilterFunction<T> test, Expectation.Action action, @Nullable String sink) {
+      String name, RowTest test, Expectation.Action action, @Nullable String sink) {
     editable()
         .expectations()
-        .add(
-            new Expectation<>(
-                requireNonNull(name, "name"), requireNonNull(test, "test"), action, sink));
+        .add(new Expectation(requireNonNull(name, "name"), test, action, sink));
     return this;
   }
 
@@ -97,7 +142,7 @@ public final class Flow<T> {
     return this;
   }
 
-  private FlowDefinition<T> editable() {
+  private FlowDefinition<?> editable() {
     pipeline.requireOpen();
     return definition;
   }

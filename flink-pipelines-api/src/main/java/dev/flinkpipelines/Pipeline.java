@@ -21,6 +21,7 @@ import dev.flinkpipelines.internal.resume.Launch;
 import dev.flinkpipelines.internal.source.TableRead;
 import dev.flinkpipelines.spi.SinkFormat;
 import dev.flinkpipelines.spi.SinkSpec;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -256,6 +257,23 @@ public final class Pipeline {
   }
 
   /**
+   * Sends the event log to a sink too, as {@link PipelineEvent}s. Each flow gets a flow {@code
+   * <name>.<sink>} for that.
+   */
+  public Pipeline sendEventLogTo(String sink) {
+    editable().setEventSink(requireNonNull(sink, "sink"));
+    return this;
+  }
+
+  /**
+   * Reads the last 100 runs from the event log in storage, oldest first. It needs no declarations
+   * but the storage.
+   */
+  public List<RunSummary> eventLog() throws IOException {
+    return Launch.pastRuns(definition);
+  }
+
+  /**
    * Checks the declarations, without touching storage or any sink.
    *
    * @throws PipelineException with every problem
@@ -297,8 +315,8 @@ public final class Pipeline {
    *
    * @throws PipelineException if the pipeline is invalid, or failed in a way no restart can cure
    */
-  public void run() throws Exception {
-    run(Launch.resume(compileOnce(), false));
+  public RunSummary run() throws Exception {
+    return run(Launch.resume(compileOnce(), false));
   }
 
   /**
@@ -307,24 +325,12 @@ public final class Pipeline {
    *
    * @throws PipelineException as {@link #run} does, and for a source whose present end is unknown
    */
-  public void runAvailable() throws Exception {
-    run(Launch.resume(compileOnce(), true));
+  public RunSummary runAvailable() throws Exception {
+    return run(Launch.resume(compileOnce(), true));
   }
 
-  private void run(Launch launch) throws Exception {
-    if (launch.hasWork()) {
-      try (var _ = StopOnSignal.install(definition.env(), job -> new PipelineRun(launch, job))) {
-        if (launch.isTriggered()) {
-          try (var run = new PipelineRun(launch, definition.env().executeAsync())) {
-            run.stopWhenCaughtUp();
-          }
-        } else {
-          definition.env().execute();
-        }
-      } catch (Exception e) {
-        throw PipelineRun.clearest(e);
-      }
-    }
+  private RunSummary run(Launch launch) throws Exception {
+    return BlockingRun.execute(definition.env(), launch);
   }
 
   private static <T> FlowInput<T> rows(DataStream<T> stream) {

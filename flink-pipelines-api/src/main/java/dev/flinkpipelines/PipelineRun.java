@@ -3,7 +3,6 @@ package dev.flinkpipelines;
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.flink.Jobs;
 import dev.flinkpipelines.internal.resume.Launch;
 import java.io.IOException;
 import java.time.Duration;
@@ -18,7 +17,6 @@ import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
-import org.apache.flink.util.SerializedThrowable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -67,6 +65,11 @@ public final class PipelineRun implements AutoCloseable {
     return progress;
   }
 
+  /** Returns what the run has done up to its last complete checkpoint. */
+  public RunSummary summary() throws IOException {
+    return job == null ? launch.runLog().withoutWork() : launch.runLog().summary();
+  }
+
   /** Waits until a flow has committed at least this many rows in this run, or the job fails. */
   public void awaitCommit(String flow, long rows, Duration timeout) throws Exception {
     Deadline deadline = Deadline.fromNow(timeout);
@@ -91,8 +94,10 @@ public final class PipelineRun implements AutoCloseable {
   public void awaitTermination() throws Exception {
     try {
       result.get();
+      launch.runLog().awaitEnd();
     } catch (ExecutionException e) {
-      throw clearest(e);
+      launch.runLog().awaitEnd();
+      throw launch.runLog().clearest(e);
     }
   }
 
@@ -150,24 +155,7 @@ public final class PipelineRun implements AutoCloseable {
         result.handle((value, failure) -> true).orTimeout(10, TimeUnit.SECONDS).join();
       }
       result.handle((value, failure) -> true).join();
+      launch.runLog().awaitEnd();
     }
-  }
-
-  /** Digs the pipeline's own error out of Flink's wrappers. */
-  static Exception clearest(Exception failure) {
-    ClassLoader loader = Thread.currentThread().getContextClassLoader();
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (SerializedThrowable.get(cause, loader) instanceof PipelineException own) {
-        return own;
-      } else if (Jobs.isFailedStop(SerializedThrowable.get(cause, loader))) {
-        // Flink logs what the task threw, and leaves it out of the job's result.
-        return new PipelineException(
-            "The job took its savepoint, but a flow could not deliver its pending rows. The"
-                + " savepoint holds them, and the next run delivers them. The job's log names the"
-                + " flow and the cause.",
-            failure);
-      }
-    }
-    return failure;
   }
 }

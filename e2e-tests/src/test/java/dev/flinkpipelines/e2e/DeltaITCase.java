@@ -233,8 +233,7 @@ public class DeltaITCase {
       delimiter = '|',
       textBlock =
           """
-          delta.constraints.positive | {} | CHECK constraint 'positive'
-          x | {"delta.generationExpression":"1"} | generated column
+          x | {"delta.generationExpression":"hash(value)"} | the function 'hash'
           x | {"delta.identity.start":1} | identity column
           x | {"delta.invariants":"{}"} | an invariant
           x | {"CURRENT_DEFAULT":"1"} | default value

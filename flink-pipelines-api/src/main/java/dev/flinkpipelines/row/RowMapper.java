@@ -3,10 +3,13 @@ package dev.flinkpipelines.row;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.ColumnTypes;
 import dev.flinkpipelines.internal.row.Converters;
+import dev.flinkpipelines.internal.row.DocumentFields;
+import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
@@ -18,11 +21,11 @@ import org.apache.flink.types.RowKind;
  * <p>An instance belongs to one thread.
  */
 public final class RowMapper<T> {
-  private final RowType type;
+  private final DocumentFields columns;
   private final Converters.Converter converter;
 
-  private RowMapper(RowType type, Converters.Converter converter) {
-    this.type = type;
+  private RowMapper(DocumentFields columns, Converters.Converter converter) {
+    this.columns = columns;
     this.converter = converter;
   }
 
@@ -32,24 +35,33 @@ public final class RowMapper<T> {
    * @throws PipelineException with one problem for each field that cannot be a column
    */
   public static <T> RowMapper<T> of(TypeInformation<T> elements) {
+    return of(elements, List.of());
+  }
+
+  /** Does the same, and adds a column of text for each of these names that leads into a VARIANT. */
+  public static <T> RowMapper<T> of(TypeInformation<T> elements, List<String> named) {
     LogicalType type = ColumnTypes.of(elements);
     Converters.Converter converter = Converters.of(type, type instanceof RowType ? "" : "value");
     if (type instanceof RowType row) {
-      return new RowMapper<>(row, converter);
+      return new RowMapper<>(new DocumentFields(row, false, named), converter);
     }
     return new RowMapper<>(
-        RowType.of(new LogicalType[] {type}, new String[] {"value"}),
+        new DocumentFields(
+            RowType.of(new LogicalType[] {type}, new String[] {"value"}),
+            type.is(LogicalTypeRoot.VARIANT),
+            named),
         value -> GenericRowData.of(converter.convert(value)));
   }
 
   /** Returns the columns. Every type in it is nullable, and structs are {@link RowType}s. */
   public RowType type() {
-    return type;
+    return columns.type();
   }
 
   /** Returns the element as a row, which may share memory with it. */
   public RowData toRow(T element) {
-    return element instanceof RowData row ? row : (RowData) converter.convert(element);
+    return columns.addTo(
+        element instanceof RowData row ? row : (RowData) converter.convert(element));
   }
 
   /** Returns whether an element takes an earlier row back. */

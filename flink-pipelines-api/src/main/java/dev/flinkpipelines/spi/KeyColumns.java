@@ -32,9 +32,7 @@ public final class KeyColumns {
     for (String name : options.names(option)) {
       int position = indexOf(row, name);
       if (position < 0) {
-        problems.accept(
-            "the flow has no column '%s' for the option '%s'.%s"
-                .formatted(name, option.key(), Names.suggest(name, row.getFieldNames())));
+        problems.accept(missing(row, name, option));
       } else if (!row.getTypeAt(position).getChildren().isEmpty()
           && !isStartOfVersion(row, position)) {
         problems.accept(
@@ -64,6 +62,24 @@ public final class KeyColumns {
         problem -> {
           throw new PipelineException(problem);
         });
+  }
+
+  /**
+   * Returns the position of one column that an option names.
+   *
+   * @throws PipelineException if there is none
+   */
+  public static int require(RowType row, String name, ConfigOption<String> option) {
+    int position = indexOf(row, name);
+    if (position < 0) {
+      throw new PipelineException(missing(row, name, option));
+    }
+    return position;
+  }
+
+  private static String missing(RowType row, String name, ConfigOption<String> option) {
+    return "the flow has no column '%s' for the option '%s'.%s"
+        .formatted(name, option.key(), Names.suggest(name, row.getFieldNames()));
   }
 
   /**

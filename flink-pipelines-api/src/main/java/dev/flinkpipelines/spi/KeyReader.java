@@ -1,11 +1,14 @@
 package dev.flinkpipelines.spi;
 
+import dev.flinkpipelines.internal.row.VariantJson;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,12 @@ public interface KeyReader {
 
   /** A struct is read as a list, since the hash of a row differs between JVMs. */
   private static RowData.FieldGetter getter(LogicalType type, int position) {
+    if (type.is(LogicalTypeRoot.VARIANT)) {
+      return row ->
+          row.isNullAt(position)
+              ? null
+              : StringData.fromString(VariantJson.text(row.getVariant(position)));
+    }
     if (!(type instanceof RowType struct)) {
       return RowData.createFieldGetter(type, position);
     }

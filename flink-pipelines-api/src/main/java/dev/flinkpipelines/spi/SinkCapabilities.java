@@ -65,6 +65,14 @@ public interface SinkCapabilities {
     return Optional.empty();
   }
 
+  /**
+   * Returns the columns that options name, if they may also be fields inside a VARIANT. Rows then
+   * get those as text.
+   */
+  default List<String> namedColumns(SinkOptions options) {
+    return List.of();
+  }
+
   /** Returns the option that a SQL table's {@code PRIMARY KEY} fills. */
   default Optional<String> keyOption() {
     return Optional.empty();

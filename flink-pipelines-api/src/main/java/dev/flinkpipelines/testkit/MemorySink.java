@@ -2,9 +2,9 @@ package dev.flinkpipelines.testkit;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.commit.EpochId;
+import dev.flinkpipelines.internal.model.Replacements;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,21 +33,44 @@ public final class MemorySink<T> implements AutoCloseable {
   private static final Map<UUID, MemorySink<?>> OPEN = new ConcurrentHashMap<>();
 
   private final UUID id = UUID.randomUUID();
-  private final List<T> rows = new ArrayList<>();
+  private final EndState<T> rows = new EndState<>();
+  private final Map<String, String> options;
+  private Runnable restore = () -> {};
   private final Map<String, EpochId> lastEpochs = new HashMap<>();
 
-  public MemorySink() {
+  /**
+   * Makes a sink. It takes update flows too.
+   *
+   * @param keys with these columns it keeps one row for each key. Without, a retraction takes out
+   *     an equal row
+   */
+  public MemorySink(String... keys) {
+    options = keys.length == 0 ? Map.of() : Map.of(MemoryFormat.KEYS.key(), String.join(",", keys));
     OPEN.put(id, this);
+  }
+
+  /**
+   * Makes a sink that stands in for the one of this name, with that one's keys, until it is closed.
+   * That holds for every pipeline in this JVM, so such tests cannot run beside others.
+   */
+  public static <T> MemorySink<T> replacing(String sink) {
+    var memory = new MemorySink<T>();
+    memory.restore =
+        Replacements.add(sink, declared -> MemoryFormat.inPlaceOf(declared, memory.id));
+    return memory;
   }
 
   /** Returns what to pass to {@code createSink}. */
   public SinkSpec spec() {
-    return new SinkSpec(new MemoryFormat(id), Map.of());
+    return new SinkSpec(new MemoryFormat(id, true), options);
   }
 
-  /** Returns the rows committed so far. */
+  /**
+   * Returns what the commits so far come to. {@code RowData}, as a query gives it, comes back as
+   * {@code Row}s with names.
+   */
   public synchronized List<T> rows() {
-    return List.copyOf(rows);
+    return rows.rows();
   }
 
   /** Waits until at least this many rows are committed, and returns all of them. */
@@ -67,6 +90,7 @@ public final class MemorySink<T> implements AutoCloseable {
   @Override
   public void close() {
     OPEN.remove(id);
+    restore.run();
   }
 
   @SuppressWarnings("unchecked") // The test says which type it writes when it creates the sink.
@@ -83,12 +107,12 @@ public final class MemorySink<T> implements AutoCloseable {
   }
 
   synchronized boolean append(
-      String writerId, @Nullable EpochId after, EpochId epoch, List<T> committed) {
+      String writerId, @Nullable EpochId after, EpochId epoch, List<EndState.Change<T>> committed) {
     if (!Objects.equals(lastEpoch(writerId), after)) {
       return false;
     }
     lastEpochs.put(writerId, epoch);
-    rows.addAll(committed);
+    rows.apply(committed);
     notifyAll();
     return true;
   }

@@ -24,6 +24,22 @@ public abstract class RecordSinkBuilder<B extends RecordSinkBuilder<B>> extends 
     return set(KafkaOptions.KEY_COLUMNS, String.join(",", columns));
   }
 
+  /**
+   * Sends each single value as a header of its column's name, and each map or list of pairs as its
+   * entries.
+   */
+  public B headerColumns(String... columns) {
+    return set(KafkaOptions.HEADER_COLUMNS, String.join(",", columns));
+  }
+
+  public B topicColumn(String column) {
+    return set(KafkaOptions.TOPIC_COLUMN, column);
+  }
+
+  public B partitionColumn(String column) {
+    return set(KafkaOptions.PARTITION_COLUMN, column);
+  }
+
   /** Makes each value from the whole element, which must be of the schema's type. */
   public B valueSerializer(SerializationSchema<?> schema) {
     values = schema;

@@ -5,8 +5,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.RejectedRowException;
 import dev.flinkpipelines.internal.element.JavaValues;
+import dev.flinkpipelines.internal.events.CountingOperator;
+import dev.flinkpipelines.internal.events.Counts;
 import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.internal.flow.Rejects;
+import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.internal.model.CdcColumns;
 import dev.flinkpipelines.internal.model.CdcRules;
 import dev.flinkpipelines.internal.row.MissingValueException;
@@ -23,7 +26,6 @@ import org.apache.flink.api.common.functions.FilterFunction;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.java.tuple.Tuple4;
 import org.apache.flink.metrics.Counter;
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.RowData;
@@ -37,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * Turns a flow's elements into events, as key, sequence, whether it deletes, and row. It rejects
  * those that cannot be one.
  */
-final class EventReader<T> extends AbstractStreamOperator<Tuple4<String, byte[], Boolean, byte[]>>
+final class EventReader<T> extends CountingOperator<Tuple4<String, byte[], Boolean, byte[]>>
     implements OneInputStreamOperator<T, Tuple4<String, byte[], Boolean, byte[]>>, Rejects.Source {
   /** The sequences of truncates, which concern every key. */
   static final OutputTag<byte[]> TRUNCATES =
@@ -56,9 +58,11 @@ final class EventReader<T> extends AbstractStreamOperator<Tuple4<String, byte[],
   private transient List<Function<RowData, @Nullable Object>> values;
   private transient RowCodec codec;
   private transient Counter rejected;
+  private transient RowLocator<T> locator;
   private transient @Nullable RowCheck<Row> sinkCheck;
 
   EventReader(BoundFlow<T> flow, BoundFlow<Row> target, CdcRules<T> rules, CdcColumns columns) {
+    super(flow);
     this.flow = flow;
     this.target = target;
     this.rules = rules;
@@ -72,7 +76,17 @@ final class EventReader<T> extends AbstractStreamOperator<Tuple4<String, byte[],
   }
 
   @Override
+  protected boolean counts() {
+    return rejects.isQuarantined();
+  }
+
+  @Override
   public void open() {
+    locator =
+        new RowLocator<>(
+            flow,
+            RowLocator.streamOf(task().info()),
+            columns.keys().stream().map(columns.input().getFieldNames()::get).toList());
     mapper = flow.rowMapper();
     key = KeyReader.of(columns.input(), columns.keys());
     sequence = KeyReader.of(columns.input(), columns.sequence());
@@ -97,6 +111,7 @@ final class EventReader<T> extends AbstractStreamOperator<Tuple4<String, byte[],
   public void processElement(StreamRecord<T> record) throws IOException {
     T element = record.getValue();
     flow.requireAdmissible(element);
+    locator.next();
     if (RowMapper.kindOf(element) == RowKind.UPDATE_BEFORE && !rules.isChangelog) {
       return;
     }
@@ -118,9 +133,11 @@ final class EventReader<T> extends AbstractStreamOperator<Tuple4<String, byte[],
                   stored(row, deletes));
     } catch (PipelineException unfit) {
       rejected.inc();
+      count(Counts.REJECTS).add(1);
       rejects.divert(
           element,
           new RejectedRowException(String.valueOf(unfit.getMessage()).replaceFirst("\\.$", "")),
+          () -> locator.describe(element),
           output);
       return;
     }

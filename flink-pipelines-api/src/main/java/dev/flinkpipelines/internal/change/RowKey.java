@@ -1,7 +1,9 @@
 package dev.flinkpipelines.internal.change;
 
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.TaskSettings;
 import dev.flinkpipelines.internal.flow.BoundFlow;
+import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.KeyReader;
 import java.util.Arrays;
@@ -19,6 +21,7 @@ public final class RowKey<T> implements KeySelector<T, Integer> {
   private final BoundFlow<T> flow;
   private final Configuration jobSettings;
   private transient @Nullable Function<T, @Nullable Object[]> reader;
+  private transient @Nullable RowLocator<T> locator;
 
   public RowKey(BoundFlow<T> flow, ReadableConfig jobSettings) {
     this.flow = flow;
@@ -30,7 +33,14 @@ public final class RowKey<T> implements KeySelector<T, Integer> {
       if (reader == null) {
         RowMapper<T> mapper = flow.rowMapper();
         KeyReader key = flow.format().openKeyReader(flow, TaskSettings.of(jobSettings));
-        reader = value -> key.read(mapper.toRow(value));
+        reader =
+            value -> {
+              try {
+                return key.read(mapper.toRow(value));
+              } catch (PipelineException e) {
+                throw locator().locate(e, value);
+              }
+            };
       }
       return reader.apply(element);
     } catch (Exception e) {
@@ -55,6 +65,13 @@ public final class RowKey<T> implements KeySelector<T, Integer> {
   @Override
   public Integer getKey(T element) {
     flow.requireAdmissible(element);
+    locator().next();
     return Arrays.deepHashCode(values(element));
+  }
+
+  private RowLocator<T> locator() {
+    locator =
+        locator == null ? new RowLocator<>(flow, "its subtask since that started", null) : locator;
+    return locator;
   }
 }

@@ -3,8 +3,9 @@ package dev.flinkpipelines.internal.commit;
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.events.CountingOperator;
+import dev.flinkpipelines.internal.events.Counts;
 import dev.flinkpipelines.internal.flink.Barrier;
-import dev.flinkpipelines.internal.flink.TaskOperator;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.internal.runtime.BackgroundWork;
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * Ties a {@link Ledger} to Flink's checkpoints. It seals in {@link #snapshotState}, so it needs no
  * checkpoint ids from the writers, which could only guess one at the end of input.
  */
-final class CommitOperator<M> extends TaskOperator<Void>
+final class CommitOperator<M> extends CountingOperator<Void>
     implements OneInputStreamOperator<byte[], Void> {
   private static final long serialVersionUID = 1L;
   private static final Duration FIRST_ANSWER = Duration.ofSeconds(5);
@@ -56,6 +57,7 @@ final class CommitOperator<M> extends TaskOperator<Void>
   private transient long reported;
 
   CommitOperator(FlowContext<?> flow, CommitProtocol<M> protocol, String freshWriterId) {
+    super(flow);
     this.flow = flow;
     this.protocol = protocol;
     this.freshWriterId = freshWriterId;
@@ -63,6 +65,7 @@ final class CommitOperator<M> extends TaskOperator<Void>
 
   @Override
   public void initializeState(StateInitializationContext context) throws Exception {
+    super.initializeState(context);
     stored =
         context
             .getOperatorStateStore()
@@ -140,11 +143,14 @@ final class CommitOperator<M> extends TaskOperator<Void>
 
   @Override
   public void processElement(StreamRecord<byte[]> element) {
-    ledger.add(element.getValue());
+    if (ledger.add(element.getValue())) {
+      count(Counts.COMMITS).add(1);
+    }
   }
 
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
+    super.snapshotState(context);
     stored.update(
         List.of(
             SimpleVersionedSerialization.writeVersionAndSerialize(
@@ -216,7 +222,8 @@ final class CommitOperator<M> extends TaskOperator<Void>
   }
 
   @Override
-  public void finish() {
+  public void finish() throws Exception {
+    super.finish();
     end.inputEnded();
   }
 

@@ -54,6 +54,11 @@ public final class Commits {
         .getTransformation();
   }
 
+  /** Returns whether a step is what {@link #commit} returns. */
+  public static boolean isCommit(Transformation<?> step) {
+    return Transformations.operatorOf(step, CommitOperator.class).isPresent();
+  }
+
   public static TypeInformation<byte[]> messageType() {
     return PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
   }

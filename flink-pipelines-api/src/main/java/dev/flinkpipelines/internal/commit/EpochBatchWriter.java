@@ -2,7 +2,9 @@ package dev.flinkpipelines.internal.commit;
 
 import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.spi.BatchWriter;
+import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.util.Iterator;
 import java.util.List;
@@ -13,13 +15,16 @@ import org.jspecify.annotations.Nullable;
 /** Commits each batch as the epoch of its id, and skips one that the target already holds. */
 final class EpochBatchWriter<T, M> implements BatchWriter<T> {
   private final WriteProtocol<T, M> protocol;
+  private final FlowContext<T> flow;
   private final SinkOptions options;
   private final RuntimeContext task;
   private final EpochTarget<M> target;
   private @Nullable MessageWriter<T, M> writer;
 
-  EpochBatchWriter(WriteProtocol<T, M> protocol, SinkOptions options, RuntimeContext task)
+  EpochBatchWriter(
+      FlowContext<T> flow, WriteProtocol<T, M> protocol, SinkOptions options, RuntimeContext task)
       throws Exception {
+    this.flow = flow;
     this.protocol = protocol;
     this.options = options;
     this.task = task;
@@ -36,8 +41,15 @@ final class EpochBatchWriter<T, M> implements BatchWriter<T> {
     if (writer == null) {
       writer = protocol.openWriter(options, task);
     }
+    var locator = new RowLocator<>(flow, "this write of batch " + batchId, null);
     while (remaining.hasNext()) {
-      writer.write(remaining.next());
+      T row = remaining.next();
+      try {
+        locator.next();
+        writer.write(row);
+      } catch (PipelineException e) {
+        throw locator.locate(e, row);
+      }
     }
     var epoch = new Epoch<>(series, id, List.of(writer.flush()), false);
     CommitAttempts.untilHeld(protocol, target, epoch, () -> holds(series, id));

@@ -25,7 +25,7 @@ public interface EpochFormat extends SinkFormat {
   @Override
   default <T> BatchWriter<T> openBatchWriter(FlowContext<T> flow, RuntimeContext task)
       throws Exception {
-    return new EpochBatchWriter<>(protocol(flow), flow.resolveOptions(), task);
+    return new EpochBatchWriter<>(flow, protocol(flow), flow.resolveOptions(), task);
   }
 
   /** Returns the column by which the sink decides between two rows of a key, if it has one. */

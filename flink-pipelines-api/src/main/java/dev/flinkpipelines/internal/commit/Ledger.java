@@ -44,8 +44,10 @@ final class Ledger {
     this.nextNumber = state.nextNumber();
   }
 
-  synchronized void add(byte[] message) {
+  /** Returns whether the message begins an epoch. */
+  synchronized boolean add(byte[] message) {
     unsealed.add(message);
+    return unsealed.size() == 1;
   }
 
   /** Seals what has arrived. An empty epoch takes no number, so an idle job commits nothing. */

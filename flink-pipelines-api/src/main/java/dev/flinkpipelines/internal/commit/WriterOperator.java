@@ -1,9 +1,11 @@
 package dev.flinkpipelines.internal.commit;
 
 import dev.flinkpipelines.commit.MessageWriter;
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.RejectedRowException;
-import dev.flinkpipelines.internal.flink.TaskOperator;
+import dev.flinkpipelines.internal.events.CountingOperator;
 import dev.flinkpipelines.internal.flow.Rejects;
+import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.spi.FlowContext;
 import java.util.Optional;
 import org.apache.flink.metrics.Counter;
@@ -13,7 +15,7 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.IOUtils;
 
 /** Runs a {@link MessageWriter}, and sends its message ahead of each barrier and at the end. */
-final class WriterOperator<T, M> extends TaskOperator<byte[]>
+final class WriterOperator<T, M> extends CountingOperator<byte[]>
     implements OneInputStreamOperator<T, byte[]>, BoundedOneInput, Rejects.Source {
   private static final long serialVersionUID = 1L;
 
@@ -28,8 +30,10 @@ final class WriterOperator<T, M> extends TaskOperator<byte[]>
   private transient Counter bytesSent;
   private transient Counter errors;
   private transient boolean unflushed;
+  private transient RowLocator<T> locator;
 
   WriterOperator(FlowContext<T> flow, WriteProtocol<T, M> protocol) {
+    super(flow);
     this.flow = flow;
     this.protocol = protocol;
     this.rejects = new Rejects<>(flow);
@@ -41,7 +45,13 @@ final class WriterOperator<T, M> extends TaskOperator<byte[]>
   }
 
   @Override
+  protected boolean counts() {
+    return rejects.isQuarantined();
+  }
+
+  @Override
   public void open() {
+    locator = new RowLocator<>(flow, task().info());
     recordsSent = getMetricGroup().counter("numRecordsSend");
     bytesSent = getMetricGroup().counter("numBytesSend");
     errors = getMetricGroup().counter("numRecordsSendErrors");
@@ -60,12 +70,17 @@ final class WriterOperator<T, M> extends TaskOperator<byte[]>
         // The backlog grows only at checkpoints, so one look after each is enough.
         backlog.awaitRoom();
       }
+      locator.next();
       writer.write(element.getValue());
       unflushed = true;
       recordsSent.inc();
     } catch (RejectedRowException e) {
       errors.inc();
-      rejects.divert(element.getValue(), e, output);
+      rejects.divert(element.getValue(), e, () -> locator.describe(element.getValue()), output);
+      countRejectBySink();
+    } catch (PipelineException e) {
+      errors.inc();
+      throw flow.blame(locator.locate(e, element.getValue()));
     } catch (Exception e) {
       errors.inc();
       throw flow.blame(e);
@@ -73,7 +88,8 @@ final class WriterOperator<T, M> extends TaskOperator<byte[]>
   }
 
   @Override
-  public void prepareSnapshotPreBarrier(long checkpointId) {
+  public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
+    super.prepareSnapshotPreBarrier(checkpointId);
     flush();
     backlog.barrierPassed();
   }

@@ -114,6 +114,20 @@ public final class ElementMaker<T> {
                   "column '" + path + "' is null in a row, and its field cannot be. " + remedy);
             });
       }
+      case Slot.Converted(Slot content, UnaryOperator<Object> convert, String target) -> {
+        Bound bound = bind(content, column, path);
+        yield new Bound(
+            bound.read(),
+            value -> {
+              Object read = bound.present().apply(value);
+              try {
+                return convert.apply(read);
+              } catch (RuntimeException _) {
+                throw new PipelineException(
+                    "a value of column '" + path + "' does not fit " + target + ".");
+              }
+            });
+      }
       case Slot.Maybe(Slot content) -> {
         Bound bound = bind(content, column, path);
         yield new Bound(

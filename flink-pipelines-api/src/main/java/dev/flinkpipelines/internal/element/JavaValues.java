@@ -1,5 +1,6 @@
 package dev.flinkpipelines.internal.element;
 
+import dev.flinkpipelines.internal.flink.Values;
 import java.lang.reflect.Array;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -26,6 +27,19 @@ import org.jspecify.annotations.Nullable;
 public final class JavaValues {
   private JavaValues() {}
 
+  /**
+   * Returns what makes rows of the same kind, whose fields can be read by position and by name at
+   * every depth.
+   */
+  public static Function<RowData, Row> rows(RowType type) {
+    UnaryOperator<Object> convert = of(type);
+    return data -> {
+      var row = (Row) convert.apply(data);
+      row.setKind(data.getRowKind());
+      return row;
+    };
+  }
+
   /** Returns what reads one column of a row. */
   public static Function<RowData, @Nullable Object> column(RowType type, int position) {
     RowData.FieldGetter getter =
@@ -44,7 +58,9 @@ public final class JavaValues {
             IntStream.range(0, struct.getFieldCount())
                 .mapToObj(position -> column(struct, position))
                 .toList();
-        yield value -> Row.of(fields.stream().map(field -> field.apply((RowData) value)).toArray());
+        Function<@Nullable Object[], Object> named = Values.rowsNamed(struct.getFieldNames());
+        yield value ->
+            named.apply(fields.stream().map(field -> field.apply((RowData) value)).toArray());
       }
       case ArrayType array -> elements(array.getElementType())::apply;
       case MapType map -> {

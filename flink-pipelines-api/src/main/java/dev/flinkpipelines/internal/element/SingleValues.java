@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.ColumnTypes;
+import dev.flinkpipelines.internal.row.Documents;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
@@ -115,7 +116,10 @@ final class SingleValues {
   static UnaryOperator<Object> toJava(Class<?> type, LogicalType read, String path) {
     return switch (read.getTypeRoot()) {
       case VARCHAR -> type.isAssignableFrom(String.class) ? Object::toString : parser(type, path);
-      case VARIANT -> type == String.class ? value -> ((Variant) value).toJson() : SAME;
+      case VARIANT ->
+          type == String.class
+              ? value -> ((Variant) value).toJson()
+              : type == Variant.class ? SAME : Documents.reader(type, path);
       case DECIMAL ->
           type == BigInteger.class
               ? value -> ((DecimalData) value).toBigDecimal().toBigInteger()

@@ -3,6 +3,7 @@ package dev.flinkpipelines.internal.element;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,13 @@ sealed interface Slot {
 
   /** A slot that cannot hold null. */
   record Required(Slot content, String remedy) implements Slot {}
+
+  /**
+   * A slot whose value is converted once more.
+   *
+   * @param target what a value does not fit if the conversion throws
+   */
+  record Converted(Slot content, UnaryOperator<Object> convert, String target) implements Slot {}
 
   /** An {@code Optional}. */
   record Maybe(Slot content) implements Slot {}

@@ -2,7 +2,10 @@ package dev.flinkpipelines.internal.element;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Values;
+import dev.flinkpipelines.internal.row.Avro;
 import dev.flinkpipelines.internal.row.ColumnTypes;
+import dev.flinkpipelines.internal.row.Documents;
+import dev.flinkpipelines.internal.row.ObjectFields;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
@@ -27,6 +30,7 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.java.typeutils.ListTypeInfo;
 import org.apache.flink.api.java.typeutils.MapTypeInfo;
 import org.apache.flink.api.java.typeutils.ObjectArrayTypeInfo;
+import org.apache.flink.api.java.typeutils.PojoTypeInfo;
 import org.apache.flink.api.java.typeutils.RowTypeInfo;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericMapData;
@@ -39,7 +43,6 @@ import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
 import org.apache.flink.types.Row;
-import org.apache.flink.types.variant.Variant;
 import org.jspecify.annotations.Nullable;
 
 /** Derives the {@link Slot}s of a type. */
@@ -87,6 +90,8 @@ final class Slots {
       }
       case DataTypeQueryable typed when RowData.class.isAssignableFrom(type.getTypeClass()) ->
           of(typed.getDataType().getLogicalType().copy(true));
+      case MapTypeInfo<?, ?> map when Documents.isDocument(map) -> new Slot.Single(Map.class);
+      case PojoTypeInfo<?> pojo -> fromFields(pojo.getTypeClass(), pojo);
       case ListTypeInfo<?> list ->
           collection(List.class, fromInformation(list.getElementTypeInfo()));
       case ObjectArrayTypeInfo<?, ?> array ->
@@ -96,7 +101,7 @@ final class Slots {
               fromInformation(map.getKeyTypeInfo()),
               fromInformation(map.getValueTypeInfo()),
               entries -> entries);
-      default -> fromClass(type.getTypeClass());
+      default -> Avro.describes(type) ? AvroSlots.of(type) : fromClass(type.getTypeClass());
     };
   }
 
@@ -104,6 +109,8 @@ final class Slots {
     return switch (type) {
       case Class<?> plain -> fromClass(plain);
       case WildcardType wildcard -> fromDeclaration(wildcard.getUpperBounds()[0]);
+      case ParameterizedType generic when Documents.isDocument(generic) ->
+          fromClass((Class<?>) generic.getRawType());
       case ParameterizedType generic when generic.getRawType() == Optional.class ->
           new Slot.Maybe(argument(generic, 0));
       case ParameterizedType generic
@@ -153,34 +160,54 @@ final class Slots {
     if (type.isPrimitive()) {
       return new Slot.Required(
           new Slot.Single(boxed), "Declare it as " + boxed.getSimpleName() + ".");
-    } else if (type == Variant.class || ColumnTypes.ofSingle(type).isPresent()) {
+    } else if ((Documents.isDocument(type)
+            && (!Map.class.isAssignableFrom(type) || type.isAssignableFrom(LinkedHashMap.class)))
+        || ColumnTypes.ofSingle(type).isPresent()) {
       return new Slot.Single(type);
     } else if (type.isArray()) {
       return array(type.getComponentType(), fromClass(type.getComponentType()));
+    } else if (Avro.isGenericRecord(type)) {
+      throw new PipelineException(
+          "an Avro record needs its schema. Pass a GenericRecordAvroTypeInfo in place of the"
+              + " class.");
     } else if (Modifier.isAbstract(type.getModifiers())
         || type == Row.class
-        || type.getName().startsWith("java.")
-        || !enclosing.add(type)) {
+        || type.getName().startsWith("java.")) {
       throw unsupported(type);
     }
-    List<Field> fields = ColumnTypes.fieldsOf(type);
+    return fromFields(type, null);
+  }
+
+  private Slot fromFields(Class<?> type, @Nullable PojoTypeInfo<?> pojo) {
+    if (!enclosing.add(type)) {
+      throw unsupported(type);
+    }
+    List<Field> fields = ObjectFields.visible(type);
     var struct =
         new Slot.Struct(
             fields.stream().map(Field::getName).toList(),
-            fields.stream().map(field -> fromDeclaration(field.getGenericType())).toList(),
+            fields.stream().map(field -> fromField(field, pojo)).toList(),
             maker(type, fields),
             false);
     enclosing.remove(type);
     return struct;
   }
 
+  /** Only Flink's type information can have the schema of an Avro record. */
+  private Slot fromField(Field field, @Nullable PojoTypeInfo<?> owner) {
+    return owner != null && Avro.isGenericRecord(field.getType())
+        ? fromInformation(owner.getTypeAt(field.getName()))
+        : fromDeclaration(field.getGenericType());
+  }
+
   private static Function<@Nullable Object[], Object> maker(Class<?> type, List<Field> fields) {
+    List<Field> all = ObjectFields.all(type);
     Constructor<?> constructor;
     try {
       constructor =
           type.isRecord()
               ? type.getDeclaredConstructor(
-                  fields.stream().map(Field::getType).toArray(Class<?>[]::new))
+                  all.stream().map(Field::getType).toArray(Class<?>[]::new))
               : type.getDeclaredConstructor();
     } catch (NoSuchMethodException e) {
       throw new PipelineException(
@@ -191,10 +218,15 @@ final class Slots {
     constructor.setAccessible(true);
     fields.forEach(field -> field.setAccessible(true));
     boolean isRecord = type.isRecord();
+    int[] positions = fields.stream().mapToInt(all::indexOf).toArray();
+    // An ignored component gets what an ignored field has: null, zero or false.
+    @Nullable Object[] blanks =
+        all.stream().map(field -> Array.get(Array.newInstance(field.getType(), 1), 0)).toArray();
     return values -> {
       try {
         if (isRecord) {
-          return constructor.newInstance(values);
+          return constructor.newInstance(
+              values.length == blanks.length ? values : filled(blanks, positions, values));
         }
         Object element = constructor.newInstance();
         for (int i = 0; i < values.length; i++) {
@@ -206,6 +238,15 @@ final class Slots {
             "the constructor of " + type.getName() + " refused a row: " + e.getCause(), e);
       }
     };
+  }
+
+  private static @Nullable Object[] filled(
+      @Nullable Object[] blanks, int[] positions, @Nullable Object[] values) {
+    @Nullable Object[] all = blanks.clone();
+    for (int i = 0; i < values.length; i++) {
+      all[positions[i]] = values[i];
+    }
+    return all;
   }
 
   private static PipelineException unsupported(Type type) {

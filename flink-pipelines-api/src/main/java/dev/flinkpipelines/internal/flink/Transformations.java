@@ -77,8 +77,13 @@ public final class Transformations {
 
   /** Returns a step and all before it. Flink's own list ends at a step that has a broadcast. */
   public static Set<Transformation<?>> upTo(Transformation<?> last) {
+    return upTo(List.of(last));
+  }
+
+  /** Does the same for several. */
+  public static Set<Transformation<?>> upTo(List<Transformation<?>> ends) {
     Set<Transformation<?>> steps = new LinkedHashSet<>();
-    Deque<Transformation<?>> open = new ArrayDeque<>(List.of(last));
+    Deque<Transformation<?>> open = new ArrayDeque<>(ends);
     while (!open.isEmpty()) {
       Transformation<?> step = open.remove();
       if (steps.add(step)) {

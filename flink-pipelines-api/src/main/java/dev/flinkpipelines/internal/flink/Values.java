@@ -5,8 +5,6 @@ import java.util.List;
 import java.util.function.Function;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.types.RowUtils;
-import org.apache.flink.types.variant.BinaryVariant;
-import org.apache.flink.types.variant.Variant;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the values for which Flink has no public constructor. */
@@ -18,10 +16,5 @@ public final class Values {
     var positions = new LinkedHashMap<String, Integer>();
     names.forEach(name -> positions.put(name, positions.size()));
     return fields -> RowUtils.createRowWithNamedPositions(RowKind.INSERT, fields, positions);
-  }
-
-  /** Wraps the two parts of Parquet's encoding of a variant, which Flink shares. */
-  public static Variant variant(byte[] value, byte[] metadata) {
-    return new BinaryVariant(value, metadata);
   }
 }

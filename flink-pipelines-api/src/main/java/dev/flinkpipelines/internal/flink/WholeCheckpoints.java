@@ -16,11 +16,13 @@ import org.apache.flink.runtime.execution.ExecutionState;
 record WholeCheckpoints(CheckpointPlanCalculator flinks) implements CheckpointPlanCalculator {
   private static final String FIELD = "checkpointPlanCalculator";
 
-  static synchronized void enforce(CheckpointCoordinator coordinator) {
+  static CheckpointPlanCalculator flinksOwn(CheckpointCoordinator coordinator) {
     var current = (CheckpointPlanCalculator) Fields.read(coordinator, FIELD);
-    if (!(current instanceof WholeCheckpoints)) {
-      Fields.write(coordinator, FIELD, new WholeCheckpoints(current));
-    }
+    return current instanceof WholeCheckpoints whole ? whole.flinks() : current;
+  }
+
+  static synchronized void enforce(CheckpointCoordinator coordinator) {
+    Fields.write(coordinator, FIELD, new WholeCheckpoints(flinksOwn(coordinator)));
   }
 
   @Override

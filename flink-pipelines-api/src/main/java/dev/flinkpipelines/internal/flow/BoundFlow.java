@@ -102,7 +102,7 @@ public record BoundFlow<T>(
 
   @Override
   public RowMapper<T> rowMapper() {
-    return RowMapper.of(type);
+    return RowMapper.of(type, format.namedColumns(options));
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.RejectedRowException;
+import dev.flinkpipelines.internal.row.ElementText;
 import dev.flinkpipelines.internal.row.JsonWriter;
 import dev.flinkpipelines.row.QuarantinedRow;
 import dev.flinkpipelines.row.RowMapper;
@@ -12,7 +13,7 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import java.util.function.Supplier;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -51,12 +52,14 @@ public final class Rejects<T> implements Serializable {
   }
 
   /** Sends a row to the quarantine, or fails the job if there is none. */
-  public void divert(T row, RejectedRowException reason, Output<?> output) {
+  public void divert(
+      T row, RejectedRowException reason, Supplier<String> whereabouts, Output<?> output) {
     if (!isQuarantined) {
       throw flow.fail(
           "it rejected a row: "
               + reason.getMessage()
-              + ". To go on without such rows, call quarantineRejects(...).",
+              + (". " + whereabouts.get()).stripTrailing()
+              + " To go on without such rows, call quarantineRejects(...).",
           reason);
     }
     output.collect(OUTPUT, record(row, String.valueOf(reason.getMessage())));
@@ -70,15 +73,13 @@ public final class Rejects<T> implements Serializable {
   private String print(T row) {
     try {
       if (json == null) {
-        RowMapper<T> mapper = flow.rowMapper();
-        var writer =
-            new JsonWriter(
-                mapper.type(), IntStream.range(0, mapper.type().getFieldCount()).toArray());
+        RowMapper<T> mapper = RowMapper.of(flow.type());
+        var writer = JsonWriter.ofElements(flow.type(), _ -> false);
         json = element -> writer.object(mapper.toRow(element));
       }
       return new String(json.apply(row), UTF_8);
     } catch (PipelineException | IOException hasNoJsonForm) {
-      return String.valueOf(row);
+      return ElementText.of(row);
     }
   }
 }

@@ -65,7 +65,7 @@ public record CdcColumns(
       if ((keys.contains(position) || named.contains(position)) && except.contains(position)) {
         problems.add(column + "is a key or is tracked, so exceptColumns(...) cannot leave it out.");
       } else if ((keys.contains(position) || sequence.contains(position))
-          && !type.getChildren().isEmpty()) {
+          && (!type.getChildren().isEmpty() || type.is(LogicalTypeRoot.VARIANT))) {
         problems.add(
             column
                 + "is "

@@ -25,6 +25,7 @@ public final class Definition {
   private final Set<String> refreshed = new TreeSet<>();
   private final Set<String> removed = new TreeSet<>();
   private @Nullable String storage;
+  private @Nullable String eventSink;
   private @Nullable String tablesHome;
   private boolean closed;
 
@@ -80,6 +81,17 @@ public final class Definition {
       env.addOperator(new Unattached(name));
     }
     flows.add(flow);
+    eventSink().ifPresent(flow::setEventSink);
+  }
+
+  public void setEventSink(String sink) {
+    eventSink = sink;
+    flows.forEach(flow -> flow.setEventSink(sink));
+  }
+
+  /** Returns the sink that gets the event log. */
+  public Optional<String> eventSink() {
+    return Optional.ofNullable(eventSink);
   }
 
   /** Refuses a declaration that would come too late to have any effect. */
@@ -98,7 +110,7 @@ public final class Definition {
         .removeIf(step -> step instanceof Unattached && step.getName().equals(name));
   }
 
-  /** Returns the user's flows, each followed by its quarantines. */
+  /** Returns the user's flows, each followed by those derived from it. */
   public List<FlowDefinition<?>> flows() {
     return flows.stream().flatMap(flow -> flow.family().stream()).toList();
   }

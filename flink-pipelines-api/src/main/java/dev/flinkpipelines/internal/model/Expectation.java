@@ -1,7 +1,6 @@
 package dev.flinkpipelines.internal.model;
 
 import java.io.Serializable;
-import org.apache.flink.api.common.functions.FilterFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,8 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param quarantine the sink for failing rows, if the action is to quarantine them
  */
-public record Expectation<T>(
-    String name, FilterFunction<T> test, Action action, @Nullable String quarantine)
+public record Expectation(String name, RowTest test, Action action, @Nullable String quarantine)
     implements Serializable {
   /** What a failing row gets. */
   public enum Action {

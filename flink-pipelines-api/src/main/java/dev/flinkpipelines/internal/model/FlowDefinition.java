@@ -2,6 +2,7 @@ package dev.flinkpipelines.internal.model;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.PipelineEvent;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.element.ColumnsInfo;
 import dev.flinkpipelines.row.QuarantinedRow;
@@ -20,10 +21,11 @@ public final class FlowDefinition<T> implements Node {
 
   private final boolean updates;
   private final boolean isText;
-  private final List<Expectation<T>> expectations = new ArrayList<>();
+  private final List<Expectation> expectations = new ArrayList<>();
 
   private FlowInput<T> input;
   private @Nullable String rejectsSink;
+  private @Nullable String eventSink;
   private String id;
   private @Nullable Integer parallelism;
   private @Nullable String formerSink;
@@ -117,7 +119,7 @@ public final class FlowDefinition<T> implements Node {
         : Optional.empty();
   }
 
-  public List<Expectation<T>> expectations() {
+  public List<Expectation> expectations() {
     return expectations;
   }
 
@@ -129,7 +131,8 @@ public final class FlowDefinition<T> implements Node {
     rejectsSink = sink;
   }
 
-  public boolean isQuarantine() {
+  /** Returns whether it carries another flow's quarantined rows or events. */
+  public boolean isDerived() {
     return input instanceof FlowInput.Diverted;
   }
 
@@ -140,23 +143,42 @@ public final class FlowDefinition<T> implements Node {
     return Stream.concat(expectations.stream().map(Expectation::quarantine), Stream.of(rejectsSink))
         .filter(Objects::nonNull)
         .distinct()
-        .map(sink -> {
-          var quarantine =
-              new FlowDefinition<>(
-                  name + "." + sink,
-                  sink,
-                  new FlowInput.Diverted<>(TypeInformation.of(QuarantinedRow.class)),
-                  false);
-          quarantine.setId(id + "." + sink);
-          quarantine.dropsPendingCommits = dropsPendingCommits;
-          return quarantine;
-        })
+        .map(sink -> derive(sink, QuarantinedRow.class))
         .toList();
   }
 
-  /** Returns this flow and its quarantines. They start, finish and are refreshed together. */
+  void setEventSink(String sink) {
+    eventSink = sink;
+  }
+
+  /**
+   * Returns the flow {@code <name>.<sink>} that carries this one's events, if they go to a sink.
+   */
+  public Optional<FlowDefinition<PipelineEvent>> events() {
+    return Optional.ofNullable(eventSink).map(sink -> derive(sink, PipelineEvent.class));
+  }
+
+  public boolean carriesEvents() {
+    return input instanceof FlowInput.Diverted<T>(TypeInformation<T> type)
+        && type.getTypeClass() == PipelineEvent.class;
+  }
+
+  private <R> FlowDefinition<R> derive(String sink, Class<R> rows) {
+    var derived =
+        new FlowDefinition<>(
+            name + "." + sink, sink, new FlowInput.Diverted<>(TypeInformation.of(rows)), false);
+    derived.setId(id + "." + sink);
+    derived.dropsPendingCommits = dropsPendingCommits;
+    return derived;
+  }
+
+  public List<FlowDefinition<?>> derived() {
+    return Stream.<FlowDefinition<?>>concat(quarantines().stream(), events().stream()).toList();
+  }
+
+  /** Returns this flow and those derived from it. They start, finish and are refreshed together. */
   public List<FlowDefinition<?>> family() {
-    return Stream.<FlowDefinition<?>>concat(Stream.of(this), quarantines().stream()).toList();
+    return Stream.<FlowDefinition<?>>concat(Stream.of(this), derived().stream()).toList();
   }
 
   /** Returns the name that keys the flow's state and storage. */

@@ -18,7 +18,7 @@ public sealed interface FlowInput<T> {
   /** A query over the pipeline's datasets. Validation parses it, and {@code plan} makes it rows. */
   record Text<T>(String sql, Function<Table, FlowInput<T>> plan) implements FlowInput<T> {}
 
-  /** The rows that another flow keeps from its sink. */
+  /** The rows that another flow keeps from its sink, or its events. */
   record Diverted<T>(TypeInformation<T> type) implements FlowInput<T> {}
 
   /** A query that the flow cannot take. Validation reports it with all other problems. */

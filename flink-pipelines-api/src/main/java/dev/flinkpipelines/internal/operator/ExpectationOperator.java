@@ -3,18 +3,24 @@ package dev.flinkpipelines.internal.operator;
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.events.CountingOperator;
+import dev.flinkpipelines.internal.events.Counts;
+import dev.flinkpipelines.internal.events.Tally;
 import dev.flinkpipelines.internal.flow.Rejects;
+import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.internal.model.Expectation;
+import dev.flinkpipelines.internal.model.RowTest;
+import dev.flinkpipelines.internal.wording.Names;
 import dev.flinkpipelines.row.QuarantinedRow;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.RowCheck;
 import java.io.IOException;
 import java.util.List;
+import java.util.Set;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.IOUtils;
@@ -26,22 +32,33 @@ import org.jspecify.annotations.Nullable;
  * expectation sees every row, so that the counts do not depend on their order. Retractions meet no
  * expectations: dropping one would keep a deleted row alive.
  */
-public final class ExpectationOperator<T> extends AbstractStreamOperator<T>
+public final class ExpectationOperator<T> extends CountingOperator<T>
     implements OneInputStreamOperator<T, T> {
   private static final long serialVersionUID = 1L;
 
   private final FlowContext<T> flow;
-  private final List<Expectation<T>> expectations;
+  private final List<Expectation> expectations;
   private final @Nullable String rejectsSink;
   private final Rejects<T> rejects;
-
-  private transient Counter[] passed;
-  private transient Counter[] failed;
-  private transient Counter rejected;
+  private transient List<Check<T>> checks;
+  private transient Score rejected;
+  private transient RowLocator<T> locator;
   private transient @Nullable RowCheck<T> sinkCheck;
 
+  private record Check<T>(
+      Expectation expectation, RowTest.Bound<T> test, Score passed, Score failed) {}
+
+  /** A number in Flink's metrics, which start anew at a restart, and in the event log. */
+  private record Score(Counter metric, Tally.Count logged) {
+    void add() {
+      metric.inc();
+      logged.add(1);
+    }
+  }
+
   public ExpectationOperator(
-      FlowContext<T> flow, List<Expectation<T>> expectations, @Nullable String rejectsSink) {
+      FlowContext<T> flow, List<Expectation> expectations, @Nullable String rejectsSink) {
+    super(flow);
     this.flow = flow;
     this.expectations = List.copyOf(expectations);
     this.rejectsSink = rejectsSink;
@@ -54,13 +71,9 @@ public final class ExpectationOperator<T> extends AbstractStreamOperator<T>
 
   @Override
   public void open() {
-    List<MetricGroup> groups =
-        expectations.stream()
-            .map(expectation -> getMetricGroup().addGroup("expectation", expectation.name()))
-            .toList();
-    passed = groups.stream().map(group -> group.counter("passed")).toArray(Counter[]::new);
-    failed = groups.stream().map(group -> group.counter("failed")).toArray(Counter[]::new);
-    rejected = getMetricGroup().counter("rowsRejected");
+    checks = expectations.stream().map(this::bind).toList();
+    rejected = new Score(getMetricGroup().counter("rowsRejected"), count(Counts.REJECTS));
+    locator = new RowLocator<>(flow, task().info());
     try {
       sinkCheck =
           rejectsSink == null ? null : flow.format().openRowCheck(flow, getRuntimeContext());
@@ -69,9 +82,19 @@ public final class ExpectationOperator<T> extends AbstractStreamOperator<T>
     }
   }
 
+  private Check<T> bind(Expectation expectation) {
+    MetricGroup metrics = getMetricGroup().addGroup("expectation", expectation.name());
+    return new Check<>(
+        expectation,
+        expectation.test().bind(flow.type()),
+        new Score(metrics.counter("passed"), count(Counts.PASSED + expectation.name())),
+        new Score(metrics.counter("failed"), count(Counts.FAILED + expectation.name())));
+  }
+
   @Override
   public void processElement(StreamRecord<T> element) {
     T row = element.getValue();
+    locator.next();
     if (row == null
         || ((RowMapper.isRetraction(row) || meetsExpectations(row)) && suitsSink(row))) {
       output.collect(element);
@@ -80,16 +103,22 @@ public final class ExpectationOperator<T> extends AbstractStreamOperator<T>
 
   private boolean meetsExpectations(T row) {
     boolean keeps = true;
-    Expectation<T> quarantinedBy = null;
-    for (int i = 0; i < passed.length; i++) {
-      Expectation<T> expectation = expectations.get(i);
-      if (test(expectation, row)) {
-        passed[i].inc();
-        continue;
+    Expectation quarantinedBy = null;
+    String unreadable = null;
+    for (int i = 0; i < checks.size(); i++) {
+      Check<T> check = checks.get(i);
+      Expectation expectation = check.expectation();
+      try {
+        if (check.test().filter(row)) {
+          check.passed().add();
+          continue;
+        }
+      } catch (Exception e) {
+        unreadable = countsAsFailed(expectation, e) ? unreadable : explain(check, e, row);
       }
-      failed[i].inc();
+      check.failed().add();
       if (expectation.action() == Expectation.Action.FAIL) {
-        throw flow.fail("a row failed the expectation '" + expectation.name() + "'.", null);
+        throw flow.fail("a row failed " + name(check) + ". " + locator.describe(row), null);
       }
       keeps &= expectation.action() == Expectation.Action.KEEP;
       quarantinedBy =
@@ -97,22 +126,49 @@ public final class ExpectationOperator<T> extends AbstractStreamOperator<T>
     }
     if (quarantinedBy != null) {
       quarantine(requireNonNull(quarantinedBy.quarantine()), quarantinedBy.name(), row);
+    } else if (unreadable != null) {
+      reject(row, unreadable);
     }
     return keeps;
   }
 
-  private boolean test(Expectation<T> expectation, T row) {
-    try {
-      return expectation.test().filter(row);
-    } catch (Exception e) {
-      // As a null condition does in SQL. But no row is dropped for what may be a bug in the test.
-      if (expectation.action() == Expectation.Action.KEEP
-          || (expectation.action() == Expectation.Action.QUARANTINE
-              && e instanceof NullPointerException)) {
-        return false;
-      }
-      throw flow.fail("the expectation '" + expectation.name() + "' threw " + e + ".", e);
+  /** As a null condition does in SQL. But no row is dropped for what may be a bug in the test. */
+  private static boolean countsAsFailed(Expectation expectation, Exception thrown) {
+    return expectation.action() == Expectation.Action.KEEP
+        || (expectation.action() == Expectation.Action.QUARANTINE
+            && (thrown instanceof NullPointerException || thrown instanceof PipelineException));
+  }
+
+  /**
+   * Returns why a row is a reject, if one of its values is at fault and rejects have a place. Else
+   * it fails the job.
+   */
+  private String explain(Check<T> check, Exception thrown, T row) {
+    if (!(thrown instanceof PipelineException)) {
+      throw flow.fail(
+          "the expectation '"
+              + check.expectation().name()
+              + "' threw "
+              + thrown
+              + ". "
+              + locator.describe(row),
+          thrown);
     }
+    String reason =
+        "a row cannot be checked against %s: %s."
+            .formatted(name(check), String.valueOf(thrown.getMessage()).replaceFirst("\\.$", ""));
+    if (rejectsSink == null || check.expectation().action() == Expectation.Action.FAIL) {
+      throw flow.fail(reason + " " + locator.describe(row), null);
+    }
+    return reason;
+  }
+
+  private static String name(Check<?> check) {
+    Set<String> columns = check.test().columns();
+    return "the expectation '"
+        + check.expectation().name()
+        + "'"
+        + (columns.isEmpty() ? "" : ", which reads " + Names.quoted(columns));
   }
 
   private boolean suitsSink(T row) {
@@ -123,12 +179,16 @@ public final class ExpectationOperator<T> extends AbstractStreamOperator<T>
       sinkCheck.check(row);
       return true;
     } catch (PipelineException unfit) {
-      rejected.inc();
-      quarantine(requireNonNull(rejectsSink), String.valueOf(unfit.getMessage()), row);
+      reject(row, String.valueOf(unfit.getMessage()));
       return false;
     } catch (IOException e) {
       throw flow.blame(e);
     }
+  }
+
+  private void reject(T row, String reason) {
+    rejected.add();
+    quarantine(requireNonNull(rejectsSink), reason, row);
   }
 
   private void quarantine(String sink, String reason, T row) {

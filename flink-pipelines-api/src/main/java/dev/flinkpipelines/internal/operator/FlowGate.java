@@ -2,8 +2,10 @@ package dev.flinkpipelines.internal.operator;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.change.Reconciler;
+import dev.flinkpipelines.internal.events.CountingOperator;
+import dev.flinkpipelines.internal.events.Counts;
+import dev.flinkpipelines.internal.events.Tally;
 import dev.flinkpipelines.internal.flink.Barrier;
-import dev.flinkpipelines.internal.flink.TaskOperator;
 import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.internal.runtime.CheckpointRules;
 import dev.flinkpipelines.internal.runtime.EndOfInput;
@@ -16,7 +18,7 @@ import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Stands between a flow and its sink: admits the rows, and has the flow's progress recorded. */
-public final class FlowGate<T> extends TaskOperator<T>
+public final class FlowGate<T> extends CountingOperator<T>
     implements OneInputStreamOperator<T, T>, BoundedOneInput {
   private static final long serialVersionUID = 1L;
 
@@ -28,17 +30,26 @@ public final class FlowGate<T> extends TaskOperator<T>
   private transient FlowRecorder recorder;
   private transient @Nullable ExpiryWatch expiry;
   private transient long rowsSinceBarrier;
+  private transient Tally.Count rows;
+  private boolean countsCommits;
   private transient EndOfInput end;
 
   public FlowGate(
       BoundFlow<T> flow, Housekeeping housekeeping, Reconciler.@Nullable Settings<T> reconciling) {
+    super(flow);
     this.flow = flow;
     this.reconciling = reconciling;
     this.housekeeping = housekeeping;
   }
 
+  /** Notes, before submission, that each writer commits by itself. */
+  public void countCommits() {
+    countsCommits = true;
+  }
+
   @Override
   public void open() {
+    rows = count(Counts.ROWS);
     end = new EndOfInput();
     reconciler = reconciling == null ? null : new Reconciler<>(reconciling, getRuntimeContext());
     try {
@@ -72,9 +83,13 @@ public final class FlowGate<T> extends TaskOperator<T>
   }
 
   private void admit(StreamRecord<T> element) {
-    if (rowsSinceBarrier++ == 0 && expiry != null) {
-      expiry.firstRowAfterBarrier();
+    if (rowsSinceBarrier++ == 0) {
+      count(Counts.COMMITS).add(countsCommits ? 1 : 0);
+      if (expiry != null) {
+        expiry.firstRowAfterBarrier();
+      }
     }
+    rows.add(1);
     output.collect(element);
   }
 

@@ -36,9 +36,8 @@ public final class Explanation {
     for (FlowDefinition<?> flow : graph.flows()) {
       Graph.Target sink = requireNonNull(graph.sinks().get(flow.target()));
       addInputs(graph.topology(), flow.scope(), "flow " + flow.name());
-      flow.quarantines()
-          .forEach(quarantine ->
-              edges.add(new Edge("flow " + flow.name(), "flow " + quarantine.name())));
+      flow.derived()
+          .forEach(derived -> edges.add(new Edge("flow " + flow.name(), "flow " + derived.name())));
       edges.add(
           new Edge(
               "flow " + flow.name(),

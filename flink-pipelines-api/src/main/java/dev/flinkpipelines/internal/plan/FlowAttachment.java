@@ -7,6 +7,7 @@ import dev.flinkpipelines.internal.change.Origin;
 import dev.flinkpipelines.internal.change.Reconciler;
 import dev.flinkpipelines.internal.change.RowKey;
 import dev.flinkpipelines.internal.change.UpdatePairer;
+import dev.flinkpipelines.internal.commit.Commits;
 import dev.flinkpipelines.internal.commit.EpochFormat;
 import dev.flinkpipelines.internal.flink.BorrowedType;
 import dev.flinkpipelines.internal.flink.Transformations;
@@ -129,7 +130,13 @@ public final class FlowAttachment<T> {
               ? gateByKey(routing, parallelism.isPresent(), housekeeping)
               : gateWithoutKey(housekeeping);
       parallelism.ifPresent(gate::setParallelism);
-      return flow.format().attach(flow, gate);
+      Transformation<?> last = flow.format().attach(flow, gate);
+      if (!Commits.isCommit(last)) {
+        Transformations.operatorOf(gate.getTransformation(), FlowGate.class)
+            .orElseThrow()
+            .countCommits();
+      }
+      return last;
     } catch (PipelineException e) {
       throw flow.blame(e);
     }

@@ -45,7 +45,7 @@ public final class RefreshPlanner {
     this.shapes = new TableShapes(definition);
     this.names = names;
     this.problems = problems;
-    this.flows = definition.flows().stream().filter(flow -> !flow.isQuarantine()).toList();
+    this.flows = definition.flows().stream().filter(flow -> !flow.isDerived()).toList();
   }
 
   /**
@@ -263,7 +263,7 @@ public final class RefreshPlanner {
     for (Dataset.Table table : definition.tables()) {
       List<FlowDefinition<?>> writers = definition.writers(table.name());
       if (canEmpty(table.name())
-          && writers.stream().anyMatch(FlowDefinition::isQuarantine)
+          && writers.stream().anyMatch(FlowDefinition::isDerived)
           && writers.stream().map(FlowDefinition::scope).allMatch(affected::contains)) {
         empty(table.name());
       }

@@ -99,8 +99,8 @@ final class SourceBinder {
     Topology topology = graph.topology();
     List<FlowDefinition<?>> readers =
         graph.flows().stream()
-            .filter(flow ->
-                !flow.isQuarantine() && topology.sourcesFeeding(flow.scope()).contains(step))
+            .filter(
+                flow -> !flow.isDerived() && topology.sourcesFeeding(flow.scope()).contains(step))
             .toList();
     List<TableFeed.Writer> writers =
         graph.definition().writers(read.table()).stream()

@@ -10,6 +10,8 @@ import dev.flinkpipelines.internal.row.ColumnTypes;
 import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.KeyColumns;
+import dev.flinkpipelines.spi.SinkFormat;
+import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -144,9 +146,11 @@ final class TableShapes {
   }
 
   private List<RowType> written(String table) {
+    SinkFormat delta = definition.formats().find(TableFormat.NAME);
+    List<String> named = delta.namedColumns(SinkOptions.parse(delta, options(table), _ -> {}));
     return definition.writers(table).stream()
         .flatMap(flow -> flow.writtenType().stream())
-        .map(type -> RowMapper.of(type).type())
+        .map(type -> RowMapper.of(type, named).type())
         .toList();
   }
 

@@ -7,6 +7,7 @@ import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.internal.model.Dataset;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.Expectation;
+import dev.flinkpipelines.internal.model.RowTest;
 import dev.flinkpipelines.internal.query.Fingerprint;
 import dev.flinkpipelines.internal.storage.RunId;
 import dev.flinkpipelines.internal.storage.TableHistory;
@@ -32,7 +33,11 @@ public record TableStarts(Map<String, TableClaim.Start> starts, List<String> req
             .filter(expectation ->
                 expectation.action() == Expectation.Action.DROP
                     || expectation.action() == Expectation.Action.QUARANTINE)
-            .map(Expectation::name)
+            .map(expectation ->
+                expectation.name()
+                    + (expectation.test() instanceof RowTest.Sql(String sql)
+                        ? " " + sql.strip()
+                        : ""))
             .sorted()
             .toList();
     String partitions =

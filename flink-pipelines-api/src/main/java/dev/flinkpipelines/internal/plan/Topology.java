@@ -36,7 +36,7 @@ public final class Topology {
   /** Those edges, and all other ways in which rows pass between scopes. */
   private final DirectedGraph<Scope> ties = new DirectedGraph<>();
 
-  /** For each quarantine, the flow whose rows it gets. */
+  /** For each derived flow, the one that it is derived from. */
   private final Map<Scope, Scope> origins = new HashMap<>();
 
   private final Set<String> problems = new LinkedHashSet<>();
@@ -55,9 +55,9 @@ public final class Topology {
       if (flow.input() instanceof FlowInput.Rows<?> rows) {
         claim(rows.stream().getTransformation(), flow.scope());
       }
-      for (FlowDefinition<?> quarantine : flow.quarantines()) {
-        ties.addEdge(flow.scope(), quarantine.scope());
-        origins.put(quarantine.scope(), flow.scope());
+      for (FlowDefinition<?> derived : flow.derived()) {
+        ties.addEdge(flow.scope(), derived.scope());
+        origins.put(derived.scope(), flow.scope());
       }
     }
     // The walks above miss branches that feed no flow. Those follow the stream they branch from.
@@ -89,7 +89,7 @@ public final class Topology {
   }
 
   /** Returns a scope's operators, inputs first, in an order that declarations do not affect. */
-  List<Transformation<?>> operators(Scope scope) {
+  public List<Transformation<?>> operators(Scope scope) {
     return operators.getOrDefault(scope, List.of());
   }
 

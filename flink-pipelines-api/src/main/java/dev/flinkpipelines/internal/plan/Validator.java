@@ -10,6 +10,7 @@ import dev.flinkpipelines.internal.model.Expectation;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.FlowInput;
 import dev.flinkpipelines.internal.model.QueryKeys;
+import dev.flinkpipelines.internal.model.Replacements;
 import dev.flinkpipelines.internal.query.QueryOrder;
 import dev.flinkpipelines.internal.runtime.CheckpointRules;
 import dev.flinkpipelines.internal.wording.Names;
@@ -58,6 +59,8 @@ public final class Validator {
     checkNames();
     checkTargets();
     checkStorage();
+    checkEventSink();
+    Replacements.check(definition, this::report);
     if (GraphCompiler.COMPILED.contains(definition.env())) {
       report(
           "This StreamExecutionEnvironment has already served a pipeline, and still has its"
@@ -148,6 +151,21 @@ public final class Validator {
                 + "' has no flow. Point one at it with appendFlow(...)."));
   }
 
+  private void checkEventSink() {
+    definition
+        .eventSink()
+        .ifPresent(sink -> {
+          if (definition.storage().isEmpty()) {
+            report("The event log needs storage. Call pipeline.storage(...).");
+          } else if (definition.table(sink).isPresent()) {
+            report(
+                "The event log cannot go to table '"
+                    + sink
+                    + "', since a refresh would empty it. Use a Delta sink.");
+          }
+        });
+  }
+
   private void checkStorage() {
     try {
       if (definition
@@ -189,7 +207,9 @@ public final class Validator {
       collect(
           report,
           () -> {
-            SinkSpec spec = CdcTargets.keyed(definition, sink.name(), sink.spec().get());
+            SinkSpec spec =
+                CdcTargets.keyed(
+                    definition, sink.name(), Replacements.specOf(sink, definition.formats()));
             targets.putIfAbsent(
                 sink.name(),
                 new Graph.Target(
@@ -222,7 +242,7 @@ public final class Validator {
     checkNames(
         "expectation of flow '" + flow.name() + "'",
         flow.expectations().stream().map(Expectation::name));
-    for (Expectation<T> expectation : flow.expectations()) {
+    for (Expectation expectation : flow.expectations()) {
       collect(
           problem -> report(flow, problem),
           () ->
@@ -253,6 +273,13 @@ public final class Validator {
             CdcTargets.check(definition, flow);
             flow.cdc().ifPresent(rules -> checkSerializable("a condition", rules));
           });
+      for (Expectation expectation : flow.expectations()) {
+        collect(
+            problem ->
+                report.accept(
+                    "the expectation '" + expectation.name() + "' cannot be used: " + problem),
+            () -> flow.type().ifPresent(expectation.test()::bind));
+      }
       if (graph.sinks().containsKey(flow.target()) && flow.writtenType().isPresent()) {
         checkAgainstSink(graph, flow, optionsAreUnsound);
       }

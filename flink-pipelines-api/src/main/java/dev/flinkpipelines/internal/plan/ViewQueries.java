@@ -19,6 +19,7 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.types.Row;
 
@@ -80,6 +81,7 @@ public final class ViewQueries {
     LogicalType type = column.getDataType().getLogicalType();
     return column.getName().matches("[\\p{L}\\w]+")
         && type.getChildren().isEmpty()
+        && !type.is(LogicalTypeRoot.VARIANT)
         && !type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)
         && !(type.is(LogicalTypeFamily.TIMESTAMP) && LogicalTypeChecks.getPrecision(type) > 6);
   }

@@ -2,7 +2,10 @@ package dev.flinkpipelines.internal.resume;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.flinkpipelines.RunSummary;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.events.EventLog;
+import dev.flinkpipelines.internal.events.RunStart;
 import dev.flinkpipelines.internal.flink.Jobs;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowDefinition;
@@ -43,7 +46,10 @@ public final class Launch {
   /** The uids of the sources at whose ends the job must be stopped. */
   private final Set<String> held;
 
-  private Launch(Graph graph, RunPlan plan, Set<String> held) {
+  private final RunLog runLog;
+
+  private Launch(Graph graph, RunPlan plan, Set<String> held, RunLog runLog) {
+    this.runLog = runLog;
     this.held = held;
     this.graph = graph;
     this.plan = plan;
@@ -60,13 +66,27 @@ public final class Launch {
    * @param isTriggered whether to process only what the sources hold now
    */
   public static Launch resume(Graph graph, boolean isTriggered) {
-    if (graph.definition().storage().isEmpty()) {
+    requireStorage(graph.definition());
+    return prepare(graph, true, isTriggered);
+  }
+
+  /** Reads the runs in a pipeline's event log, oldest first. */
+  public static List<RunSummary> pastRuns(Definition definition) throws IOException {
+    requireStorage(definition);
+    EventLog log = EventLog.of(open(definition).orElseThrow());
+    List<RunSummary> runs = new ArrayList<>();
+    for (RunStart start : log.starts()) {
+      runs.add(log.summary(start));
+    }
+    return List.copyOf(runs);
+  }
+
+  private static void requireStorage(Definition definition) {
+    if (definition.storage().isEmpty()) {
       throw new PipelineException(
           "Pipeline '%s' has nowhere to keep its progress. Call pipeline.storage(...) or set '%s'."
-              .formatted(
-                  graph.definition().name(), CheckpointingOptions.CHECKPOINTS_DIRECTORY.key()));
+              .formatted(definition.name(), CheckpointingOptions.CHECKPOINTS_DIRECTORY.key()));
     }
-    return prepare(graph, true, isTriggered);
   }
 
   private static Launch prepare(Graph graph, boolean resumes, boolean isTriggered) {
@@ -75,6 +95,7 @@ public final class Launch {
     StartingPoint start;
     RunPlan plan;
     Set<String> held;
+    RunLog runLog;
     try {
       Optional<PipelineStorage> storage = open(definition);
       Optional<String> given =
@@ -97,7 +118,11 @@ public final class Launch {
               : StartingPoint.given(
                   given, Jobs.areHighlyAvailable(definition.env().getConfiguration()), histories);
       plan = new RunPlanner(graph, start, resumes, problems).plan(run, isTriggered);
-      held = GraphCompiler.compile(graph, plan);
+      runLog = new RunLog(graph, plan, start);
+      held =
+          GraphCompiler.compile(
+              graph, plan, definition.eventSink().isEmpty() ? List.of() : runLog.news(start));
+      runLog.attach(definition.env(), held);
       Optional<StateAudit> audit =
           start.snapshot().map(snapshot -> new StateAudit(graph, plan, snapshot, problems));
       audit.ifPresent(StateAudit::run);
@@ -121,7 +146,7 @@ public final class Launch {
               .formatted(definition.name(), definition.storage().orElse(""), e.getMessage()),
           e);
     }
-    var launch = new Launch(graph, plan, held);
+    var launch = new Launch(graph, plan, held, runLog);
     launch.log(start);
     return launch;
   }
@@ -185,10 +210,7 @@ public final class Launch {
     LOG.info(
         "Pipeline '{}' starts from {}, because {}.{}{}",
         name,
-        start
-            .snapshot()
-            .map(Snapshot::path)
-            .orElse(start.isRecoveredByFlink() ? "Flink's last checkpoint" : "the beginning"),
+        start.place(),
         start.reason(),
         refreshed.isEmpty() ? "" : " Refreshed: " + Names.quoted(refreshed) + ".",
         done.isEmpty() ? "" : " Finished earlier: " + Names.quoted(done) + ".");
@@ -204,6 +226,10 @@ public final class Launch {
   /** Returns whether any flow is left to run. */
   public boolean hasWork() {
     return graph.flows().stream().anyMatch(flow -> !plan.finished().contains(flow.scope()));
+  }
+
+  public RunLog runLog() {
+    return runLog;
   }
 
   public List<String> flowNames() {

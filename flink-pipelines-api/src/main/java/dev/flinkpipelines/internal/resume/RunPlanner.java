@@ -119,7 +119,7 @@ final class RunPlanner {
               .allMatch(
                   member -> finished.contains(member) || start.generation(member).isEmpty())) {
         finished.addAll(family);
-      } else if (!flow.isQuarantine()) {
+      } else if (!flow.isDerived()) {
         family.forEach(finished::remove);
       }
     }
@@ -134,7 +134,7 @@ final class RunPlanner {
               + " sources continuous.");
     }
     for (FlowDefinition<?> flow : graph.flows()) {
-      if (!flow.isQuarantine() && !refresh.scopes().contains(flow.scope())) {
+      if (!flow.isDerived() && !refresh.scopes().contains(flow.scope())) {
         ended.outlook(flow).ifPresent(outlook -> refuseEnded(flow, outlook));
         checkSkipping(flow, refresh, sources);
       }

@@ -30,6 +30,7 @@ final class Snapshot {
       String id,
       Optional<Uid> uid,
       boolean hasState,
+      boolean isEmpty,
       boolean isFlinkCommitter,
       Finished finished) {}
 
@@ -72,6 +73,7 @@ final class Snapshot {
         stored.id(),
         Uid.find(stored.uid().orElse(null)),
         stored.hasState(),
+        stored.isEmpty(),
         stored.uid().filter(uid -> uid.contains("Committer")).isPresent(),
         stored.finished());
   }

@@ -181,6 +181,13 @@ record StartingPoint(
     return histories;
   }
 
+  /** Returns where the run starts, in words. */
+  String place() {
+    return snapshot
+        .map(Snapshot::path)
+        .orElse(isRecoveredByFlink() ? "Flink's last checkpoint" : "the beginning");
+  }
+
   boolean isRecoveredByFlink() {
     return recovery == Recovery.CERTAIN;
   }

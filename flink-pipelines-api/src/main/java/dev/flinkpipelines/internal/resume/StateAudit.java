@@ -2,14 +2,13 @@ package dev.flinkpipelines.internal.resume;
 
 import dev.flinkpipelines.failure.Problem;
 import dev.flinkpipelines.internal.cdc.AutoCdc;
+import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.plan.Graph;
 import dev.flinkpipelines.internal.plan.RunPlan;
 import dev.flinkpipelines.internal.plan.Uid;
 import dev.flinkpipelines.internal.query.Fingerprint;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -42,18 +41,13 @@ final class StateAudit {
     this.snapshot = snapshot;
     this.problems = problems;
     graph.flows().forEach(flow -> flows.put(flow.scope(), flow));
-    Set<Integer> seen = new HashSet<>();
-    Deque<Transformation<?>> open = new ArrayDeque<>(graph.definition().env().getTransformations());
-    while (!open.isEmpty()) {
-      Transformation<?> operator = open.remove();
-      if (seen.add(operator.getId())) {
-        open.addAll(operator.getInputs());
-        Optional.ofNullable(operator.getUserProvidedNodeHash()).ifPresent(claimed::add);
-        Optional<Uid> uid = Uid.find(operator.getUid());
-        uid.map(Uid::text).ifPresent(claimed::add);
-        uid.ifPresent(own -> namesByUid.put(own.text(), operator.getName()));
-        uid.flatMap(Uid::group).ifPresent(group -> groupSizes.merge(group, 1, Integer::sum));
-      }
+    for (Transformation<?> operator :
+        Transformations.upTo(graph.definition().env().getTransformations())) {
+      Optional.ofNullable(operator.getUserProvidedNodeHash()).ifPresent(claimed::add);
+      Optional<Uid> uid = Uid.find(operator.getUid());
+      uid.map(Uid::text).ifPresent(claimed::add);
+      uid.ifPresent(own -> namesByUid.put(own.text(), operator.getName()));
+      uid.flatMap(Uid::group).ifPresent(group -> groupSizes.merge(group, 1, Integer::sum));
     }
   }
 
@@ -61,7 +55,7 @@ final class StateAudit {
   boolean dropsState() {
     return snapshot.operators().stream()
         .anyMatch(operator ->
-            operator.hasState()
+            !operator.isEmpty()
                 && !claimed.contains(operator.id())
                 && operator.uid().map(Uid::text).filter(claimed::contains).isEmpty());
   }

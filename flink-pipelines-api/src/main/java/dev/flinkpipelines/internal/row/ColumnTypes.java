@@ -35,6 +35,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -66,6 +67,7 @@ import org.apache.flink.table.types.logical.TimestampType;
 import org.apache.flink.table.types.logical.TinyIntType;
 import org.apache.flink.table.types.logical.VarBinaryType;
 import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.table.types.logical.VariantType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 import org.apache.flink.types.Row;
@@ -83,30 +85,25 @@ public final class ColumnTypes {
   private final List<String> problems = new ArrayList<>();
   private final Set<Class<?>> enclosing = new HashSet<>();
 
-  private ColumnTypes() {}
+  private final Function<Class<?>, List<Field>> fieldsOf;
 
-  public static LogicalType of(TypeInformation<?> elements) {
-    var types = new ColumnTypes();
-    LogicalType type = types.fromInformation(elements, "");
-    PipelineException.throwIfAny(types.problems);
-    return type;
+  private ColumnTypes(Function<Class<?>, List<Field>> fieldsOf) {
+    this.fieldsOf = fieldsOf;
   }
 
-  /** Returns the fields that hold an object's data, in declaration order, inherited ones first. */
-  public static List<Field> fieldsOf(Class<?> type) {
-    List<Field> fields = new ArrayList<>();
-    if (type.getSuperclass() != null) {
-      fields.addAll(fieldsOf(type.getSuperclass()));
-    }
-    for (Field field : type.getDeclaredFields()) {
-      int modifiers = field.getModifiers();
-      if (!Modifier.isStatic(modifiers)
-          && !Modifier.isTransient(modifiers)
-          && !field.isSynthetic()) {
-        fields.add(field);
-      }
-    }
-    return fields;
+  public static LogicalType of(TypeInformation<?> elements) {
+    return new ColumnTypes(ObjectFields::visible).derive(elements);
+  }
+
+  /** Returns the type with the ignored fields too, which Flink's serializers still keep. */
+  public static LogicalType withIgnored(TypeInformation<?> elements) {
+    return new ColumnTypes(ObjectFields::all).derive(elements);
+  }
+
+  private LogicalType derive(TypeInformation<?> elements) {
+    LogicalType type = fromInformation(elements, "");
+    PipelineException.throwIfAny(problems);
+    return type;
   }
 
   /** Returns the type of a class whose objects are single values. */
@@ -133,17 +130,23 @@ public final class ColumnTypes {
       case SetTypeInfo<?> set -> new ArrayType(fromInformation(set.getElementTypeInfo(), path));
       case ObjectArrayTypeInfo<?, ?> array ->
           new ArrayType(fromInformation(array.getComponentInfo(), path));
+      case MapTypeInfo<?, ?> map when Documents.isDocument(map) -> new VariantType();
       case MapTypeInfo<?, ?> map ->
           new MapType(
               fromInformation(map.getKeyTypeInfo(), path),
               fromInformation(map.getValueTypeInfo(), path));
-      default -> fromClass(information.getTypeClass(), path);
+      default ->
+          Avro.describes(information)
+              ? normalize(AvroTypes.of(information, path), path)
+              : fromClass(information.getTypeClass(), path);
     };
   }
 
   private LogicalType fromDeclaration(Type type, String path) {
     if (type instanceof Class<?> plain) {
       return fromClass(plain, path);
+    } else if (Documents.isDocument(type)) {
+      return new VariantType();
     } else if (type instanceof WildcardType wildcard) {
       return fromDeclaration(wildcard.getUpperBounds()[0], path);
     } else if (type instanceof GenericArrayType array) {
@@ -167,6 +170,13 @@ public final class ColumnTypes {
     Optional<LogicalType> single = ofSingle(type);
     if (single.isPresent()) {
       return single.get();
+    } else if (Documents.isDocument(type)) {
+      return new VariantType();
+    } else if (Avro.isGenericRecord(type)) {
+      return problem(
+          path,
+          "is an Avro record with no known schema. State it with a GenericRecordAvroTypeInfo in"
+              + " returns(...).");
     } else if (type.isArray()) {
       return new ArrayType(fromClass(type.getComponentType(), path));
     } else if (type == Row.class || RowData.class.isAssignableFrom(type)) {
@@ -187,7 +197,7 @@ public final class ColumnTypes {
       return problem(
           path, "makes " + type.getName() + " contain itself, which no schema can hold.");
     }
-    List<Field> fields = fieldsOf(type);
+    List<Field> fields = fieldsOf.apply(type);
     LogicalType struct =
         struct(
             fields.stream().map(Field::getName).toList(),
@@ -247,6 +257,7 @@ public final class ColumnTypes {
           DOUBLE,
           DECIMAL,
           DATE,
+          VARIANT,
           TIMESTAMP_WITHOUT_TIME_ZONE,
           TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
           type.copy(true);

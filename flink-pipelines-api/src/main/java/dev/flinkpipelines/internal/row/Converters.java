@@ -60,6 +60,8 @@ public final class Converters {
       case DATE -> value -> date(value, type, path);
       case TIMESTAMP_WITHOUT_TIME_ZONE -> value -> wallClock(value, type, path);
       case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> value -> instant(value, type, path);
+      case VARIANT -> value -> Documents.toVariant(value, path);
+      case NULL -> value -> value;
       case ARRAY -> array((ArrayType) type, path);
       case MAP -> map((MapType) type, path);
       case ROW -> new StructConverter((RowType) type, path);

@@ -70,6 +70,17 @@ final class JsonText {
     out.write(number.toBigDecimal().toPlainString().getBytes(UTF_8));
   }
 
+  /**
+   * Ends a list whose every item began with a comma. The first comma becomes the opening bracket.
+   */
+  void enclose(int start, char opening, char closing) {
+    if (out.size() == start) {
+      out.write(opening);
+    }
+    out.array()[start] = (byte) opening;
+    out.write(closing);
+  }
+
   void binary(byte[] bytes) {
     out.write('"');
     out.write(Base64.getEncoder().encode(bytes));

@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.HeapRows;
+import dev.flinkpipelines.row.RowMapper;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.TimestampData;
@@ -37,11 +40,34 @@ public final class JsonWriter {
   private final ByteSink out = new ByteSink();
   private final JsonText json = new JsonText(out);
   private final IsoTimes times = new IsoTimes(out);
+  private final VariantJson variants = new VariantJson(out, json, times);
   private final Fields fields;
+  private final boolean isDocument;
 
   /** Prepares to write the columns at the given positions. */
   public JsonWriter(RowType type, int[] positions) throws IOException {
-    fields = new Fields(type, positions);
+    this(type, positions, false);
+  }
+
+  private JsonWriter(RowType type, int[] positions, boolean isDocument) throws IOException {
+    this.fields = new Fields(type, positions);
+    this.isDocument = isDocument;
+  }
+
+  /**
+   * Prepares to write the rows of whole elements, without some columns. A document is written as
+   * itself.
+   */
+  public static JsonWriter ofElements(TypeInformation<?> elements, IntPredicate isLeftOut)
+      throws IOException {
+    RowType type = RowMapper.of(elements).type();
+    boolean isDocument = ColumnTypes.of(elements).is(LogicalTypeRoot.VARIANT);
+    return new JsonWriter(
+        type,
+        IntStream.range(0, type.getFieldCount())
+            .filter(i -> isDocument || !isLeftOut.test(i))
+            .toArray(),
+        isDocument);
   }
 
   /** Reports the map keys that have no form as text. */
@@ -55,7 +81,7 @@ public final class JsonWriter {
                   problems));
     } else if (type instanceof MapType map
         && (!map.getKeyType().getChildren().isEmpty()
-            || map.getKeyType().is(LogicalTypeRoot.VARBINARY))) {
+            || map.getKeyType().isAnyOf(LogicalTypeRoot.VARBINARY, LogicalTypeRoot.VARIANT))) {
       problems.accept(
           "column '%s' is a map with keys of type %s, which JSON cannot hold."
               .formatted(path, map.getKeyType()));
@@ -66,27 +92,20 @@ public final class JsonWriter {
 
   public byte[] object(RowData row) throws IOException {
     out.clear();
-    fields.write(row);
+    if (isDocument) {
+      variants.write(row.getVariant(0));
+    } else {
+      fields.write(row);
+    }
     return out.toByteArray();
   }
 
-  /** Returns the first column alone, without quotes. It must need no escapes. */
-  public byte[] bareValue(RowData row) throws IOException {
+  /** Returns one value of the first column's type, without quotes. It must need no escapes. */
+  public byte[] bareValue(RowData row, int position) throws IOException {
     out.clear();
-    fields.values[0].write(row, fields.positions[0]);
+    fields.values[0].write(row, position);
     int quotes = out.array()[0] == '"' ? 1 : 0;
     return Arrays.copyOfRange(out.array(), quotes, out.size() - quotes);
-  }
-
-  /**
-   * Ends a list whose every item began with a comma. The first comma becomes the opening bracket.
-   */
-  private void enclose(int start, char opening, char closing) {
-    if (out.size() == start) {
-      out.write(opening);
-    }
-    out.array()[start] = (byte) opening;
-    out.write(closing);
   }
 
   private final class Fields {
@@ -122,7 +141,7 @@ public final class JsonWriter {
           values[i].write(row, positions[i]);
         }
       }
-      enclose(start, '{', '}');
+      json.enclose(start, '{', '}');
     }
   }
 
@@ -143,6 +162,7 @@ public final class JsonWriter {
           timestamp(
               LogicalTypeChecks.getPrecision(type),
               type.is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE));
+      case VARIANT -> (row, i) -> variants.write(row.getVariant(i));
       case ARRAY -> array((ArrayType) type);
       case MAP -> map((MapType) type);
       case ROW -> struct((RowType) type);
@@ -181,7 +201,7 @@ public final class JsonWriter {
         out.write(',');
         nullable(element, elements, i);
       }
-      enclose(start, '[', ']');
+      json.enclose(start, '[', ']');
     };
   }
 
@@ -204,7 +224,7 @@ public final class JsonWriter {
         out.write(':');
         nullable(value, values, i);
       }
-      enclose(start, '{', '}');
+      json.enclose(start, '{', '}');
     };
   }
 

@@ -20,6 +20,8 @@ final class StructConverter implements Converters.Converter {
   private final Converters.Converter[] converters;
   private final Field[] fields;
   private @Nullable Class<?> fieldOwner;
+  private @Nullable Class<?> avroClass;
+  private @Nullable AvroFields avro;
 
   StructConverter(RowType type, String path) {
     this.type = type;
@@ -38,6 +40,10 @@ final class StructConverter implements Converters.Converter {
         return fromRow(row);
       } else if (value instanceof RowData) {
         return value;
+      } else if (value.getClass() == avroClass || Avro.isGenericRecord(value.getClass())) {
+        avroClass = value.getClass();
+        avro = avro == null ? new AvroFields(type.getFieldNames(), path) : avro;
+        return fromRow(avro.read(value));
       }
       findFields(value);
     }
@@ -71,7 +77,7 @@ final class StructConverter implements Converters.Converter {
   private void findFields(Object value) {
     fieldOwner = null;
     Map<String, Field> declared = new HashMap<>();
-    ColumnTypes.fieldsOf(value.getClass())
+    ObjectFields.all(value.getClass())
         .forEach(field -> declared.putIfAbsent(field.getName(), field));
     for (int i = 0; i < names.length; i++) {
       Field field = declared.get(names[i]);

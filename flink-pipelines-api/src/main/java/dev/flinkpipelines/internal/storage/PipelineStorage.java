@@ -119,6 +119,11 @@ public final class PipelineStorage implements Serializable {
     return current.resolve("flows").resolve(flow).contains("bounded");
   }
 
+  /** Returns the folder of the event log. */
+  public Folder events() {
+    return current.resolve("events");
+  }
+
   public TableHistory table(String name) {
     return new TableHistory(current.resolve("tables").resolve(name));
   }

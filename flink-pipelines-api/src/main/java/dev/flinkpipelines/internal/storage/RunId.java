@@ -14,7 +14,7 @@ public record RunId(long number, String suffix) implements Comparable<RunId>, Se
         newest.map(RunId::number).orElse(0L) + 1, UUID.randomUUID().toString().substring(0, 8));
   }
 
-  static RunId parse(String name) {
+  public static RunId parse(String name) {
     int dash = name.indexOf('-');
     return new RunId(Long.parseLong(name.substring(0, dash)), name.substring(dash + 1));
   }

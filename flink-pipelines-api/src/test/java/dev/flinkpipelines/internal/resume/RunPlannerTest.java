@@ -69,7 +69,7 @@ class RunPlannerTest {
         .forEach((uid, finished) ->
             stored.add(
                 new SnapshotMetadata.Operator(
-                    uid, uid, Optional.of("fp1/" + uid), true, finished)));
+                    uid, uid, Optional.of("fp1/" + uid), true, false, finished)));
   }
 
   private void journal(long checkpoint, boolean ended) {

@@ -161,10 +161,12 @@ public class KafkaFormat implements SinkFormat, ProducerSetup {
   }
 
   private RecordColumns columns(FlowContext<?> flow) {
-    return serializers.value() == null
-            && flow.options().get(KafkaOptions.VALUE_FORMAT) == KafkaOptions.ValueFormat.RAW
-        ? RecordColumns.of(flow.rowMapper().type())
-        : RecordColumns.NONE;
+    return RecordColumns.of(flow, serializers);
+  }
+
+  @Override
+  public final List<String> namedColumns(SinkOptions options) {
+    return KafkaOptions.COLUMNS.stream().flatMap(option -> options.names(option).stream()).toList();
   }
 
   @Override

@@ -3,8 +3,9 @@ package dev.flinkpipelines.custom.internal.async;
 import dev.flinkpipelines.custom.AsyncSink;
 import dev.flinkpipelines.custom.internal.batch.ChunkHeader;
 import dev.flinkpipelines.custom.internal.function.UserCode;
+import dev.flinkpipelines.failure.RejectedRowException;
+import dev.flinkpipelines.internal.events.CountingOperator;
 import dev.flinkpipelines.internal.flink.Barrier;
-import dev.flinkpipelines.internal.flink.TaskOperator;
 import dev.flinkpipelines.internal.flow.Rejects;
 import dev.flinkpipelines.internal.runtime.BackgroundWork;
 import dev.flinkpipelines.internal.runtime.EndOfInput;
@@ -33,7 +34,7 @@ import org.apache.flink.util.IOUtils;
  * Runs an {@link AsyncSink.Sender}. While the destination keeps up, rows and barriers wait for it.
  * Once it lags they go on, and the unsent rows go into checkpoints, so that other flows can commit.
  */
-public final class AsyncOperator<T> extends TaskOperator<Void>
+public final class AsyncOperator<T> extends CountingOperator<Void>
     implements OneInputStreamOperator<T, Void>, BoundedOneInput, Rejects.Source {
   private static final long serialVersionUID = 1L;
   private static final Duration LAGGING = Duration.ofSeconds(3);
@@ -66,6 +67,7 @@ public final class AsyncOperator<T> extends TaskOperator<Void>
   private transient boolean isTicking;
 
   public AsyncOperator(FlowContext<T> flow, AsyncSink.Sender<T> sender) {
+    super(flow);
     this.flow = flow;
     this.sender = sender;
     this.rejects = new Rejects<>(flow);
@@ -77,7 +79,13 @@ public final class AsyncOperator<T> extends TaskOperator<Void>
   }
 
   @Override
+  protected boolean counts() {
+    return rejects.isQuarantined();
+  }
+
+  @Override
   public void initializeState(StateInitializationContext context) throws Exception {
+    super.initializeState(context);
     state =
         context
             .getOperatorStateStore()
@@ -99,9 +107,7 @@ public final class AsyncOperator<T> extends TaskOperator<Void>
     recordsSent = getMetricGroup().counter("numRecordsSend");
     try {
       maxBacklog = flow.resolveOptions().get(AsyncOptions.MAX_BACKLOG).getBytes();
-      outbox =
-          new Outbox<>(
-              flow, sender, task, mailbox, (row, reason) -> rejects.divert(row, reason, output));
+      outbox = new Outbox<>(flow, sender, task, mailbox, this::reject);
       UserCode.run(sender::open);
       reports = new BackgroundWork("record-" + flow.flow(), Workers.STORAGE, task(), flow::blame);
       for (byte[] stored : state.get()) {
@@ -123,6 +129,12 @@ public final class AsyncOperator<T> extends TaskOperator<Void>
       looksAtNextRow = false;
       waitWhile(mailbox, this::isFull);
     }
+  }
+
+  /** Requests overtake each other, so a row has no position. */
+  private void reject(T row, RejectedRowException reason) {
+    rejects.divert(row, reason, () -> "", output);
+    countRejectBySink();
   }
 
   /** A backlog builds up only in an outage, or to let a barrier past a destination that lags. */
@@ -174,7 +186,7 @@ public final class AsyncOperator<T> extends TaskOperator<Void>
   }
 
   @Override
-  public void prepareSnapshotPreBarrier(long checkpointId) throws InterruptedException {
+  public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
     outbox.seal();
     boolean isStopping = !inputEnded && isStopping();
     try {
@@ -184,6 +196,7 @@ public final class AsyncOperator<T> extends TaskOperator<Void>
       task().fail(e);
       throw e;
     }
+    super.prepareSnapshotPreBarrier(checkpointId);
     pause.barrierPassed();
     looksAtNextRow = true;
   }

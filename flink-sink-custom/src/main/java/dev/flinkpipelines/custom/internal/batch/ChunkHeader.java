@@ -1,6 +1,7 @@
 package dev.flinkpipelines.custom.internal.batch;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.row.ColumnTypes;
 import dev.flinkpipelines.internal.wording.Names;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
@@ -48,7 +49,8 @@ public record ChunkHeader<T>(TypeSerializer<T> serializer, List<String> fields, 
     List<String> changed =
         Stream.concat(
                 stored.stream().filter(field -> !fields.contains(field)),
-                fields.stream().filter(field -> isKryo && !stored.contains(field)))
+                fields.stream()
+                    .filter(field -> isKryo && !stored.isEmpty() && !stored.contains(field)))
             .toList();
     if (!changed.isEmpty()) {
       throw new PipelineException(
@@ -60,7 +62,8 @@ public record ChunkHeader<T>(TypeSerializer<T> serializer, List<String> fields, 
 
   private static List<String> fieldsOf(FlowContext<?> flow) {
     try {
-      return paths(flow.rowMapper().type(), "").toList();
+      LogicalType type = ColumnTypes.withIgnored(flow.type());
+      return paths(type instanceof RowType ? type : flow.rowMapper().type(), "").toList();
     } catch (PipelineException hasNoColumns) {
       return List.of();
     }

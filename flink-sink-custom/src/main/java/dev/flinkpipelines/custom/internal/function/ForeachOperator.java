@@ -3,8 +3,9 @@ package dev.flinkpipelines.custom.internal.function;
 import dev.flinkpipelines.RowWriter;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.RejectedRowException;
-import dev.flinkpipelines.internal.flink.TaskOperator;
+import dev.flinkpipelines.internal.events.CountingOperator;
 import dev.flinkpipelines.internal.flow.Rejects;
+import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.spi.FlowContext;
 import java.util.Optional;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
@@ -15,7 +16,7 @@ import org.apache.flink.util.function.RunnableWithException;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link RowWriter} in each subtask. */
-public final class ForeachOperator<T> extends TaskOperator<Void>
+public final class ForeachOperator<T> extends CountingOperator<Void>
     implements OneInputStreamOperator<T, Void>, BoundedOneInput, Rejects.Source {
   private static final long serialVersionUID = 1L;
 
@@ -24,10 +25,12 @@ public final class ForeachOperator<T> extends TaskOperator<Void>
   private final Rejects<T> rejects;
 
   private transient boolean isOpen;
+  private transient RowLocator<T> locator;
   private transient boolean inputEnded;
   private transient @Nullable Throwable error;
 
   public ForeachOperator(FlowContext<T> flow, RowWriter<T> rows) {
+    super(flow);
     this.flow = flow;
     this.rows = rows;
     this.rejects = new Rejects<>(flow);
@@ -39,7 +42,13 @@ public final class ForeachOperator<T> extends TaskOperator<Void>
   }
 
   @Override
+  protected boolean counts() {
+    return rejects.isQuarantined();
+  }
+
+  @Override
   public void open() {
+    locator = new RowLocator<>(flow, task().info());
     run(() -> rows.open(getRuntimeContext().getTaskInfo().getIndexOfThisSubtask()));
     isOpen = true;
   }
@@ -48,15 +57,18 @@ public final class ForeachOperator<T> extends TaskOperator<Void>
   public void processElement(StreamRecord<T> element) {
     run(() -> {
       try {
+        locator.next();
         rows.process(element.getValue());
       } catch (RejectedRowException e) {
-        rejects.divert(element.getValue(), e, output);
+        rejects.divert(element.getValue(), e, () -> locator.describe(element.getValue()), output);
+        countRejectBySink();
       }
     });
   }
 
   @Override
-  public void prepareSnapshotPreBarrier(long checkpointId) {
+  public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
+    super.prepareSnapshotPreBarrier(checkpointId);
     if (!inputEnded) {
       flush();
     }

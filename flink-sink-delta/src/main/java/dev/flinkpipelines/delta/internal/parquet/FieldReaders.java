@@ -1,7 +1,7 @@
 package dev.flinkpipelines.delta.internal.parquet;
 
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.flink.Values;
+import dev.flinkpipelines.internal.flink.Variants;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -154,7 +154,7 @@ record FieldReaders(MessageType file, FileCalendar calendar, boolean decodesText
                 part -> new WantedField(part, OptionalInt.empty(), wanted.path(), BYTES, List.of()))
             .toList(),
         group,
-        parts -> Values.variant(parts.getBinary(0), parts.getBinary(1)));
+        parts -> Variants.of(parts.getBinary(0), parts.getBinary(1)));
   }
 
   static List<LeafReader> leavesOf(List<FieldReader> fields) {

@@ -1,13 +1,16 @@
 package dev.flinkpipelines.delta.internal.parquet;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flink.Variants;
 import dev.flinkpipelines.internal.row.ElementRow;
 import dev.flinkpipelines.internal.row.MissingValueException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.variant.Variant;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +19,10 @@ import org.jspecify.annotations.Nullable;
  * alike.
  */
 abstract sealed class FieldWriter
-    permits LeafWriter, FieldWriter.StructWriter, FieldWriter.CollectionWriter {
+    permits LeafWriter,
+        FieldWriter.StructWriter,
+        FieldWriter.VariantWriter,
+        FieldWriter.CollectionWriter {
   final String path;
 
   /** The definition level of a value that is present. */
@@ -36,6 +42,8 @@ abstract sealed class FieldWriter
       return new LeafWriter(field, leaf, parentDefined, new ColumnBuffer(batch));
     } else if (field.shape() instanceof Shape.Struct struct) {
       return new StructWriter(field, struct, parentDefined, depth, batch);
+    } else if (field.shape() instanceof Shape.Document) {
+      return new VariantWriter(field, parentDefined, depth, batch);
     }
     return new CollectionWriter(field, parentDefined, depth, batch);
   }
@@ -95,6 +103,23 @@ abstract sealed class FieldWriter
       for (int i = 0; i < fields.length; i++) {
         fields[i].write(struct, positions[i], repetition);
       }
+    }
+  }
+
+  static final class VariantWriter extends FieldWriter {
+    private final StructWriter parts;
+
+    VariantWriter(Shape.Field field, int parentDefined, int depth, RowBatch batch) {
+      super(field, parentDefined);
+      parts = new StructWriter(field, Shape.Document.parts(path), parentDefined, depth, batch);
+      leaves.addAll(parts.leaves);
+    }
+
+    @Override
+    void writePresent(RowData row, int position, int repetition) {
+      Variant variant = row.getVariant(position);
+      parts.writeFields(
+          GenericRowData.of(Variants.valueOf(variant), Variants.metadataOf(variant)), repetition);
     }
   }
 

@@ -46,6 +46,10 @@ final class FileSchema {
                   repetition,
                   field.name(),
                   struct.fields().stream().map(FileSchema::type).toList());
+          // Spark 4.0 and Delta's protocol know no annotation for it.
+          case Shape.Document _ ->
+              new GroupType(
+                  repetition, field.name(), of(Shape.Document.parts(field.path())).getFields());
           case Shape.ListOf list ->
               Types.buildGroup(repetition)
                   .as(listType())

@@ -3,6 +3,7 @@ package dev.flinkpipelines.delta.internal.parquet;
 import java.util.List;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.VarBinaryType;
 import org.jspecify.annotations.Nullable;
 
 /** What to read from a row and how to store it: one tree for both sides. */
@@ -27,6 +28,18 @@ public sealed interface Shape {
 
   /** A map. */
   record MapOf(Field key, Field value) implements Shape {}
+
+  /** A variant, which is stored as a struct of two binary values. */
+  record Document() implements Shape {
+    static Struct parts(String path) {
+      var bytes = new Leaf(new VarBinaryType(VarBinaryType.MAX_LENGTH), null);
+      return new Struct(
+          2,
+          List.of(
+              new Field("value", null, true, path, 0, bytes),
+              new Field("metadata", null, true, path, 1, bytes)));
+    }
+  }
 
   /** A single value of the given type, which the row holds as that type unless there is a cast. */
   record Leaf(LogicalType type, @Nullable Cast cast) implements Shape {}

@@ -3,7 +3,10 @@ package dev.flinkpipelines.delta.internal.sink;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
+import dev.flinkpipelines.delta.internal.table.schema.RowRules;
+import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.change.Changes;
+import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.internal.runtime.MemoryShare;
 import dev.flinkpipelines.row.RowMapper;
 import java.io.IOException;
@@ -26,6 +29,8 @@ final class CountedStaging<T> implements DeltaWriter.Staging<T> {
 
   private final RowMapper<T> mapper;
   private final Changes<T> changes;
+  private final RowLocator<T> locator;
+  private final RowRules rules;
   private final MemoryShare memory;
   private final DataFileWriter rows;
   private final DataFileWriter retractions;
@@ -33,8 +38,14 @@ final class CountedStaging<T> implements DeltaWriter.Staging<T> {
   private long bytes;
   private long reportedBytes;
 
-  CountedStaging(PreparedTable table, RowMapper<T> mapper, TypeSerializer<T> serializer) {
+  CountedStaging(
+      PreparedTable table,
+      RowLocator<T> locator,
+      RowMapper<T> mapper,
+      TypeSerializer<T> serializer) {
     this.mapper = mapper;
+    this.locator = locator;
+    this.rules = table.rules();
     this.changes = new Changes<>(serializer);
     this.rows = table.openFiles();
     this.retractions = table.openKeyFiles(Keys.DELETES);
@@ -67,9 +78,17 @@ final class CountedStaging<T> implements DeltaWriter.Staging<T> {
   @SuppressWarnings("ByteBufferBackingArray") // Each buffer wraps a whole array.
   private void writeCounted() throws IOException {
     for (Map.Entry<ByteBuffer, Long> count : counts.entrySet()) {
-      RowData row = mapper.toRow(changes.of(RowKind.INSERT, count.getKey().array()));
-      for (long left = Math.abs(count.getValue()); left > 0; left--) {
-        (count.getValue() > 0 ? rows : retractions).write(row);
+      T element = changes.of(RowKind.INSERT, count.getKey().array());
+      try {
+        RowData row = mapper.toRow(element);
+        for (long left = count.getValue(); left > 0; left--) {
+          rows.write(rules.apply(row));
+        }
+        for (long left = count.getValue(); left < 0; left++) {
+          retractions.write(row);
+        }
+      } catch (PipelineException e) {
+        throw locator.locateHeld(e, element);
       }
     }
     counts.clear();

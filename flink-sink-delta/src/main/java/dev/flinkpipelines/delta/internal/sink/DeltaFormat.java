@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
@@ -73,12 +74,22 @@ public final class DeltaFormat implements EpochFormat {
                   "column '%s' has a character in its name that needs column mapping. Rename it, or remove the option '%s'."
                       .formatted(column, TableProperties.COLUMN_MAPPING)));
     }
-    KeyColumns.find(columns, flow.options(), DeltaOptions.PARTITION_BY, problems);
-    KeyColumns.find(columns, flow.options(), DeltaOptions.CLUSTER_BY, problems);
-    KeyColumns.find(columns, flow.options(), DeltaOptions.KEYS, problems);
+    for (ConfigOption<String> option :
+        List.of(DeltaOptions.PARTITION_BY, DeltaOptions.CLUSTER_BY, DeltaOptions.KEYS)) {
+      for (int position : KeyColumns.find(columns, flow.options(), option, problems)) {
+        if (columns.getTypeAt(position).is(LogicalTypeRoot.VARIANT)) {
+          problems.accept(
+              "column '%1$s' is VARIANT, which a table cannot compare. In the option '%2$s' name a field inside it, as in '%1$s.id'."
+                  .formatted(columns.getFieldNames().get(position), option.key()));
+        }
+      }
+    }
     int[] sequence = KeyColumns.find(columns, flow.options(), DeltaOptions.SEQUENCE_BY, problems);
     if (sequence.length > 1
-        || (sequence.length == 1 && columns.getTypeAt(sequence[0]).is(LogicalTypeRoot.VARBINARY))) {
+        || (sequence.length == 1
+            && columns
+                .getTypeAt(sequence[0])
+                .isAnyOf(LogicalTypeRoot.VARBINARY, LogicalTypeRoot.VARIANT))) {
       problems.accept(
           "the option 'sequenceBy' takes one column: a number, string, date or timestamp.");
     }
@@ -99,6 +110,13 @@ public final class DeltaFormat implements EpochFormat {
     return Arrays.stream(KeyColumns.find(columns, flow.options(), DeltaOptions.SEQUENCE_BY))
         .mapToObj(columns.getFieldNames()::get)
         .findAny();
+  }
+
+  @Override
+  public List<String> namedColumns(SinkOptions options) {
+    return Stream.of(DeltaOptions.KEYS, DeltaOptions.PARTITION_BY, DeltaOptions.CLUSTER_BY)
+        .flatMap(option -> options.names(option).stream())
+        .toList();
   }
 
   @Override

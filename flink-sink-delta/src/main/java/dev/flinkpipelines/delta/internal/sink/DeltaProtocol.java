@@ -7,7 +7,6 @@ import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.internal.commit.Backlog;
 import dev.flinkpipelines.internal.commit.EpochTarget;
 import dev.flinkpipelines.internal.commit.WriteProtocol;
-import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
@@ -57,9 +56,9 @@ record DeltaProtocol<T>(FlowContext<T> flow) implements WriteProtocol<T, StagedF
   public EpochTarget<StagedFiles> openTarget(SinkOptions options, RuntimeContext task)
       throws IOException {
     return new DeltaTarget(
-        SharedTable.acquire(options, task),
+        SharedTable.acquire(flow, options, task),
+        flow,
         options.find(DeltaOptions.AUTO_COMPACT),
-        DeltaOptions.limits(options),
-        BoundFlow.of(flow).sequencing() == BoundFlow.Sequencing.AUTO_CDC);
+        DeltaOptions.limits(options));
   }
 }

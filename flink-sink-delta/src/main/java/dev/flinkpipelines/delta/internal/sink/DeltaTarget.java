@@ -26,6 +26,9 @@ import dev.flinkpipelines.internal.commit.Epoch;
 import dev.flinkpipelines.internal.commit.EpochId;
 import dev.flinkpipelines.internal.commit.EpochTarget;
 import dev.flinkpipelines.internal.commit.TargetState;
+import dev.flinkpipelines.internal.flow.BoundFlow;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.spi.FlowContext;
 import io.delta.kernel.Snapshot;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -50,7 +53,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
   private final Optional<Boolean> compacts;
 
   private final DataFileWriter.Limits limits;
-  private final boolean startsEmpty;
+  private final FlowContext<?> flow;
   private final OwnCommits ownCommits = new OwnCommits();
 
   /** The upsert of the epoch being committed, kept for what it has read if it must try again. */
@@ -64,10 +67,10 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
 
   DeltaTarget(
       SharedTable shared,
+      FlowContext<?> flow,
       Optional<Boolean> compacts,
-      DataFileWriter.Limits limits,
-      boolean startsEmpty) {
-    this.startsEmpty = startsEmpty;
+      DataFileWriter.Limits limits) {
+    this.flow = flow;
     this.shared = shared;
     this.log = shared.log();
     this.limits = limits;
@@ -203,7 +206,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     if (table == null) {
       throw new PipelineException("the table was deleted while rows were pending.");
     }
-    if (startsEmpty
+    if (BoundFlow.of(flow).sequencing() == BoundFlow.Sequencing.AUTO_CDC
         && found instanceof TargetState.Recorded own
         && own.last() == null
         && Ownership.holdsRows(log, table)) {
@@ -221,20 +224,22 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
       if (epoch.restored() || !staged.tableId().equals(tableId)) {
         requirePresent(table, staged.files());
       }
+      NewRules.require(staged, table.getPath(), layout, log.store());
       files.addAll(staged.files());
     }
     Keys keys = epoch.messages().getFirst().keys();
     Optional<Snapshot> committed =
         Failures.explained(() ->
-            log.write(
-                table,
-                appId(epoch.writerId()),
-                epoch.id().token(),
-                epoch.count(),
-                keys == null
-                    ? append(epoch, files, table, layout)
-                    : upsert(epoch, keys, files, table, layout),
-                keys == null));
+            log.signedBy(FlowIdentity.of(flow).pipeline(), flow.flow())
+                .write(
+                    table,
+                    appId(epoch.writerId()),
+                    epoch.id().token(),
+                    epoch.count(),
+                    keys == null
+                        ? append(epoch, files, table, layout)
+                        : upsert(epoch, keys, files, table, layout),
+                    keys == null));
     if (committed.isPresent()) {
       unfinished.clear();
       watch(committed.get().getVersion());

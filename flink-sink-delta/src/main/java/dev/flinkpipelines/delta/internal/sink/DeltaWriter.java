@@ -7,6 +7,8 @@ import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
+import dev.flinkpipelines.delta.internal.table.schema.RowRules;
+import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
@@ -36,10 +38,11 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
     void close();
   }
 
-  private record Appending<T>(RowMapper<T> mapper, DataFileWriter files) implements Staging<T> {
+  private record Appending<T>(RowMapper<T> mapper, RowRules rules, DataFileWriter files)
+      implements Staging<T> {
     @Override
     public void write(T element) throws IOException {
-      files.write(mapper.toRow(element));
+      files.write(rules.apply(mapper.toRow(element)));
     }
 
     @Override
@@ -59,14 +62,16 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
     this.log = log;
     this.table = PreparedTable.of(log, flow, options, task);
     Keys keys = table.keys();
+    var locator = new RowLocator<>(flow, task.getTaskInfo());
     if (keys == null) {
-      staging = new Appending<>(mapper, table.openFiles());
+      staging = new Appending<>(mapper, table.rules(), table.openFiles());
     } else if (keys.kind() == Keys.Kind.WHOLE_ROW) {
-      staging = new CountedStaging<>(table, mapper, task.createSerializer(flow.type()));
+      staging = new CountedStaging<>(table, locator, mapper, task.createSerializer(flow.type()));
     } else {
       staging =
           new KeyedStaging<>(
               table,
+              locator,
               mapper,
               task.createSerializer(flow.type()),
               new KeyIndex(log, table.path(), keys, table.layout(), task));

@@ -7,6 +7,9 @@ import dev.flinkpipelines.delta.internal.sink.rewrite.Keys;
 import dev.flinkpipelines.delta.internal.sink.rewrite.StoredKey;
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
+import dev.flinkpipelines.delta.internal.table.schema.RowRules;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.internal.runtime.MemoryShare;
 import dev.flinkpipelines.row.RowMapper;
 import java.io.IOException;
@@ -45,6 +48,8 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
   private final Map<Object, Held> held = new LinkedHashMap<>();
   private final DataOutputSerializer scratch = new DataOutputSerializer(256);
   private final KeyIndex index;
+  private final RowLocator<T> locator;
+  private final RowRules rules;
   private List<DataFile> files = new ArrayList<>();
 
   /** Null once some rows have gone without one. */
@@ -62,8 +67,14 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
   private record Held(byte[] element, GenericRowData key, boolean deleted) {}
 
   KeyedStaging(
-      PreparedTable table, RowMapper<T> mapper, TypeSerializer<T> serializer, KeyIndex index) {
+      PreparedTable table,
+      RowLocator<T> locator,
+      RowMapper<T> mapper,
+      TypeSerializer<T> serializer,
+      KeyIndex index) {
     this.index = index;
+    this.locator = locator;
+    this.rules = table.rules();
     this.key = new StoredKey(requireNonNull(table.keys()), table.layout());
     this.keyReader = key.reader(table.columns());
     this.mapper = mapper;
@@ -99,6 +110,17 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
     }
   }
 
+  private void write(RowData row, boolean wasDeleted) throws IOException {
+    if (wasDeleted) {
+      deletes.write(row);
+    }
+    if (!RowMapper.isRetraction(row)) {
+      rows.write(rules.apply(row));
+    } else if (!wasDeleted) {
+      retractions.write(row);
+    }
+  }
+
   private void report() {
     memory.hold(bytes);
     reportedBytes = bytes;
@@ -108,14 +130,11 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
     var in = new DataInputDeserializer();
     for (Held change : held.values()) {
       in.setBuffer(change.element());
-      RowData row = mapper.toRow(serializer.deserialize(in));
-      if (change.deleted()) {
-        deletes.write(row);
-      }
-      if (!RowMapper.isRetraction(row)) {
-        rows.write(row);
-      } else if (!change.deleted()) {
-        retractions.write(row);
+      T element = serializer.deserialize(in);
+      try {
+        write(mapper.toRow(element), change.deleted());
+      } catch (PipelineException e) {
+        throw locator.locateHeld(e, element);
       }
     }
     if (!held.isEmpty() && lookups != null) {

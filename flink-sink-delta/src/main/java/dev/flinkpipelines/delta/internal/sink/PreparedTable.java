@@ -14,6 +14,7 @@ import dev.flinkpipelines.delta.internal.table.log.NewTable;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.delta.internal.table.log.TableProperties;
 import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
+import dev.flinkpipelines.delta.internal.table.schema.RowRules;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.schema.Unfilled;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
@@ -44,19 +45,25 @@ import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
 
-/** A table that exists and has all of a flow's columns. */
+/**
+ * A table that exists and has all of a flow's columns.
+ *
+ * @param columns the flow's own
+ */
 record PreparedTable(
     TableStore store,
     String path,
     String id,
     TableLayout layout,
     RowType columns,
+    RowRules rules,
     @Nullable Keys keys,
     DataFileWriter.Limits limits) {
   /** Creates the table or adds columns first, if need be. */
   static PreparedTable of(
       TableLog log, FlowContext<?> flow, SinkOptions options, RuntimeContext task)
       throws IOException {
+    log.signedBy(FlowIdentity.of(flow).pipeline(), flow.flow());
     RowType columns = flow.rowMapper().type();
     Keys keys = keys(flow, options);
     TableClaim claim = FlowIdentity.of(flow).table();
@@ -72,18 +79,20 @@ record PreparedTable(
     Snapshot table =
         log.prepare(all, declared, options.get(DeltaOptions.MERGE_SCHEMA), exclusively);
     TableLayout layout = TableLayout.of(table);
+    var rules = new RowRules(layout, columns);
     if (keys != null) {
       Keys.requireSupport(layout, name.orElse("delta.`" + table.getPath() + "`"));
       if (isSequenced(flow)) {
         new StoredKey(keys, layout).requireSameKinds(columns);
       }
-      KeptValues.requireSupport(
-          layout,
+      List<Unfilled> kept =
           Unfilled.find(
               layout,
               layout,
-              columns.getFieldNames(),
-              Unfilled.fieldsOf(layout.schema(), columns)));
+              rules.columns().getFieldNames(),
+              Unfilled.fieldsOf(layout.schema(), columns));
+      KeptValues.requireSupport(layout, kept);
+      rules.requireIndependentOf(Unfilled.names(kept, layout));
     }
     return new PreparedTable(
         log.store(),
@@ -91,6 +100,7 @@ record PreparedTable(
         KernelInternals.tableId(table),
         layout,
         columns,
+        rules,
         keys,
         DeltaOptions.limits(options));
   }
@@ -144,7 +154,8 @@ record PreparedTable(
 
   /** Returns what fails over a row exactly as the writer would, but writes nothing. */
   Consumer<RowData> rowCheck() {
-    Consumer<RowData> rows = DataFileWriter.rowCheck(layout, columns);
+    Consumer<RowData> files = DataFileWriter.rowCheck(layout, rules.columns());
+    Consumer<RowData> rows = row -> files.accept(rules.apply(row));
     if (keys == null || keys.kind() == Keys.Kind.WHOLE_ROW) {
       return rows;
     }
@@ -166,15 +177,16 @@ record PreparedTable(
         limits);
   }
 
+  /** Opens files for rows that have been through the {@link #rules}. */
   DataFileWriter openFiles() {
-    return new DataFileWriter(path, store, layout, columns, limits);
+    return new DataFileWriter(path, store, layout, rules.columns(), limits);
   }
 
   StagedFiles staged(List<DataFile> files, List<String> lookups) {
     return new StagedFiles(
         id,
         layout,
-        columns.getFieldNames(),
+        rules.columns().getFieldNames(),
         Unfilled.fieldsOf(layout.schema(), columns),
         keys,
         files,

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.flinkpipelines.delta.internal.sink.rewrite.Compactor;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.internal.flink.TaskSettings;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -43,7 +45,8 @@ final class SharedTable {
   }
 
   /** Returns the table, which the caller must {@link #release}. */
-  static SharedTable acquire(SinkOptions options, RuntimeContext task) throws IOException {
+  static SharedTable acquire(FlowContext<?> flow, SinkOptions options, RuntimeContext task)
+      throws IOException {
     Configuration settings = TaskSettings.of(task);
     SharedTable table;
     synchronized (OPEN) {
@@ -54,7 +57,9 @@ final class SharedTable {
                   new SharedTable(
                       key,
                       new Compactor(
-                          () -> DeltaOptions.openLog(options, settings),
+                          () ->
+                              DeltaOptions.openLog(options, settings)
+                                  .signedBy(FlowIdentity.of(flow).pipeline(), flow.flow()),
                           DeltaOptions.limits(options))));
       table.users++;
     }

@@ -1,5 +1,7 @@
 package dev.flinkpipelines.kafka.internal.flink;
 
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.internal.runtime.MemoryShare;
 import dev.flinkpipelines.kafka.internal.producer.ClusterProbe;
 import dev.flinkpipelines.kafka.internal.producer.KafkaErrors;
@@ -7,6 +9,7 @@ import dev.flinkpipelines.kafka.internal.producer.ProducerSettings;
 import dev.flinkpipelines.kafka.internal.producer.ProducerSetup;
 import dev.flinkpipelines.kafka.internal.producer.RecordMapper;
 import dev.flinkpipelines.spi.FlowContext;
+import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -26,6 +29,7 @@ final class RecordWriter<T>
   private final KafkaErrors errors;
   private final RecordMapper<T> records;
   private final ClusterProbe probe;
+  private final RowLocator<T> locator;
   private final MemoryShare memory = new MemoryShare();
   private final boolean rowsNameTopics;
   private final StatefulSinkWriter<ProducerRecord<byte[], byte[]>, KafkaWriterState> writer;
@@ -41,6 +45,7 @@ final class RecordWriter<T>
       Collection<KafkaWriterState> state) {
     ProducerSettings settings = errors.settings();
     this.errors = errors;
+    this.locator = new RowLocator<>(flow, context.getTaskInfo());
     this.rowsNameTopics = settings.topic().isEmpty();
     this.probe = new ClusterProbe(settings, firstContact);
     try {
@@ -75,7 +80,7 @@ final class RecordWriter<T>
   @Override
   public void write(T element, Context context) {
     try {
-      ProducerRecord<byte[], byte[]> record = records.map(element);
+      ProducerRecord<byte[], byte[]> record = recordOf(element);
       if (rowsNameTopics || record.partition() != null) {
         probe.check(record.topic(), record.partition());
       }
@@ -110,6 +115,15 @@ final class RecordWriter<T>
       writer.close();
       return this;
     });
+  }
+
+  private ProducerRecord<byte[], byte[]> recordOf(T element) throws IOException {
+    try {
+      locator.next();
+      return records.map(element);
+    } catch (PipelineException e) {
+      throw locator.locate(e, element);
+    }
   }
 
   private <R> R explained(Callable<R> call) {

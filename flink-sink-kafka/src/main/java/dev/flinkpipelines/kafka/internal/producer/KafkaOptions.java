@@ -49,6 +49,17 @@ public final class KafkaOptions {
           "key.columns",
           "The columns that make the key, separated by commas. One is sent as text, several as a"
               + " JSON object.");
+  public static final ConfigOption<String> HEADER_COLUMNS =
+      text("headers.columns", "The columns that make the headers, separated by commas.");
+  public static final ConfigOption<String> TOPIC_COLUMN =
+      text("topic.column", "The column that names each record's topic, in place of `topic`.");
+  public static final ConfigOption<String> PARTITION_COLUMN =
+      text("partition.column", "The column of integers that gives each record's partition.");
+
+  /** The options that name columns. */
+  public static final List<ConfigOption<String>> COLUMNS =
+      List.of(KEY_COLUMNS, HEADER_COLUMNS, TOPIC_COLUMN, PARTITION_COLUMN);
+
   public static final ConfigOption<Guarantee> GUARANTEE =
       ConfigOptions.key("deliveryGuarantee")
           .enumType(Guarantee.class)
@@ -91,6 +102,9 @@ public final class KafkaOptions {
                   TOPIC,
                   VALUE_FORMAT,
                   KEY_COLUMNS,
+                  HEADER_COLUMNS,
+                  TOPIC_COLUMN,
+                  PARTITION_COLUMN,
                   GUARANTEE,
                   ALLOW_TRANSACTION_LOSS,
                   CommitProtocol.ALLOW_REWIND,

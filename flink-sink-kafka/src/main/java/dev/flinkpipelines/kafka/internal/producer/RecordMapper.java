@@ -1,7 +1,6 @@
 package dev.flinkpipelines.kafka.internal.producer;
 
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.flink.Strings;
 import dev.flinkpipelines.internal.row.JsonWriter;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
@@ -11,19 +10,13 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.SocketException;
 import java.net.UnknownHostException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.apache.flink.api.common.serialization.SerializationSchema;
-import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a flow's elements into Kafka records. One thread uses it. */
@@ -33,9 +26,6 @@ public final class RecordMapper<T> {
     byte @Nullable [] bytes(T element, RowData row) throws IOException;
   }
 
-  @SuppressWarnings("ArrayRecordComponent")
-  private record RowHeader(String key, byte @Nullable [] value) implements Header {}
-
   private static final RowData NO_ROW = new GenericRowData(0);
 
   private final @Nullable RowMapper<T> rows;
@@ -44,7 +34,8 @@ public final class RecordMapper<T> {
   private final boolean updates;
   private final Part<T> key;
   private final Part<T> value;
-  private final Function<RowData, @Nullable List<Header>> headers;
+  private final RecordHeaders headers;
+  private final List<String> names;
 
   public RecordMapper(
       FlowContext<T> flow,
@@ -55,19 +46,18 @@ public final class RecordMapper<T> {
     SinkOptions options = settings.options();
     updates = flow.updates();
     boolean hasKeyColumns = options.has(KafkaOptions.KEY_COLUMNS);
-    // With its own serializers, a flow's elements need not have columns at all.
-    rows = serializers.value() == null || hasKeyColumns ? flow.rowMapper() : null;
+    rows = RecordColumns.areNeeded(options, serializers) ? flow.rowMapper() : null;
     RowType type = rows == null ? RowType.of() : rows.type();
-    boolean raw =
-        serializers.value() == null
-            && options.get(KafkaOptions.VALUE_FORMAT) == KafkaOptions.ValueFormat.RAW;
-    columns = raw ? RecordColumns.of(type) : RecordColumns.NONE;
+    names = type.getFieldNames();
+    columns = RecordColumns.of(flow, serializers);
     fixedTopic = settings.topic().orElse(null);
     if (fixedTopic == null && columns.topic() == RecordColumns.ABSENT) {
       throw new PipelineException("it needs the option 'topic'.");
+    } else if (fixedTopic != null && options.has(KafkaOptions.TOPIC_COLUMN)) {
+      throw new PipelineException(
+          "its connection is for one topic, so it cannot take the option 'topic.column'.");
     }
-    headers =
-        columns.headers() == RecordColumns.ABSENT ? row -> null : headers(type, columns.headers());
+    headers = new RecordHeaders(type, columns.headers());
     if (serializers.key() != null) {
       key = serialized(serializers.key(), context);
     } else {
@@ -80,9 +70,9 @@ public final class RecordMapper<T> {
       value = serialized(serializers.value(), context);
     } else {
       value =
-          raw
+          RecordColumns.areRaw(options, serializers)
               ? column(type, columns.value())
-              : json(type, IntStream.range(0, type.getFieldCount()).toArray());
+              : json(JsonWriter.ofElements(flow.type(), columns::isEnvelope));
     }
   }
 
@@ -99,13 +89,14 @@ public final class RecordMapper<T> {
         null,
         keyBytes,
         valueBytes,
-        headers.apply(row));
+        headers.of(row));
   }
 
   private String topic(RowData row) {
     if (row.isNullAt(columns.topic())) {
       throw new PipelineException(
-          "column 'topic' is null in a row, and there is no option 'topic'.");
+          "column '%s' is null in a row, and there is no option 'topic'."
+              .formatted(names.get(columns.topic())));
     }
     return row.getString(columns.topic()).toString();
   }
@@ -114,61 +105,28 @@ public final class RecordMapper<T> {
     if (columns.partition() == RecordColumns.ABSENT || row.isNullAt(columns.partition())) {
       return null;
     } else if (row.getInt(columns.partition()) < 0) {
-      throw new PipelineException("column 'partition' is negative in a row.");
+      throw new PipelineException(
+          "column '%s' is negative in a row.".formatted(names.get(columns.partition())));
     }
     return row.getInt(columns.partition());
   }
 
-  private static Function<RowData, @Nullable List<Header>> headers(RowType type, int position) {
-    var header = (RowType) type.getTypeAt(position).getChildren().getFirst();
-    int name = RecordColumns.find(header, "key");
-    int content = RecordColumns.find(header, "value");
-    return row -> {
-      if (row.isNullAt(position)) {
-        return null;
-      }
-      ArrayData given = row.getArray(position);
-      List<Header> headers = new ArrayList<>(given.size());
-      for (int i = 0; i < given.size(); i++) {
-        if (given.isNullAt(i) || given.getRow(i, 2).isNullAt(name)) {
-          throw new PipelineException("column 'headers' holds a header without a key.");
-        }
-        headers.add(
-            new RowHeader(
-                given.getRow(i, 2).getString(name).toString(),
-                bytes(header, given.getRow(i, 2), content)));
-      }
-      return headers;
-    };
-  }
-
-  private static <T> Part<T> column(RowType type, int position) {
-    return (element, row) -> position == RecordColumns.ABSENT ? null : bytes(type, row, position);
-  }
-
-  private static byte @Nullable [] bytes(RowType type, RowData row, int position) {
-    if (row.isNullAt(position)) {
-      return null;
+  private static <T> Part<T> column(RowType type, int position) throws IOException {
+    if (position == RecordColumns.ABSENT) {
+      return (_, _) -> null;
     }
-    return type.getTypeAt(position).is(LogicalTypeRoot.VARCHAR)
-        ? Strings.utf8(row.getString(position))
-        : row.getBinary(position);
+    ColumnBytes bytes = ColumnBytes.of(type.getTypeAt(position));
+    return (_, row) -> bytes.read(row, position);
   }
 
   private static <T> Part<T> key(RowType type, int[] positions) throws IOException {
-    if (positions.length != 1) {
-      return json(type, positions);
-    } else if (type.getTypeAt(positions[0])
-        .isAnyOf(LogicalTypeRoot.VARCHAR, LogicalTypeRoot.VARBINARY)) {
-      return column(type, positions[0]);
-    }
-    var writer = new JsonWriter(type, positions);
-    return (element, row) -> row.isNullAt(positions[0]) ? null : writer.bareValue(row);
+    return positions.length == 1
+        ? column(type, positions[0])
+        : json(new JsonWriter(type, positions));
   }
 
-  private static <T> Part<T> json(RowType type, int[] positions) throws IOException {
-    var writer = new JsonWriter(type, positions);
-    return (element, row) -> writer.object(row);
+  private static <T> Part<T> json(JsonWriter writer) {
+    return (_, row) -> writer.object(row);
   }
 
   @SuppressWarnings("unchecked") // A builder cannot know which flows will use its sink.

@@ -11,7 +11,6 @@ import dev.flinkpipelines.delta.internal.table.log.Engines;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.delta.internal.table.log.TableLocator;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
-import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.storage.StoredParquet;
 import dev.flinkpipelines.failure.PipelineException;
@@ -64,7 +63,7 @@ final class Compaction {
     } else if (table.features().contains("clustering")) {
       return Optional.of("rewriting would undo its clustering");
     }
-    return DeltaTypes.toFlink(table.schema()).isEmpty()
+    return !table.allowsCopies()
         ? Optional.of("it has a column of a type that this sink cannot write")
         : Optional.empty();
   }

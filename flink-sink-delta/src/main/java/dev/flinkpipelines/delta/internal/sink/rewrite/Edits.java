@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import org.roaringbitmap.RoaringBitmap;
 
 /** What one commit does to the rows of old files and of new ones. */
@@ -78,11 +79,22 @@ final class Edits {
     for (Edit edit : added) {
       change.add(edit.file(), edit.rows(), edit.after());
     }
+    long updated =
+        sum(added, edit -> RoaringBitmap.andNotCardinality(edit.updates(), edit.after()));
+    change.countRows(
+        sum(added, edit -> edit.rows() - edit.after().getLongCardinality()) - updated,
+        updated,
+        sum(changed, edit -> RoaringBitmap.andNotCardinality(edit.after(), edit.before()))
+            - updated);
     // Readers take a commit without such files for inserts of the rows that it adds.
     if (layout.hasChangeFeed() && !changed.isEmpty()) {
       ChangeFiles.write(table.getPath(), store, layout, changed, added, limits)
           .forEach(file -> change.record(TableFile.of(file)));
     }
     return change;
+  }
+
+  private static long sum(List<Edit> edits, ToLongFunction<Edit> count) {
+    return edits.stream().mapToLong(count).sum();
   }
 }

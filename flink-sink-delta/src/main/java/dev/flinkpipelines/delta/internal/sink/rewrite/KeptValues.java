@@ -67,15 +67,11 @@ public final class KeptValues {
           layout.verbatim(),
           (RowType)
               DeltaTypes.toFlink(layout.verbatim().schema())
+                  .filter(_ -> layout.allowsCopies())
                   .orElseThrow(() ->
                       new PipelineException(
                           "an upsert must keep the values of %s, but the table has a type that this sink cannot write."
-                              .formatted(
-                                  Names.quoted(
-                                      unfilled.stream()
-                                          .map(column ->
-                                              layout.schema().at(column.position()).getName())
-                                          .toList())))));
+                              .formatted(Names.quoted(Unfilled.names(unfilled, layout))))));
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.flinkpipelines.delta.internal.sink.rewrite;
 
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
-import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
 import java.nio.ByteBuffer;
@@ -53,8 +52,7 @@ public record Keys(List<String> columns, @Nullable String sequenceBy, Kind kind)
     if (table.isEnabled("delta.appendOnly")) {
       throw new PipelineException(
           "the table is append-only (delta.appendOnly), so it cannot take upserts.");
-    } else if ((table.hasChangeFeed() || table.tracksRows())
-        && DeltaTypes.toFlink(table.schema()).isEmpty()) {
+    } else if ((table.hasChangeFeed() || table.tracksRows()) && !table.allowsCopies()) {
       throw new PipelineException(
           "the table's change data feed or row tracking needs its rows to be copied, but it has a"
               + " type that this sink cannot write.");

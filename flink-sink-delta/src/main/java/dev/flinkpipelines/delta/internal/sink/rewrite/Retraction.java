@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.roaringbitmap.IntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -125,7 +126,8 @@ public final class Retraction {
     Predicate<TableFile> mayHold = _ -> true;
     for (int i = 0; i < columns.size(); i++) {
       int position = i;
-      if (reader.type().getTypeAt(i).getChildren().isEmpty()) {
+      if (reader.type().getTypeAt(i).getChildren().isEmpty()
+          && !reader.type().getTypeAt(i).is(LogicalTypeRoot.VARIANT)) {
         mayHold =
             mayHold.and(
                 new FilePruner(

@@ -187,8 +187,11 @@ public final class Upsert {
             supersede(change);
           } else {
             old.after().add(match.row());
-            if (needsHeirs && change.file() != DELETE && !change.deleted()) {
-              updated.put(match.row(), new KeptValues.Place(change.file(), change.row()));
+            if (change.file() != DELETE && !change.deleted()) {
+              staged(change.file()).updates().add(change.row());
+              if (needsHeirs) {
+                updated.put(match.row(), new KeptValues.Place(change.file(), change.row()));
+              }
             }
           }
         }
@@ -202,10 +205,7 @@ public final class Upsert {
       Map<TableFile, Map<Integer, KeptValues.Place>> byFile = new HashMap<>();
       heirs.forEach((old, places) -> {
         places.values().removeIf(place -> staged(place.file()).after().contains(place.row()));
-        places.forEach((row, place) -> {
-          old.updates().add(row.intValue());
-          staged(place.file()).updates().add(place.row());
-        });
+        places.keySet().forEach(row -> old.updates().add(row.intValue()));
         if (!kept.areNone() && !places.isEmpty()) {
           byFile.put(old.file(), places);
         }

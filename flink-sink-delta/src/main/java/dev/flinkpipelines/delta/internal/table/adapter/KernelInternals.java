@@ -4,15 +4,21 @@ import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.flinkpipelines.internal.flink.Fields;
+import io.delta.kernel.Operation;
 import io.delta.kernel.Snapshot;
+import io.delta.kernel.Transaction;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.defaults.internal.data.DefaultJsonRow;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.internal.DeltaHistoryManager;
 import io.delta.kernel.internal.SnapshotImpl;
 import io.delta.kernel.internal.TableConfig;
+import io.delta.kernel.internal.TransactionImpl;
 import io.delta.kernel.internal.actions.AddFile;
 import io.delta.kernel.internal.actions.DeletionVectorDescriptor;
+import io.delta.kernel.internal.actions.Metadata;
+import io.delta.kernel.internal.actions.Protocol;
+import io.delta.kernel.internal.actions.SetTransaction;
 import io.delta.kernel.internal.actions.SingleAction;
 import io.delta.kernel.internal.deletionvectors.Base85Codec;
 import io.delta.kernel.internal.deletionvectors.DeletionVectorUtils;
@@ -23,6 +29,7 @@ import io.delta.kernel.internal.tablefeatures.TableFeatures;
 import io.delta.kernel.internal.types.DataTypeJsonSerDe;
 import io.delta.kernel.internal.util.IntervalParserUtils;
 import io.delta.kernel.internal.util.Utils;
+import io.delta.kernel.types.FieldMetadata;
 import io.delta.kernel.types.StringType;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.unitycatalog.adapters.DomainMetadataAdapter;
@@ -104,8 +111,69 @@ public final class KernelInternals {
   }
 
   public static void requireWritable(Snapshot snapshot) {
-    TableFeatures.validateKernelCanWriteToTable(
+    requireWritable(
         internal(snapshot).getProtocol(), internal(snapshot).getMetadata(), snapshot.getPath());
+  }
+
+  /**
+   * Kernel refuses constraints and generated columns, since it cannot enforce them. We do, so it is
+   * not shown them.
+   */
+  static void requireWritable(Protocol protocol, Metadata metadata, String table) {
+    Set<String> constraints =
+        metadata.getConfiguration().keySet().stream()
+            .filter(key -> key.startsWith("delta.constraints."))
+            .collect(toSet());
+    TableFeatures.validateKernelCanWriteToTable(
+        protocol,
+        metadata
+            .withConfigurationKeysUnset(constraints)
+            .withNewSchema(withoutRules(metadata.getSchema())),
+        table);
+  }
+
+  private static StructType withoutRules(StructType struct) {
+    return new StructType(
+        struct.fields().stream()
+            .map(field ->
+                field
+                    .withDataType(
+                        field.getDataType() instanceof StructType nested
+                            ? withoutRules(nested)
+                            : field.getDataType())
+                    .withNewMetadata(
+                        FieldMetadata.builder()
+                            .fromMetadata(field.getMetadata())
+                            .remove("delta.invariants")
+                            .remove("delta.generationExpression")
+                            .build()))
+            .toList());
+  }
+
+  /**
+   * Returns a transaction that changes no metadata and is not retried. Kernel's builder would
+   * refuse a table with rules.
+   *
+   * @param application the id and version to record, if any
+   */
+  public static Transaction update(
+      Snapshot base, String engineInfo, Optional<Map.Entry<String, Long>> application) {
+    return new TransactionImpl(
+        false,
+        internal(base).getDataPath(),
+        Optional.of(internal(base)),
+        engineInfo,
+        Operation.STREAMING_UPDATE,
+        Optional.empty(),
+        Optional.empty(),
+        internal(base).getCommitter(),
+        application.map(id ->
+            new SetTransaction(
+                id.getKey(), id.getValue(), Optional.of(System.currentTimeMillis()))),
+        Optional.empty(),
+        Optional.of(0),
+        0,
+        System::currentTimeMillis);
   }
 
   public static Optional<Long> transactionVersion(Snapshot snapshot, Engine engine, String appId) {

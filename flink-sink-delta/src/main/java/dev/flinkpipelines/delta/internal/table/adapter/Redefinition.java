@@ -60,9 +60,10 @@ public final class Redefinition {
     return this;
   }
 
-  /** Sets a schema that the table's files fit. */
+  /** Sets a schema that the table's files fit. New columns get ids if it maps them. */
   public Redefinition extend(StructType schema) {
     metadata = metadata.withNewSchema(schema);
+    metadata = ColumnMapping.updateColumnMappingMetadataIfNeeded(metadata, false).orElse(metadata);
     return this;
   }
 
@@ -99,8 +100,7 @@ public final class Redefinition {
     Optional<Protocol> protocol =
         TableFeatures.autoUpgradeProtocolBasedOnMetadata(stored, features, table.getProtocol())
             .map(raised -> raised._1);
-    TableFeatures.validateKernelCanWriteToTable(
-        protocol.orElse(table.getProtocol()), stored, table.getPath());
+    KernelInternals.requireWritable(protocol.orElse(table.getProtocol()), stored, table.getPath());
     return new TransactionImpl(
         false,
         table.getDataPath(),

@@ -7,6 +7,7 @@ import dev.flinkpipelines.delta.internal.table.schema.Casts;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.Decimals;
 import dev.flinkpipelines.internal.row.MissingValueException;
+import dev.flinkpipelines.internal.row.ValueText;
 import java.net.URLEncoder;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -126,7 +127,7 @@ final class Partitions {
       return DateTimeFormatter.ofPattern(pattern, Locale.ROOT).format(time.toLocalDateTime());
     }
     try {
-      return Casts.print(value instanceof Binary bytes ? bytes.getBytes() : value, type);
+      return ValueText.print(value instanceof Binary bytes ? bytes.getBytes() : value, type);
     } catch (IllegalArgumentException e) {
       throw new PipelineException(
           "a value of the binary partition column '"

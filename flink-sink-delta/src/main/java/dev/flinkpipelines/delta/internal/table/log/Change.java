@@ -10,7 +10,9 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -29,6 +31,7 @@ public final class Change {
   private final List<TableFile> recorded = new ArrayList<>();
   private final UUID vectorFile = UUID.randomUUID();
   private final ByteSink vectors = new ByteSink();
+  private final Map<String, Long> rowCounts = new HashMap<>();
 
   public void add(TableFile file) {
     added.add(file);
@@ -45,6 +48,45 @@ public final class Change {
    */
   boolean isRecorded() {
     return !recorded.isEmpty();
+  }
+
+  /** Notes what the commit does to rows that a key or their values identify. */
+  public void countRows(long inserted, long updated, long deleted) {
+    rowCounts.putAll(
+        Map.of(
+            "numTargetRowsInserted",
+            inserted,
+            "numTargetRowsUpdated",
+            updated,
+            "numTargetRowsDeleted",
+            deleted));
+  }
+
+  /**
+   * Returns the operation's metrics by Spark's names. A file that only gets a new deletion vector
+   * counts as neither added nor removed.
+   */
+  Map<String, Long> metrics() {
+    Set<String> before = removed.stream().map(TableFile::uri).collect(toSet());
+    Set<String> after = added.stream().map(TableFile::uri).collect(toSet());
+    List<TableFile> fresh = added.stream().filter(file -> !before.contains(file.uri())).toList();
+    List<TableFile> gone = removed.stream().filter(file -> !after.contains(file.uri())).toList();
+    Map<String, Long> metrics = new HashMap<>(rowCounts);
+    metrics.put("numAddedFiles", (long) fresh.size());
+    metrics.put("numOutputBytes", fresh.stream().mapToLong(TableFile::size).sum());
+    metrics.put(
+        "numOutputRows",
+        fresh.stream()
+            .mapToLong(file -> file.statistics().path("numRecords").asLong() - file.deletedCount())
+            .sum());
+    metrics.put("numRemovedFiles", (long) gone.size());
+    metrics.put("numRemovedBytes", gone.stream().mapToLong(TableFile::size).sum());
+    metrics.put(
+        "numDeletionVectorsAdded", added.stream().filter(file -> file.deletedCount() > 0).count());
+    metrics.put(
+        "numDeletionVectorsRemoved",
+        removed.stream().filter(file -> file.deletedCount() > 0).count());
+    return metrics;
   }
 
   public void remove(TableFile file) {

@@ -2,7 +2,7 @@ package dev.flinkpipelines.delta.internal.table.log;
 
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.adapter.Redefinition;
-import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
+import dev.flinkpipelines.delta.internal.table.schema.RowRules;
 import dev.flinkpipelines.delta.internal.table.schema.SchemaMatch;
 import dev.flinkpipelines.delta.internal.table.schema.SchemaMerge;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
@@ -10,7 +10,6 @@ import dev.flinkpipelines.delta.internal.table.schema.TableRules;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.wording.Names;
-import io.delta.kernel.Operation;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.engine.Engine;
@@ -18,7 +17,6 @@ import io.delta.kernel.exceptions.InvalidTableException;
 import io.delta.kernel.exceptions.KernelException;
 import io.delta.kernel.exceptions.UnsupportedProtocolVersionException;
 import io.delta.kernel.exceptions.UnsupportedTableFeatureException;
-import io.delta.kernel.transaction.UpdateTableTransactionBuilder;
 import io.delta.kernel.utils.FileStatus;
 import java.io.Closeable;
 import java.io.IOException;
@@ -27,10 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
@@ -40,17 +35,24 @@ public final class TableLog implements Closeable {
   private static final int LISTING_ATTEMPTS = 10;
 
   private final TableLocator locator;
-  private final Map<String, String> commitInfo;
+
   private final LogUpkeep upkeep;
   private final LogHistory history = new LogHistory();
+  private CommitInfo commitInfo;
   private @Nullable Snapshot cached;
   private @Nullable FileStatus cachedCommit;
   private boolean storeIsChecked;
 
   public TableLog(TableLocator locator, Optional<String> userMetadata) {
     this.locator = locator;
-    this.commitInfo = userMetadata.map(text -> Map.of("userMetadata", text)).orElse(Map.of());
+    this.commitInfo = new CommitInfo(userMetadata, Map.of());
     this.upkeep = new LogUpkeep(locator);
+  }
+
+  /** Names the pipeline and the flow in the commits that follow. */
+  public TableLog signedBy(String pipeline, String flow) {
+    commitInfo = commitInfo.by(pipeline, flow);
+    return this;
   }
 
   /** Returns whether a catalog ratifies the commits, so that none can be overwritten. */
@@ -170,7 +172,7 @@ public final class TableLog implements Closeable {
                         .orElse("")));
       }
       // A flow that cannot write its other columns must leave the table as it is.
-      SchemaMatch.of(layout, columns);
+      SchemaMatch.of(layout, new RowRules(layout, columns).columns());
       addColumns(found.get(), layout, merge);
     }
     throw new IOException("Other writers kept changing the table while it was being prepared");
@@ -208,23 +210,23 @@ public final class TableLog implements Closeable {
       Change change,
       boolean isBlindAppend)
       throws IOException {
-    Map<String, Map<String, ?>> amendments = new HashMap<>();
-    amendments.put(
-        "/commitInfo",
-        commitInfo(
-            base,
-            Map.of(
-                "isBlindAppend",
-                isBlindAppend,
-                "operationParameters",
-                Map.of("epochs", Integer.toString(epochs)))));
+    if (transactionVersion(base, appId).filter(recorded -> recorded >= appVersion).isPresent()) {
+      throw new PipelineException(
+          "the table already holds this commit, or a later one of the same writer.");
+    }
+    Map<String, Object> info =
+        commitInfo.fields(base, Map.of("epochs", Integer.toString(epochs)), change.metrics());
+    info.put("isBlindAppend", isBlindAppend);
+    Map<String, Map<String, ?>> amendments = new HashMap<>(Map.of("/commitInfo", info));
     if (change.isRecorded()) {
       amendments.put("/remove", Map.of("dataChange", true));
     }
     Engine engine = Engines.on(store(), amendments);
     return commit(
         base,
-        () -> update(base).withTransactionId(appId, appVersion).build(engine),
+        () ->
+            KernelInternals.update(
+                base, TableLocator.ENGINE_INFO, Optional.of(Map.entry(appId, appVersion))),
         engine,
         change.stage(base.getPath(), store(), true));
   }
@@ -233,11 +235,10 @@ public final class TableLog implements Closeable {
    * Commits a change that leaves the rows as they are. Returns empty if another writer was first.
    */
   public Optional<Snapshot> rearrange(Snapshot base, Change change) throws IOException {
-    Engine engine = engineWith(base, Map.of("operation", "OPTIMIZE"));
     return commit(
         base,
-        () -> update(base).build(engine),
-        engine,
+        () -> KernelInternals.update(base, TableLocator.ENGINE_INFO, Optional.empty()),
+        engineFor(base, "OPTIMIZE", change.metrics()),
         change.stage(base.getPath(), store(), false));
   }
 
@@ -272,7 +273,7 @@ public final class TableLog implements Closeable {
     commit(
         base,
         () -> change.build(TableLocator.ENGINE_INFO),
-        engineWith(base, Map.of("operation", "SET TBLPROPERTIES")),
+        engineFor(base, "SET TBLPROPERTIES", Map.of()),
         List.of());
   }
 
@@ -291,64 +292,22 @@ public final class TableLog implements Closeable {
                 .replace(declared.schema(), declared.partitionColumns())
                 .clusterBy(declared.clusteringColumns())
                 .build(TableLocator.ENGINE_INFO),
-        engineWith(base, Map.of("operation", "REPLACE TABLE")),
+        engineFor(base, "REPLACE TABLE", removal.metrics()),
         removal.stage(base.getPath(), store(), true));
   }
 
-  private static UpdateTableTransactionBuilder update(Snapshot base) {
-    return base.buildUpdateTableTransaction(TableLocator.ENGINE_INFO, Operation.STREAMING_UPDATE)
-        .withMaxRetries(0);
-  }
-
-  private Engine engineWith(Snapshot base, Map<String, ?> moreCommitInfo) {
-    return Engines.on(store(), Map.of("/commitInfo", commitInfo(base, moreCommitInfo)));
-  }
-
-  private Map<String, Object> commitInfo(Snapshot base, Map<String, ?> more) {
-    Map<String, Object> info = new HashMap<>(commitInfo);
-    info.putAll(more);
-    if (TableLayout.of(base).tracksRows()) {
-      info.put("tags", Map.of("delta.rowTracking.preserved", "true"));
-    }
-    return info;
+  private Engine engineFor(Snapshot base, String operation, Map<String, Long> metrics) {
+    Map<String, Object> info = commitInfo.fields(base, Map.of(), metrics);
+    info.put("operation", operation);
+    return Engines.on(store(), Map.of("/commitInfo", info));
   }
 
   private void addColumns(Snapshot base, TableLayout layout, SchemaMerge merge) throws IOException {
-    merge
-        .added()
-        .forEach((column, type) -> {
-          if (LogicalTypeChecks.hasNested(
-                  type, nested -> nested.is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE))
-              && !layout.features().contains("timestampNtz")) {
-            throw new PipelineException(
-                "the new column '"
-                    + column
-                    + "' holds timestamps without a zone, which would raise the table's"
-                    + " protocol. Use Instant, or run ALTER TABLE ... SET TBLPROPERTIES"
-                    + " ('delta.feature.timestampNtz' = 'supported').");
-          } else if (!layout.mapsColumns()
-              && DeltaTypes.needingMapping(
-                      RowType.of(new LogicalType[] {type}, new String[] {column}), "")
-                  .isPresent()) {
-            throw new PipelineException(
-                "the new column '"
-                    + column
-                    + "' has a name with a character that only tables with column mapping allow."
-                    + " Rename it, or run ALTER TABLE ... SET TBLPROPERTIES"
-                    + " ('delta.columnMapping.mode' = 'name').");
-          }
-        });
-    Engine engine = engineWith(base, Map.of());
+    merge.added().forEach((column, type) -> NewColumns.requireAllowed(layout, column, type));
+    Engine engine = engineFor(base, "ADD COLUMNS", Map.of());
     commit(
         base,
-        () ->
-            layout.mapsColumns()
-                ? base.buildUpdateTableTransaction(
-                        TableLocator.ENGINE_INFO, Operation.MANUAL_UPDATE)
-                    .withUpdatedSchema(merge.schema())
-                    .withMaxRetries(0)
-                    .build(engine)
-                : new Redefinition(base).extend(merge.schema()).build(TableLocator.ENGINE_INFO),
+        () -> NewColumns.transaction(base, layout, merge.schema(), engine),
         engine,
         List.of());
   }

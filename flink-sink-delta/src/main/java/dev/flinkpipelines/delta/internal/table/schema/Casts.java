@@ -1,13 +1,10 @@
 package dev.flinkpipelines.delta.internal.table.schema;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.flinkpipelines.delta.internal.parquet.Shape;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.Decimals;
+import dev.flinkpipelines.internal.row.ValueText;
 import java.math.BigDecimal;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -43,13 +40,6 @@ import org.jspecify.annotations.Nullable;
  * the value.
  */
 public final class Casts {
-  /** How Spark prints a timestamp. */
-  private static final DateTimeFormatter WALL_CLOCK =
-      new DateTimeFormatterBuilder()
-          .append(DateTimeFormatter.ISO_LOCAL_DATE)
-          .appendPattern(" HH:mm:ss")
-          .appendFraction(ChronoField.NANO_OF_SECOND, 0, 6, true)
-          .toFormatter(Locale.ROOT);
 
   private static final DateTimeFormatter TYPED_TIME =
       new DateTimeFormatterBuilder()
@@ -136,6 +126,7 @@ public final class Casts {
       case DOUBLE -> RowData::getDouble;
       case VARCHAR -> RowData::getString;
       case VARBINARY -> RowData::getBinary;
+      case VARIANT -> RowData::getVariant;
       case DECIMAL ->
           (row, position) ->
               row.getDecimal(
@@ -156,7 +147,7 @@ public final class Casts {
     return switch (to.getTypeRoot()) {
       case BOOLEAN ->
           fromNumber
-              ? value -> fromText ? parseBoolean(text(value)) : approximate(value) != 0
+              ? value -> fromText ? ValueText.parseBoolean(text(value)) : approximate(value) != 0
               : null;
       case TINYINT -> fromNumber ? value -> (byte) whole(value, Byte.MAX_VALUE, to, path) : null;
       case SMALLINT -> fromNumber ? value -> (short) whole(value, Short.MAX_VALUE, to, path) : null;
@@ -182,26 +173,12 @@ public final class Casts {
       case TIMESTAMP_WITHOUT_TIME_ZONE -> fromTime ? value -> time(value, false) : null;
       case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> fromTime ? value -> time(value, true) : null;
       case VARCHAR ->
-          from.getChildren().isEmpty() ? value -> StringData.fromString(print(value, from)) : null;
+          from.getChildren().isEmpty()
+              ? value -> StringData.fromString(ValueText.print(value, from))
+              : null;
       case VARBINARY -> fromText ? value -> ((StringData) value).toBytes() : null;
       default -> null;
     };
-  }
-
-  /** Returns a value as Spark's cast to a string prints it. */
-  public static String print(Object value, LogicalType type) {
-    if (value instanceof TimestampData time) {
-      return WALL_CLOCK.format(time.toLocalDateTime());
-    } else if (value instanceof byte[] bytes) {
-      try {
-        return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-      } catch (CharacterCodingException e) {
-        throw new IllegalArgumentException("Not UTF-8", e);
-      }
-    }
-    return type.is(LogicalTypeRoot.DATE)
-        ? LocalDate.ofEpochDay((Integer) value).toString()
-        : value.toString();
   }
 
   private static long whole(Object value, long max, LogicalType to, String path) {
@@ -251,14 +228,6 @@ public final class Casts {
       return truth ? BigDecimal.ONE : BigDecimal.ZERO;
     }
     return new BigDecimal(text(value));
-  }
-
-  private static boolean parseBoolean(String text) {
-    return switch (text.toLowerCase(Locale.ROOT)) {
-      case "true", "t", "yes", "y", "1" -> true;
-      case "false", "f", "no", "n", "0" -> false;
-      default -> throw new IllegalArgumentException();
-    };
   }
 
   private static TimestampData time(Object value, boolean heedsOffset) {

@@ -88,7 +88,8 @@ public final class Compatibility {
     }
   }
 
-  private static PipelineException changed(String change) {
+  /** Returns the error for a change that pending rows do not survive. */
+  public static PipelineException changed(String change) {
     return new PipelineException(
         "another writer changed the table while rows were pending: "
             + change

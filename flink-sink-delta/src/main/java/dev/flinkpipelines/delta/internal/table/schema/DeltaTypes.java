@@ -119,6 +119,7 @@ public final class DeltaTypes {
       case DATE -> DateType.DATE;
       case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> TimestampType.TIMESTAMP;
       case TIMESTAMP_WITHOUT_TIME_ZONE -> TimestampNTZType.TIMESTAMP_NTZ;
+      case VARIANT -> VariantType.VARIANT;
       case ARRAY -> new ArrayType(toDelta(type.getChildren().getFirst()), true);
       case MAP ->
           new MapType(
@@ -145,7 +146,7 @@ public final class DeltaTypes {
                   .map(
                       field -> new RowType.RowField(field.getName(), readable(field.getDataType())))
                   .toList());
-      case VariantType _ -> DataTypes.VARIANT().getLogicalType();
+
       // What is left are geometries, which files hold as well-known binary.
       default -> leafToFlink(type).orElse(DataTypes.BYTES().getLogicalType());
     };
@@ -195,6 +196,7 @@ public final class DeltaTypes {
             DataTypes.DOUBLE(),
             DataTypes.BYTES(),
             DataTypes.DATE(),
+            DataTypes.VARIANT(),
             DataTypes.TIMESTAMP_LTZ(6),
             DataTypes.TIMESTAMP(6))
         .map(candidate -> candidate.getLogicalType())

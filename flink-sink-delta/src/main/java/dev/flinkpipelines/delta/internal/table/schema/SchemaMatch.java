@@ -8,6 +8,7 @@ import io.delta.kernel.types.FieldMetadata;
 import io.delta.kernel.types.MapType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
+import io.delta.kernel.types.VariantType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -148,6 +149,9 @@ public final class SchemaMatch {
       return keys.isPresent() && values.isPresent()
           ? Optional.of(new Shape.MapOf(keys.get(), values.get()))
           : Optional.empty();
+    } else if (type instanceof VariantType
+        && (source == null || source.is(LogicalTypeRoot.VARIANT))) {
+      return Optional.of(new Shape.Document());
     }
     Optional<LogicalType> target = DeltaTypes.leafToFlink(type);
     if (source == null) {

@@ -14,6 +14,8 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /**
  * What a reader or writer must know of a table.
@@ -41,6 +43,18 @@ public record TableLayout(
 
   public boolean isEnabled(String property) {
     return Boolean.parseBoolean(properties.get(property));
+  }
+
+  /**
+   * Returns whether rows can be read and written again whole. Other writers may shred variants,
+   * which we cannot read.
+   */
+  public boolean allowsCopies() {
+    return DeltaTypes.toFlink(schema)
+        .filter(row ->
+            features.stream().noneMatch(feature -> feature.startsWith("variantShredding"))
+                || !LogicalTypeChecks.hasNested(row, type -> type.is(LogicalTypeRoot.VARIANT)))
+        .isPresent();
   }
 
   public boolean hasChangeFeed() {

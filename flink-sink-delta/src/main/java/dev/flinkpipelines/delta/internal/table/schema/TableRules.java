@@ -7,32 +7,26 @@ import io.delta.kernel.types.MapType;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.types.VoidType;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
 /** What a table can ask of its writers that this sink does not do. */
 public final class TableRules {
-  private static final String CONSTRAINT = "delta.constraints.";
-  private static final Map<String, String> COLUMN_RULES =
-      Map.of(
-          "delta.invariants", "an invariant",
-          "delta.generationExpression", "a generation expression (generated column)",
-          "delta.identity.start", "identity values (identity column)");
 
   private TableRules() {}
 
   /** Refuses a table that asks for such a thing. */
   public static void require(TableLayout table) {
-    refuseUnenforced(table);
     staleCopy(table.properties())
         .ifPresent(problem -> {
           throw new PipelineException("the table has " + problem);
         });
     for (StructField column : table.schema().fields()) {
-      if (holdsVoid(column.getDataType())) {
+      if (column.getMetadata().contains("delta.identity.start")) {
+        throw new PipelineException(
+            "the table has the identity column '%s', whose values this sink cannot assign. Write to a staging table."
+                .formatted(column.getName()));
+      } else if (holdsVoid(column.getDataType())) {
         throw new PipelineException(
             "column '%s' is or holds VOID, and Delta Kernel writes no table with that type. Drop the column, or give it a type."
                 .formatted(column.getName()));
@@ -63,35 +57,5 @@ public final class TableRules {
       case MapType map -> holdsVoid(map.getKeyType()) || holdsVoid(map.getValueType());
       default -> type instanceof VoidType;
     };
-  }
-
-  private static void refuseUnenforced(TableLayout table) {
-    List<String> rules = new ArrayList<>();
-    table.properties().keySet().stream()
-        .filter(key -> key.toLowerCase(Locale.ROOT).startsWith(CONSTRAINT))
-        .sorted()
-        .forEach(
-            key -> rules.add("the CHECK constraint '" + key.substring(CONSTRAINT.length()) + "'"));
-    collect(table.schema(), "", rules);
-    if (!rules.isEmpty()) {
-      throw new PipelineException(
-          "the table has "
-              + String.join(" and ", rules)
-              + ", which this sink cannot enforce. Drop the rule, or write to a staging table.");
-    }
-  }
-
-  private static void collect(StructType struct, String path, List<String> rules) {
-    for (StructField field : struct.fields()) {
-      String column = DeltaTypes.child(path, field.getName());
-      COLUMN_RULES.forEach((key, rule) -> {
-        if (field.getMetadata().contains(key)) {
-          rules.add(rule + " on '" + column + "'");
-        }
-      });
-      if (field.getDataType() instanceof StructType nested) {
-        collect(nested, column, rules);
-      }
-    }
   }
 }

@@ -16,6 +16,11 @@ import org.apache.flink.table.types.logical.RowType;
  * @param fields empty if the flow lacks all of it
  */
 public record Unfilled(int position, List<Unfilled> fields) {
+  /** Returns the names of the columns that some of these are, or lie in. */
+  public static List<String> names(List<Unfilled> unfilled, TableLayout table) {
+    return unfilled.stream().map(column -> table.schema().at(column.position()).getName()).toList();
+  }
+
   /** Returns the paths of the fields that a flow's structs lack. */
   public static List<List<String>> fieldsOf(StructType table, RowType flow) {
     return paths(table, flow).filter(path -> path.size() > 1).toList();

@@ -3,6 +3,7 @@ package dev.flinkpipelines.delta.internal.table.schema;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.flinkpipelines.internal.row.ValueText;
 import java.util.List;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
@@ -24,7 +25,7 @@ class CastsTest {
               .read(GenericRowData.of(value), 0);
       type = target;
     }
-    return Casts.print(value, type);
+    return ValueText.print(value, type);
   }
 
   @ParameterizedTest

@@ -1,0 +1,72 @@
+package dev.flinkpipelines.internal.row;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.flinkpipelines.internal.flink.Variants;
+import java.lang.reflect.Array;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Prints an element that has no form as a row. Its own {@code toString()} could show a field that
+ * is ignored.
+ */
+public final class ElementText {
+  private final Set<Object> enclosing = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private ElementText() {}
+
+  public static String of(@Nullable Object element) {
+    return new ElementText().print(element);
+  }
+
+  private String print(@Nullable Object value) {
+    if (value == null) {
+      return "null";
+    } else if (enclosing.size() > Variants.MAX_DEPTH || !enclosing.add(value)) {
+      return "...";
+    }
+    String text =
+        switch (value) {
+          case Optional<?> optional -> print(optional.orElse(null));
+          case Collection<?> elements -> list(elements.stream());
+          case Map<?, ?> map -> list(map.entrySet().stream());
+          case Map.Entry<?, ?> entry -> print(entry.getKey()) + "=" + print(entry.getValue());
+          case Row row when row.getFieldNames(false) instanceof Set<String> names ->
+              list(names.stream().map(name -> name + "=" + print(row.getField(name))));
+          case Row row -> list(IntStream.range(0, row.getArity()).mapToObj(row::getField));
+          case Object _ when value.getClass().isArray() ->
+              list(IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i)));
+          case RowData _, Enum<?> _ -> value.toString();
+          case Object _
+              when value.getClass().getModule().isNamed()
+                  || Documents.isDocument(value.getClass())
+                  || Avro.isGenericRecord(value.getClass()) ->
+              value.toString();
+          default -> fields(value);
+        };
+    enclosing.remove(value);
+    return text;
+  }
+
+  private String fields(Object value) {
+    try {
+      return value.getClass().getSimpleName() + print(ObjectFields.visibleValues(value));
+    } catch (IllegalArgumentException _) {
+      return value.getClass().getName();
+    }
+  }
+
+  private String list(Stream<?> parts) {
+    return parts.map(this::print).collect(joining(", ", "[", "]"));
+  }
+}
