@@ -15,6 +15,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class KafkaColumnsITCase {
   @RegisterExtension final Rig rig = new Rig();
 
+  @SuppressWarnings("ArrayRecordComponent")
   public record Pair(String key, byte[] value) {}
 
   public record Message(

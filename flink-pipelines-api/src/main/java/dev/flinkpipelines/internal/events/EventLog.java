@@ -108,7 +108,7 @@ public record EventLog(Folder folder) implements Serializable {
     }
     // A run that never got as far as its first task leaves its number to the next.
     starts.sort(
-        Comparator.comparing((RunStart start) -> RunId.parse(start.run()).number())
+        Comparator.comparingLong((RunStart start) -> RunId.parse(start.run()).number())
             .thenComparing(RunStart::at));
     return starts;
   }

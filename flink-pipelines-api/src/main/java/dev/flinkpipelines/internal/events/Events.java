@@ -63,7 +63,7 @@ public record Events(String pipeline, String run) implements Serializable {
     List<String> expectations =
         gains.keySet().stream()
             .filter(name -> name.contains("/"))
-            .map(name -> name.split("/")[1])
+            .map(name -> name.substring(name.indexOf('/') + 1))
             .distinct()
             .sorted()
             .toList();

@@ -2,12 +2,14 @@ package dev.flinkpipelines.internal.expression;
 
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.jspecify.annotations.Nullable;
 
 /** Arithmetic that fails on an overflow and on a division by zero. */
 final class Arithmetic {
@@ -56,9 +58,9 @@ final class Arithmetic {
       Expression left,
       Expression right,
       LogicalType result,
-      BinaryOperator<Object> operation) {
+      BiFunction<Object, Object, @Nullable Object> operation) {
     return sign.matches("[-+*]")
-        ? left.with(right, result, operation::apply)
+        ? left.with(right, result, operation)
         : right.with(left, result, (divisor, dividend) -> operation.apply(dividend, divisor));
   }
 

@@ -120,7 +120,11 @@ public record Expression(LogicalType type, Evaluator evaluator, boolean isLitera
   /** Returns a function of this one's values that gives null for null. */
   Expression map(LogicalType result, Function<Object, @Nullable Object> function) {
     return new Expression(
-        result, row -> evaluator.of(row) instanceof Object value ? function.apply(value) : null);
+        result,
+        row -> {
+          Object value = evaluator.of(row);
+          return value == null ? null : function.apply(value);
+        });
   }
 
   /** Does the same for two. */
@@ -128,11 +132,11 @@ public record Expression(LogicalType type, Evaluator evaluator, boolean isLitera
       Expression other, LogicalType result, BiFunction<Object, Object, @Nullable Object> function) {
     return new Expression(
         result,
-        row ->
-            evaluator.of(row) instanceof Object left
-                    && other.evaluator.of(row) instanceof Object right
-                ? function.apply(left, right)
-                : null);
+        row -> {
+          Object left = evaluator.of(row);
+          Object right = left == null ? null : other.evaluator.of(row);
+          return left == null || right == null ? null : function.apply(left, right);
+        });
   }
 
   static PipelineException unsupported(String what) {

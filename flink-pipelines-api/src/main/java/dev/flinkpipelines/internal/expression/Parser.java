@@ -123,8 +123,11 @@ final class Parser {
       String... signs) {
     int before = depth;
     Expression result = operand.get();
-    for (Optional<String> sign; (sign = tokens.acceptAny(signs)).isPresent(); depth++) {
+    for (Optional<String> sign = tokens.acceptAny(signs);
+        sign.isPresent();
+        sign = tokens.acceptAny(signs)) {
       result = link.apply(sign.get(), result, nested(operand));
+      depth++;
     }
     depth = before;
     return result;

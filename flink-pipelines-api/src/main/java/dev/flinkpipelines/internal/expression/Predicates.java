@@ -4,6 +4,7 @@ import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Strings;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import org.apache.flink.table.data.DecimalData;
@@ -88,8 +89,8 @@ final class Predicates {
         row -> {
           Object one = sides.getFirst().evaluator().of(row);
           Object other = sides.getLast().evaluator().of(row);
-          return one == null || other == null
-              ? one == null && other == null
+          return (one == null || other == null)
+              ? Objects.equals(one, other)
               : order(one, other) == 0;
         });
   }

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.internal.row;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.flinkpipelines.internal.flink.Variants;
@@ -41,8 +42,10 @@ public final class ElementText {
           case Collection<?> elements -> list(elements.stream());
           case Map<?, ?> map -> list(map.entrySet().stream());
           case Map.Entry<?, ?> entry -> print(entry.getKey()) + "=" + print(entry.getValue());
-          case Row row when row.getFieldNames(false) instanceof Set<String> names ->
-              list(names.stream().map(name -> name + "=" + print(row.getField(name))));
+          case Row row when row.getFieldNames(false) != null ->
+              list(
+                  requireNonNull(row.getFieldNames(false)).stream()
+                      .map(name -> name + "=" + print(row.getField(name))));
           case Row row -> list(IntStream.range(0, row.getArity()).mapToObj(row::getField));
           case Object _ when value.getClass().isArray() ->
               list(IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i)));

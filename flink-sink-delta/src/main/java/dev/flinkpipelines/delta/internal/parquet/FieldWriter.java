@@ -38,14 +38,13 @@ abstract sealed class FieldWriter
   }
 
   static FieldWriter of(Shape.Field field, int parentDefined, int depth, RowBatch batch) {
-    if (field.shape() instanceof Shape.Leaf leaf) {
-      return new LeafWriter(field, leaf, parentDefined, new ColumnBuffer(batch));
-    } else if (field.shape() instanceof Shape.Struct struct) {
-      return new StructWriter(field, struct, parentDefined, depth, batch);
-    } else if (field.shape() instanceof Shape.Document) {
-      return new VariantWriter(field, parentDefined, depth, batch);
-    }
-    return new CollectionWriter(field, parentDefined, depth, batch);
+    return switch (field.shape()) {
+      case Shape.Leaf leaf -> new LeafWriter(field, leaf, parentDefined, new ColumnBuffer(batch));
+      case Shape.Struct struct -> new StructWriter(field, struct, parentDefined, depth, batch);
+      case Shape.Document _ -> new VariantWriter(field, parentDefined, depth, batch);
+      case Shape.ListOf _, Shape.MapOf _ ->
+          new CollectionWriter(field, parentDefined, depth, batch);
+    };
   }
 
   /** Writes a value that is not null. */

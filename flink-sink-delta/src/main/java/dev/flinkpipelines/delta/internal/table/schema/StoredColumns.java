@@ -13,7 +13,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A flow's rows as the table will hold them, for one expression. It remembers which columns were
@@ -68,17 +70,16 @@ final class StoredColumns implements Expression.Columns {
     Expression value =
         Expression.column(
             DeltaTypes.readable(field.getDataType()),
-            // A partition holds empty text as null.
-            table.isPartitionColumn(shape.path())
-                ? row ->
-                    values.of(row) instanceof Object held && !held.toString().isEmpty()
-                        ? held
-                        : null
-                : values,
+            table.isPartitionColumn(shape.path()) ? row -> unlessEmpty(values.of(row)) : values,
             shape.path());
     outermost.add(column.getName());
     found.put(shape.path(), value);
     return value;
+  }
+
+  /** A partition holds empty text as null. */
+  private static @Nullable Object unlessEmpty(@Nullable Object value) {
+    return value instanceof StringData && value.toString().isEmpty() ? null : value;
   }
 
   private static StructField field(DataType holder, List<String> path, int depth) {
