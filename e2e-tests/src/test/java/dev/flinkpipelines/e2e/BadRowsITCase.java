@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.UUID;
+import org.apache.flink.types.Row;
 import org.apache.flink.util.ExceptionUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -140,6 +141,42 @@ class BadRowsITCase {
       pipeline.appendFlow("query", "out", "SELECT CAST(`value` AS BIGINT) AS n FROM texts");
       assertThatThrownBy(pipeline::run)
           .hasMessageStartingWith("The job failed in flow 'query', at its step 'Calc");
+    }
+  }
+
+  @Test
+  void aConditionDoesNotTripOverOtherColumns() throws Exception {
+    try (var rejects = new MemorySink<QuarantinedRow>()) {
+      orders(table.sink().build(), new Order(7L, "1", new BigDecimal("1E+30"), ""))
+          .expect("counted", "id > 0")
+          .byName()
+          .expectOrFail("named", row -> row.getField("id") != null)
+          .quarantineRejects("bad");
+      rig.pipeline.createSink("bad", rejects.spec());
+      assertThat(rig.pipeline.run().flows().get("rows").expectations().get("counted").failed())
+          .isZero();
+      assertThat(rejects.rows()).singleElement().asString().contains("column 'price' overflows");
+    }
+  }
+
+  @Test
+  void anEventThatAConditionCannotJudgeIsARejectToo() throws Exception {
+    try (var out = new MemorySink<Row>();
+        var rejects = new MemorySink<QuarantinedRow>()) {
+      rig.define().createSink("out", out.spec());
+      rig.pipeline.createSink("bad", rejects.spec());
+      rig.pipeline
+          .autoCdcFlow(
+              "rows",
+              "out",
+              rig.env.fromData(new Order(1L, "x", null, "a"), new Order(2L, "1", null, "a")))
+          .keys("id")
+          .sequenceBy("card")
+          .flow()
+          .expectOrDrop("paid", "amount > 0")
+          .quarantineRejects("bad");
+      assertThat(rig.pipeline.run().flows().get("rows").rejects()).isOne();
+      assertThat(out.rows()).hasSize(1);
     }
   }
 }

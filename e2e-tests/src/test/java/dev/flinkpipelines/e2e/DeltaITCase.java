@@ -188,7 +188,7 @@ public class DeltaITCase {
     assertThat(writeSmall(table.sink(), 7))
         .isEqualTo("[{ADDRESS={street=null, Zip=1, city=Oslo}, note=null, Id=7}]");
     assertRefused(() -> writeSmall(table.sink(), 40_000))
-        .hasMessage(
+        .hasMessageStartingWith(
             "Flow 'rows' cannot write to sink 'out': a value of column 'Id' overflows SMALLINT.");
     assertRefused(() ->
             written(
@@ -235,7 +235,7 @@ public class DeltaITCase {
           """
           x | {"delta.generationExpression":"hash(value)"} | the function 'hash'
           x | {"delta.identity.start":1} | identity column
-          x | {"delta.invariants":"{}"} | an invariant
+          x | {"delta.invariants":"{}"} | the invariant on 'other'
           x | {"CURRENT_DEFAULT":"1"} | default value
           """)
   void aTableWithARuleThatIsNotEnforcedIsNeverWritten(

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.delta.DeltaSink;
 import dev.flinkpipelines.delta.DeltaSource;
 import dev.flinkpipelines.row.QuarantinedRow;
 import dev.flinkpipelines.spi.SinkSpec;
@@ -30,6 +31,7 @@ import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.types.variant.BinaryVariantInternalBuilder;
 import org.apache.flink.types.variant.Variant;
 import org.apache.flink.util.function.FunctionUtils;
@@ -39,6 +41,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Variants, Jackson's trees and maps of any objects. */
 class DocumentsITCase {
@@ -284,5 +287,32 @@ class DocumentsITCase {
             + "'), 'two')");
     assertThat(read(TypeInformation.of(Keyed.class)))
         .containsExactly(new Keyed("spark", map(SECOND)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"plain", "sequenced", "cdc"})
+  void aDeleteNeedsOnlyTheFieldOfItsKey(String how) throws Exception {
+    TypeInformation<Row> type = Types.ROW_NAMED(new String[] {"seq", "payload"}, Types.INT, MAP);
+    List<Row> changes =
+        List.of(
+            Row.of(1, map("{\"id\":1,\"day\":5}")),
+            Row.of(1, map("{\"id\":2,\"day\":5}")),
+            Row.ofKind(RowKind.DELETE, 2, map("{\"id\":1}")));
+    DeltaSink sink = table.sink().keys("payload.id").partitionBy("payload.day");
+    rig.parallelism = 1;
+    rig.define()
+        .createSink("out", (how.equals("sequenced") ? sink.sequenceBy("seq") : sink).build());
+    if (how.equals("cdc")) {
+      rig.pipeline
+          .autoCdcFlow("rows", "out", rig.env.fromData(changes, type))
+          .keys("payload.id")
+          .sequenceBy("seq");
+    } else {
+      rig.pipeline.updateFlow("rows", "out", rig.env.fromData(changes, type));
+    }
+    rig.pipeline.run();
+    assertThat(read(type))
+        .extracting(row -> row.getField("payload"))
+        .containsExactly(Map.of("id", 2, "day", 5));
   }
 }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.flinkpipelines.Pipeline;
+import dev.flinkpipelines.RunSummary;
 import dev.flinkpipelines.testing.local.LocalKafka;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -60,6 +62,7 @@ final class FaultChecker {
       }
     }
     checker.checkEpochs();
+    checker.checkEventLog();
     checker.checkLeftovers();
     System.out.printf("Checked %,d rows in each of %s%n", checker.rows, world.flows);
     return checker.violations;
@@ -176,6 +179,22 @@ final class FaultChecker {
     }
     if (!epochs.equals(expected)) {
       violations.add("the table's versions do not hold each epoch once, in order");
+    }
+  }
+
+  /** The log forgets its oldest runs, so a very long series of faults cannot be checked. */
+  private void checkEventLog() throws IOException {
+    List<RunSummary> runs =
+        Pipeline.create("numbers", Programs.localEnvironment(1))
+            .storage(world.folder + "/storage")
+            .eventLog();
+    for (String flow : List.of("path", "exact", "custom", "batch")) {
+      if (runs.size() < 100 && world.flows.contains(flow)) {
+        long counted = runs.stream().mapToLong(run -> run.flows().get(flow).rows()).sum();
+        if (counted != rows) {
+          violations.add("the event log counts " + counted + " of " + rows + " rows for " + flow);
+        }
+      }
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.e2e;
 
+import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
@@ -10,9 +11,11 @@ import dev.flinkpipelines.row.QuarantinedRow;
 import dev.flinkpipelines.testkit.MemorySink;
 import java.math.BigDecimal;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -91,5 +94,84 @@ class IgnoredFieldsITCase {
     rig.pipeline.appendFlow("rows", "out", rig.env.fromData(new Login("ada", "SECRET", 0, null)));
     rig.pipeline.run();
     assertThat(passwords.get()).containsExactly("SECRET");
+  }
+
+  public record User(String name, String password) {}
+
+  public record Owned(
+      @JsonIgnoreProperties("password") List<User> owners,
+      Renamed renamed,
+      Map<String, Object> extra) {}
+
+  interface Exposing {
+    @JsonProperty
+    String getPin();
+  }
+
+  @JsonIgnoreProperties("pass_word")
+  public static final class Renamed implements Exposing {
+    public int id = 1;
+
+    @JsonProperty("pass_word")
+    public String password = "SECRET";
+
+    public String pin = "SECRET";
+    public String key = "SECRET";
+
+    @JsonIgnore
+    @Override
+    public String getPin() {
+      return pin;
+    }
+
+    @JsonIgnore
+    public void setKey(String key) {
+      this.key = key;
+    }
+  }
+
+  @Test
+  void membersRenamesOverridesAndSettersHideFieldsToo() throws Exception {
+    var inner = new Owned(List.of(new User("bob", "SECRET")), null, null);
+    rig.write(
+        table.sink().build(),
+        env ->
+            env.fromData(
+                new Owned(
+                    List.of(new User("ada", "SECRET")),
+                    new Renamed(),
+                    new HashMap<>(Map.of("inner", inner)))));
+    assertThat(table.actions("metaData").getLast().toString())
+        .doesNotContain("password", "pin", "key");
+    Owned read = rig.read(DeltaSource.of(table.options("endingVersion=1"), Owned.class)).getFirst();
+    assertThat(read.owners()).containsExactly(new User("ada", null));
+    assertThat(read.extra().toString()).contains("bob").doesNotContain("SECRET");
+  }
+
+  public record Visit(String user, @JsonIgnore String password) {}
+
+  public record Trip(int id, Visit visit) {}
+
+  @Test
+  void theTableApiDoesNotBringThemBack() throws Exception {
+    rig.write(
+        table.sink().build(),
+        env -> {
+          var sql = StreamTableEnvironment.create(env);
+          return sql.toDataStream(
+              sql.fromDataStream(env.fromData(new Visit("ada", "SECRET"))), Visit.class);
+        });
+    assertThat(table.lines()).containsExactly("[ada]");
+
+    var visit = new Visit("ada", "SECRET");
+    Map.of(visit, "'password'", new Trip(1, visit), "'visit.password'")
+        .forEach((element, column) -> {
+          rig.define().createSink("out", table.sink().build());
+          rig.pipeline.appendFlow(
+              "rows",
+              "out",
+              StreamTableEnvironment.create(rig.env).fromDataStream(rig.env.fromData(element)));
+          assertRefused(rig.pipeline::validate).hasMessageContainingAll(column, "ignored");
+        });
   }
 }

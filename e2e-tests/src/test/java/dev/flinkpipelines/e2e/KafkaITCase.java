@@ -193,7 +193,7 @@ public class KafkaITCase {
             rig.write(
                 KafkaSink.servers(Broker.KAFKA.servers()).build(),
                 env -> env.fromData(messages(topic, null))))
-        .hasMessageContaining("column 'topic' is null");
+        .hasMessageContaining("column 'Topic' is null");
   }
 
   @Test

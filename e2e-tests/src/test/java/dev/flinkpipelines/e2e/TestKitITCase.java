@@ -7,9 +7,12 @@ import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.delta.DeltaSink;
 import dev.flinkpipelines.kafka.KafkaSink;
 import dev.flinkpipelines.testkit.MemorySink;
+import java.util.List;
 import java.util.Map;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -127,6 +130,27 @@ class TestKitITCase {
               "needs a condition",
               "ends too early",
               "levels deep");
+    }
+  }
+
+  @Test
+  void aReplacedTopicKeepsTheKeyOfItsRawRecords() throws Exception {
+    try (var topic = MemorySink.<Row>replacing("out")) {
+      rig.parallelism = 1;
+      rig.define().createSink("out", KafkaSink.servers("127.0.0.1:1").topic("raw").build());
+      List<Row> changes =
+          List.of(
+              Row.of("k", "a"),
+              Row.ofKind(RowKind.UPDATE_AFTER, "k", "b"),
+              Row.of("l", "a"),
+              Row.ofKind(RowKind.DELETE, "l", null));
+      rig.pipeline.updateFlow(
+          "rows",
+          "out",
+          rig.env.fromData(
+              changes, Types.ROW_NAMED(new String[] {"key", "value"}, Types.STRING, Types.STRING)));
+      rig.pipeline.run();
+      assertThat(topic.rows()).extracting(Row::toString).containsExactly("+I[k, b]");
     }
   }
 }

@@ -37,6 +37,7 @@ class DocsTest {
       import dev.flinkpipelines.examples.flights.Flight;
       import dev.flinkpipelines.examples.recipes.*;
       import dev.flinkpipelines.kafka.KafkaSink;
+      import dev.flinkpipelines.testkit.MemorySink;
       import java.time.*;
       import org.apache.flink.api.common.serialization.SimpleStringSchema;
       import org.apache.flink.connector.file.src.FileSource;

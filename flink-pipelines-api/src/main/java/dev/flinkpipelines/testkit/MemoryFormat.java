@@ -11,6 +11,7 @@ import dev.flinkpipelines.internal.commit.EpochTarget;
 import dev.flinkpipelines.internal.commit.TargetState;
 import dev.flinkpipelines.internal.commit.WriteProtocol;
 import dev.flinkpipelines.internal.element.JavaValues;
+import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.internal.row.OrderedBytes;
 import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.row.RowMapper;
@@ -44,9 +45,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Carries rows to a {@link MemorySink} inside the commit messages: their count, then each row.
  *
- * @param upserts whether keys count in an append flow too, as in a table and unlike in a topic
+ * @param replaced the declared sink that it stands in for, if any
  */
-record MemoryFormat(UUID sinkId, boolean upserts) implements EpochFormat {
+record MemoryFormat(UUID sinkId, @Nullable SinkSpec replaced) implements EpochFormat {
   static final ConfigOption<String> KEYS =
       SinkOptions.text("keys", "The columns that tell rows apart.");
   private static final ConfigOption<String> SEQUENCE_BY =
@@ -54,18 +55,18 @@ record MemoryFormat(UUID sinkId, boolean upserts) implements EpochFormat {
 
   /** Returns a sink whose end state is that of a declared one. */
   static SinkSpec inPlaceOf(SinkSpec declared, UUID sinkId) {
-    boolean isTable = declared.format().name().equals(TableFormat.NAME);
+
     Map<String, String> options = new HashMap<>();
     declared
         .options()
         .forEach((key, value) -> {
           if (declared.format().keyOption().filter(key.strip()::equalsIgnoreCase).isPresent()) {
             options.put(KEYS.key(), value);
-          } else if (isTable && key.strip().equalsIgnoreCase(SEQUENCE_BY.key())) {
+          } else if (isTable(declared) && key.strip().equalsIgnoreCase(SEQUENCE_BY.key())) {
             options.put(SEQUENCE_BY.key(), value);
           }
         });
-    return new SinkSpec(new MemoryFormat(sinkId, isTable), options);
+    return new SinkSpec(new MemoryFormat(sinkId, declared), options);
   }
 
   @Override
@@ -102,9 +103,19 @@ record MemoryFormat(UUID sinkId, boolean upserts) implements EpochFormat {
 
   @Override
   public Routing routing(FlowContext<?> flow) {
-    return flow.options().has(KEYS) && (upserts || flow.updates())
-        ? Routing.by(KeyColumns.find(flow.rowMapper().type(), flow.options(), KEYS), true)
+    if (!flow.updates() && replaced != null && !isTable(replaced)) {
+      // A topic keeps all that is appended, whatever the keys.
+      return Routing.NONE;
+    } else if (flow.options().has(KEYS)) {
+      return Routing.by(KeyColumns.find(flow.rowMapper().type(), flow.options(), KEYS), true);
+    }
+    return flow.updates() && replaced != null
+        ? replaced.format().routing(BoundFlow.of(flow).into(replaced))
         : Routing.NONE;
+  }
+
+  private static boolean isTable(SinkSpec sink) {
+    return sink.format().name().equals(TableFormat.NAME);
   }
 
   @Override

@@ -62,7 +62,7 @@ public final class MemorySink<T> implements AutoCloseable {
 
   /** Returns what to pass to {@code createSink}. */
   public SinkSpec spec() {
-    return new SinkSpec(new MemoryFormat(id, true), options);
+    return new SinkSpec(new MemoryFormat(id, null), options);
   }
 
   /**

@@ -53,6 +53,7 @@ final class EventReader<T> extends CountingOperator<Tuple4<String, byte[], Boole
   private final CdcColumns columns;
   private final Rejects<T> rejects;
   private transient RowMapper<T> mapper;
+  private transient RowMapper<T> withoutKey;
   private transient KeyReader key;
   private transient KeyReader sequence;
   private transient List<Function<RowData, @Nullable Object>> values;
@@ -87,7 +88,8 @@ final class EventReader<T> extends CountingOperator<Tuple4<String, byte[], Boole
             flow,
             RowLocator.streamOf(task().info()),
             columns.keys().stream().map(columns.input().getFieldNames()::get).toList());
-    mapper = flow.rowMapper();
+    mapper = CdcColumns.mapper(rules, flow.type());
+    withoutKey = RowMapper.of(flow.type());
     key = KeyReader.of(columns.input(), columns.keys());
     sequence = KeyReader.of(columns.input(), columns.sequence());
     values =
@@ -121,7 +123,7 @@ final class EventReader<T> extends CountingOperator<Tuple4<String, byte[], Boole
             && (RowMapper.isRetraction(element) || test(rules.deletes, "deleteWhen", element));
     Tuple4<String, byte[], Boolean, byte[]> event;
     try {
-      RowData row = mapper.toRow(element);
+      RowData row = (truncates ? withoutKey : mapper).toRow(element);
       byte[] order = bytes(sequence.read(row), columns.sequence());
       event =
           truncates

@@ -49,6 +49,9 @@ import org.jspecify.annotations.Nullable;
 final class Slots {
   private final Set<Class<?>> enclosing = new HashSet<>();
 
+  /** The properties that the field at hand hides in the objects that it holds. */
+  private Set<String> hidden = Set.of();
+
   private Slots() {}
 
   static Slot of(TypeInformation<?> type) {
@@ -182,19 +185,22 @@ final class Slots {
     if (!enclosing.add(type)) {
       throw unsupported(type);
     }
-    List<Field> fields = ObjectFields.visible(type);
+    Set<String> outer = hidden;
+    List<Field> fields = ObjectFields.visible(type, outer);
     var struct =
         new Slot.Struct(
             fields.stream().map(Field::getName).toList(),
-            fields.stream().map(field -> fromField(field, pojo)).toList(),
+            fields.stream().map(field -> fromField(type, field, pojo)).toList(),
             maker(type, fields),
             false);
+    hidden = outer;
     enclosing.remove(type);
     return struct;
   }
 
   /** Only Flink's type information can have the schema of an Avro record. */
-  private Slot fromField(Field field, @Nullable PojoTypeInfo<?> owner) {
+  private Slot fromField(Class<?> type, Field field, @Nullable PojoTypeInfo<?> owner) {
+    hidden = ObjectFields.ignoredInside(type, field);
     return owner != null && Avro.isGenericRecord(field.getType())
         ? fromInformation(owner.getTypeAt(field.getName()))
         : fromDeclaration(field.getGenericType());

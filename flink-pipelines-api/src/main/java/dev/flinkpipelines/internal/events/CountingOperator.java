@@ -12,6 +12,7 @@ import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -23,6 +24,7 @@ import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.OutputTag;
+import org.apache.flink.util.function.RunnableWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +46,11 @@ public abstract class CountingOperator<O> extends TaskOperator<O> {
   private transient Tally tally;
   private transient @Nullable Store store;
 
-  private record Store(ListState<byte[]> state, EventLog log, BackgroundWork work) {}
+  private record Store(ListState<byte[]> state, RunStorage run, BackgroundWork work) {
+    EventLog log() {
+      return EventLog.of(run.pipeline());
+    }
+  }
 
   protected CountingOperator(FlowContext<?> flow) {
     this.counted = flow;
@@ -93,7 +99,7 @@ public abstract class CountingOperator<O> extends TaskOperator<O> {
                   .getListState(
                       new ListStateDescriptor<>(
                           SnapshotMetadata.COUNTS, BytePrimitiveArraySerializer.INSTANCE)),
-              EventLog.of(storage.pipeline()),
+              storage,
               new BackgroundWork(
                   "count-" + counted.flow(), Workers.STORAGE, task(), counted::blame));
       try {
@@ -132,8 +138,21 @@ public abstract class CountingOperator<O> extends TaskOperator<O> {
   public void notifyCheckpointComplete(long checkpointId) throws Exception {
     super.notifyCheckpointComplete(checkpointId);
     if (store != null) {
-      tally.completed(checkpointId, store.log()).ifPresent(store.work()::submit);
+      write(store, tally.completed(checkpointId, store.log()));
     }
+  }
+
+  /**
+   * As with a commit, a checkpoint that a newer copy of the pipeline has not seen must not count.
+   */
+  private static void write(Store store, Optional<RunnableWithException> counts) {
+    counts.ifPresent(write ->
+        store
+            .work()
+            .submit(() -> {
+              store.run().requireNewest();
+              write.run();
+            }));
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.flinkpipelines.internal.expression;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.wording.Names;
 import dev.flinkpipelines.spi.KeyColumns;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -13,9 +14,15 @@ import org.apache.flink.table.types.logical.RowType;
 public final class RowColumns implements Expression.Columns {
   private final RowType type;
   private final Set<String> found = new LinkedHashSet<>();
+  private final Set<Integer> outermost = new HashSet<>();
 
   public RowColumns(RowType type) {
     this.type = type;
+  }
+
+  /** Returns whether anything was asked for in the column at a position. */
+  public boolean reads(int position) {
+    return outermost.contains(position);
   }
 
   public Set<String> found() {
@@ -42,6 +49,7 @@ public final class RowColumns implements Expression.Columns {
       value = value.map(struct.getTypeAt(position), row -> field.getFieldOrNull((RowData) row));
     }
     found.add(column);
+    outermost.add(KeyColumns.indexOf(type, path.getFirst()));
     return Expression.column(value.type(), value.evaluator(), column);
   }
 }

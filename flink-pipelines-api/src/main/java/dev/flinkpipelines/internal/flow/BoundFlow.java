@@ -8,6 +8,7 @@ import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkFormat;
 import dev.flinkpipelines.spi.SinkOptions;
+import dev.flinkpipelines.spi.SinkSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -64,6 +65,20 @@ public record BoundFlow<T>(
 
   public static <T> BoundFlow<T> of(FlowContext<T> flow) {
     return (BoundFlow<T>) flow;
+  }
+
+  /** Returns this flow as another sink would see it. */
+  public BoundFlow<T> into(SinkSpec other) {
+    return new BoundFlow<>(
+        flow,
+        sink,
+        other.format(),
+        formats.parse(other, _ -> {}),
+        type,
+        updates,
+        identity,
+        formats,
+        sequencing);
   }
 
   /** Returns this flow as one that only appends. */

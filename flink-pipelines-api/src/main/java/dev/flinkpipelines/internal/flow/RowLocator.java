@@ -4,15 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.Problem;
-import dev.flinkpipelines.internal.row.ColumnTypes;
-import dev.flinkpipelines.internal.row.Converters;
 import dev.flinkpipelines.internal.row.JsonWriter;
+import dev.flinkpipelines.internal.row.SomeColumns;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -20,9 +18,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.NullType;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -136,15 +131,11 @@ public final class RowLocator<T> {
 
   /** The row may have failed over another column, so the others are not converted. */
   private RowData keyColumns(RowMapper<T> mapper, T element, int[] key) {
-    if (!(ColumnTypes.of(flow.type()) instanceof RowType own)
-        || IntStream.of(key).anyMatch(column -> column >= own.getFieldCount())) {
-      return mapper.toRow(element);
-    }
-    LogicalType[] types = new LogicalType[own.getFieldCount()];
-    Arrays.fill(types, new NullType());
-    IntStream.of(key).forEach(column -> types[column] = own.getTypeAt(column));
-    return (RowData)
-        Converters.of(RowType.of(types, own.getFieldNames().toArray(String[]::new)), "")
-            .convert(element);
+    int own = RowMapper.of(flow.type()).type().getFieldCount();
+    return IntStream.of(key).anyMatch(column -> column >= own)
+        ? mapper.toRow(element)
+        : SomeColumns.reader(
+                flow.type(), column -> IntStream.of(key).anyMatch(part -> part == column))
+            .apply(element);
   }
 }

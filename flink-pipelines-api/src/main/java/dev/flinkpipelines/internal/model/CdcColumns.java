@@ -41,7 +41,7 @@ public record CdcColumns(
    * @throws PipelineException with every problem of the rules
    */
   public static CdcColumns of(CdcRules<?> rules, TypeInformation<?> elements) {
-    RowType input = RowMapper.of(elements).type();
+    RowType input = mapper(rules, elements).type();
     List<String> problems = contradictions(rules);
     List<Integer> keys = find(input, rules.keys, "keys", problems);
     List<Integer> sequence = find(input, rules.sequence, "sequenceBy", problems);
@@ -102,6 +102,11 @@ public record CdcColumns(
             .filter(position -> !untracked.contains(position))
             .map(stored::indexOf)
             .toList());
+  }
+
+  /** Returns what makes the input's rows. A key may be a field of a document. */
+  public static <T> RowMapper<T> mapper(CdcRules<?> rules, TypeInformation<T> elements) {
+    return RowMapper.of(elements, rules.keys.stream().map(String::strip).toList());
   }
 
   private static List<String> contradictions(CdcRules<?> rules) {

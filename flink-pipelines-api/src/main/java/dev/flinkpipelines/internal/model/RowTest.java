@@ -4,6 +4,7 @@ import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.element.JavaValues;
 import dev.flinkpipelines.internal.expression.Expression;
 import dev.flinkpipelines.internal.expression.RowColumns;
+import dev.flinkpipelines.internal.row.SomeColumns;
 import dev.flinkpipelines.row.RowMapper;
 import java.io.Serializable;
 import java.util.Set;
@@ -54,18 +55,18 @@ public sealed interface RowTest extends Serializable {
   record Sql(String condition) implements RowTest {
     @Override
     public <T> Bound<T> bind(TypeInformation<T> type) {
-      RowMapper<T> mapper = RowMapper.of(type);
-      var columns = new RowColumns(mapper.type());
+      var columns = new RowColumns(RowMapper.of(type).type());
       Expression parsed;
       try {
         parsed = Expression.parse(condition, new BooleanType(), columns);
       } catch (PipelineException e) {
         throw new PipelineException("its condition " + e.getMessage() + ".");
       }
+      Function<T, RowData> rows = SomeColumns.reader(type, columns::reads);
       return new Bound<>() {
         @Override
         public boolean filter(T element) {
-          return Boolean.TRUE.equals(parsed.evaluate(mapper.toRow(element)));
+          return Boolean.TRUE.equals(parsed.evaluate(rows.apply(element)));
         }
 
         @Override

@@ -39,6 +39,7 @@ public final class ExpectationOperator<T> extends CountingOperator<T>
   private final FlowContext<T> flow;
   private final List<Expectation> expectations;
   private final @Nullable String rejectsSink;
+  private final boolean checksSink;
   private final Rejects<T> rejects;
   private transient List<Check<T>> checks;
   private transient Score rejected;
@@ -56,9 +57,18 @@ public final class ExpectationOperator<T> extends CountingOperator<T>
     }
   }
 
+  /**
+   * Makes the operator.
+   *
+   * @param checksSink false if a later operator makes the rows that the sink gets
+   */
   public ExpectationOperator(
-      FlowContext<T> flow, List<Expectation> expectations, @Nullable String rejectsSink) {
+      FlowContext<T> flow,
+      List<Expectation> expectations,
+      @Nullable String rejectsSink,
+      boolean checksSink) {
     super(flow);
+    this.checksSink = checksSink && rejectsSink != null;
     this.flow = flow;
     this.expectations = List.copyOf(expectations);
     this.rejectsSink = rejectsSink;
@@ -75,8 +85,7 @@ public final class ExpectationOperator<T> extends CountingOperator<T>
     rejected = new Score(getMetricGroup().counter("rowsRejected"), count(Counts.REJECTS));
     locator = new RowLocator<>(flow, task().info());
     try {
-      sinkCheck =
-          rejectsSink == null ? null : flow.format().openRowCheck(flow, getRuntimeContext());
+      sinkCheck = checksSink ? flow.format().openRowCheck(flow, getRuntimeContext()) : null;
     } catch (Exception e) {
       throw flow.blame(e);
     }
@@ -114,7 +123,12 @@ public final class ExpectationOperator<T> extends CountingOperator<T>
           continue;
         }
       } catch (Exception e) {
-        unreadable = countsAsFailed(expectation, e) ? unreadable : explain(check, e, row);
+        if (!countsAsFailed(expectation, e)) {
+          unreadable = explain(check, e, row);
+          check.failed().add();
+          keeps = false;
+          continue;
+        }
       }
       check.failed().add();
       if (expectation.action() == Expectation.Action.FAIL) {
@@ -157,7 +171,7 @@ public final class ExpectationOperator<T> extends CountingOperator<T>
     String reason =
         "a row cannot be checked against %s: %s."
             .formatted(name(check), String.valueOf(thrown.getMessage()).replaceFirst("\\.$", ""));
-    if (rejectsSink == null || check.expectation().action() == Expectation.Action.FAIL) {
+    if (rejectsSink == null) {
       throw flow.fail(reason + " " + locator.describe(row), null);
     }
     return reason;

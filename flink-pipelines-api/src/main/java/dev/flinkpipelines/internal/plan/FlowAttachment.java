@@ -108,10 +108,8 @@ public final class FlowAttachment<T> {
               new ExpectationOperator<>(
                   flow,
                   definition.expectations(),
-                  definition
-                      .rejectsSink()
-                      .filter(_ -> cdc == null && sinksRules().isEmpty())
-                      .orElse(null)));
+                  definition.rejectsSink().orElse(null),
+                  cdc == null && sinksRules().isEmpty()));
     } catch (PipelineException e) {
       throw flow.blame(e);
     }

@@ -2,6 +2,7 @@ package dev.flinkpipelines.internal.plan;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.Problem;
+import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.model.Dataset;
@@ -12,6 +13,8 @@ import dev.flinkpipelines.internal.model.FlowInput;
 import dev.flinkpipelines.internal.model.QueryKeys;
 import dev.flinkpipelines.internal.model.Replacements;
 import dev.flinkpipelines.internal.query.QueryOrder;
+import dev.flinkpipelines.internal.row.ColumnTypes;
+import dev.flinkpipelines.internal.row.ObjectFields;
 import dev.flinkpipelines.internal.runtime.CheckpointRules;
 import dev.flinkpipelines.internal.wording.Names;
 import dev.flinkpipelines.spi.FlowContext;
@@ -32,6 +35,7 @@ import java.util.stream.Stream;
 import org.apache.flink.api.common.InvalidProgramException;
 import org.apache.flink.api.common.functions.InvalidTypesException;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.ExceptionUtils;
 
 /** Finds every problem that shows without touching storage or a sink. */
@@ -254,6 +258,7 @@ public final class Validator {
         report.accept(
             "its stream belongs to another StreamExecutionEnvironment than the pipeline.");
       }
+
       if (flow.updates()
           && flow.cdc().isEmpty()
           && query == null
@@ -273,6 +278,9 @@ public final class Validator {
             CdcTargets.check(definition, flow);
             flow.cdc().ifPresent(rules -> checkSerializable("a condition", rules));
           });
+      if (!flow.isText() && flow.input() instanceof FlowInput.Rows<T> rows) {
+        checkIgnored(rows.stream(), report);
+      }
       for (Expectation expectation : flow.expectations()) {
         collect(
             problem ->
@@ -285,6 +293,22 @@ public final class Validator {
       }
     } catch (InvalidTypesException e) {
       report.accept("Flink cannot tell the type of its stream. State it with returns(...).");
+    }
+  }
+
+  /** The Table API makes a column of each field of an object, and knows no annotations. */
+  private static void checkIgnored(DataStream<?> stream, Consumer<String> report) {
+    for (String column :
+        Transformations.columnsOf(stream.getTransformation())
+            .map(RowType::getFieldNames)
+            .orElse(List.of())) {
+      if (Transformations.upTo(stream.getTransformation()).stream()
+          .filter(step -> step.getName().startsWith("DataStreamToTable"))
+          .flatMap(step -> step.getInputs().stream())
+          .anyMatch(input ->
+              ObjectFields.ignoredNames(input.getOutputType().getTypeClass()).contains(column))) {
+        report.accept("column '" + column + "' " + ColumnTypes.IGNORED_IN_QUERY);
+      }
     }
   }
 

@@ -43,14 +43,14 @@ public final class RunLog {
   private final RunStart start;
   private final @Nullable RunStorage storage;
   private final JobFailures failures;
-  private final boolean isHighlyAvailable;
+  private final boolean mayBeRunAgain;
 
   /** Call it before the flows are attached, while the environment has only the user's steps. */
   RunLog(Graph graph, RunPlan plan, StartingPoint from) {
     List<FlowDefinition<?>> flows =
         graph.flows().stream().filter(flow -> !flow.carriesEvents()).toList();
     this.storage = plan.storage();
-    this.isHighlyAvailable = Jobs.areHighlyAvailable(graph.definition().env().getConfiguration());
+    this.mayBeRunAgain = Jobs.mayRunMainAgain(graph.definition().env().getConfiguration());
     this.failures = new JobFailures(steps(graph));
     this.start =
         new RunStart(
@@ -140,9 +140,13 @@ public final class RunLog {
 
   /** High availability runs {@code main()} again, and hands it the job of an earlier run. */
   private RunStart current() throws IOException {
-    return isHighlyAvailable && !log().hasBegun(start.run())
-        ? log().starts().reversed().stream().findFirst().orElse(start)
-        : start;
+    if (!mayBeRunAgain || log().hasBegun(start.run())) {
+      return start;
+    }
+    RunStart newest = log().starts().reversed().stream().findFirst().orElse(start);
+    return log().end(newest.run()).filter(end -> end.at().isBefore(start.at())).isPresent()
+        ? start
+        : newest;
   }
 
   private EventLog log() {

@@ -35,7 +35,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -60,9 +59,11 @@ import org.apache.flink.table.types.logical.FloatType;
 import org.apache.flink.table.types.logical.IntType;
 import org.apache.flink.table.types.logical.LocalZonedTimestampType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.SmallIntType;
+import org.apache.flink.table.types.logical.StructuredType;
 import org.apache.flink.table.types.logical.TimestampType;
 import org.apache.flink.table.types.logical.TinyIntType;
 import org.apache.flink.table.types.logical.VarBinaryType;
@@ -78,6 +79,9 @@ import org.jspecify.annotations.Nullable;
  * saw only an opaque class: {@code java.time} values, enums, sets and records that are not public.
  */
 public final class ColumnTypes {
+  public static final String IGNORED_IN_QUERY =
+      "is ignored by its class, but Flink's Table API has made a column of it. Leave it out of the"
+          + " query, or give the query as text.";
   private static final int MAX_DEPTH = 50;
   private static final LogicalType STRING = VarCharType.STRING_TYPE;
   private static final Map<Class<?>, LogicalType> SCALARS = scalars();
@@ -85,19 +89,25 @@ public final class ColumnTypes {
   private final List<String> problems = new ArrayList<>();
   private final Set<Class<?>> enclosing = new HashSet<>();
 
-  private final Function<Class<?>, List<Field>> fieldsOf;
+  private final boolean keepsIgnored;
 
-  private ColumnTypes(Function<Class<?>, List<Field>> fieldsOf) {
-    this.fieldsOf = fieldsOf;
+  /** The properties that the field at hand hides in the objects that it holds. */
+  private Set<String> hidden = Set.of();
+
+  /** Whether structs are read by their fields' positions, so that none can be left out. */
+  private boolean isPositional;
+
+  private ColumnTypes(boolean keepsIgnored) {
+    this.keepsIgnored = keepsIgnored;
   }
 
   public static LogicalType of(TypeInformation<?> elements) {
-    return new ColumnTypes(ObjectFields::visible).derive(elements);
+    return new ColumnTypes(false).derive(elements);
   }
 
   /** Returns the type with the ignored fields too, which Flink's serializers still keep. */
   public static LogicalType withIgnored(TypeInformation<?> elements) {
-    return new ColumnTypes(ObjectFields::all).derive(elements);
+    return new ColumnTypes(true).derive(elements);
   }
 
   private LogicalType derive(TypeInformation<?> elements) {
@@ -119,7 +129,10 @@ public final class ColumnTypes {
 
   private LogicalType fromInformation(TypeInformation<?> information, String path) {
     return switch (information) {
-      case DataTypeQueryable table -> normalize(table.getDataType().getLogicalType(), path);
+      case DataTypeQueryable table -> {
+        isPositional = RowData.class.isAssignableFrom(information.getTypeClass());
+        yield normalize(table.getDataType().getLogicalType(), path);
+      }
       case PojoTypeInfo<?> pojo -> fromFields(pojo.getTypeClass(), pojo, path);
       case CompositeType<?> composite -> {
         List<String> names = List.of(composite.getFieldNames());
@@ -197,14 +210,31 @@ public final class ColumnTypes {
       return problem(
           path, "makes " + type.getName() + " contain itself, which no schema can hold.");
     }
-    List<Field> fields = fieldsOf.apply(type);
+    Set<String> outer = hidden;
+    List<Field> fields = keepsIgnored ? ObjectFields.all(type) : ObjectFields.visible(type, outer);
     LogicalType struct =
         struct(
             fields.stream().map(Field::getName).toList(),
-            i -> fromField(fields.get(i), pojo, path),
+            i -> {
+              hidden = keepsIgnored ? Set.of() : ObjectFields.ignoredInside(type, fields.get(i));
+              LogicalType field = fromField(fields.get(i), pojo, path);
+              return !hidden.isEmpty() && isMap(field)
+                  ? problem(
+                      child(path, fields.get(i).getName()),
+                      "has @JsonIgnoreProperties, which cannot hide the keys of a map. Remove them"
+                          + " in the flow.")
+                  : field;
+            },
             path);
+    hidden = outer;
     enclosing.remove(type);
     return struct;
+  }
+
+  private static boolean isMap(LogicalType type) {
+    return type instanceof ArrayType array
+        ? isMap(array.getElementType())
+        : type.isAnyOf(LogicalTypeRoot.MAP, LogicalTypeRoot.VARIANT);
   }
 
   private LogicalType fromField(Field field, @Nullable PojoTypeInfo<?> owner, String parent) {
@@ -236,9 +266,21 @@ public final class ColumnTypes {
   private LogicalType normalize(LogicalType type, String path) {
     return switch (type.getTypeRoot()) {
       case ROW, STRUCTURED_TYPE -> {
-        List<String> names = LogicalTypeChecks.getFieldNames(type);
-        yield struct(
-            names, i -> normalize(type.getChildren().get(i), child(path, names.get(i))), path);
+        List<String> all = LogicalTypeChecks.getFieldNames(type);
+        List<String> ignored =
+            type instanceof StructuredType object && !keepsIgnored
+                ? object.getImplementationClass().map(ObjectFields::ignoredNames).orElse(List.of())
+                : List.of();
+        List<String> names = all.stream().filter(name -> !ignored.contains(name)).toList();
+        yield isPositional && names.size() < all.size()
+            ? problem(child(path, ignored.getFirst()), IGNORED_IN_QUERY)
+            : struct(
+                names,
+                i ->
+                    normalize(
+                        type.getChildren().get(all.indexOf(names.get(i))),
+                        child(path, names.get(i))),
+                path);
       }
       case ARRAY -> new ArrayType(normalize(type.getChildren().getFirst(), path));
       case MAP ->

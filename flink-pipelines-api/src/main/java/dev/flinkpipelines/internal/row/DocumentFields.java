@@ -11,6 +11,7 @@ import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.types.variant.Variant;
 import org.jspecify.annotations.Nullable;
 
@@ -66,7 +67,10 @@ public final class DocumentFields {
     return new JoinedRowData(row.getRowKind(), row, values);
   }
 
-  /** A field that is not there is more likely a misspelled option than a null. */
+  /**
+   * A field that is not there is more likely a misspelled option than a null. But a retraction
+   * needs only its key.
+   */
   private static @Nullable StringData read(RowData row, Field field) {
     if (row.isNullAt(field.document())) {
       return null;
@@ -74,7 +78,10 @@ public final class DocumentFields {
     Variant value = row.getVariant(field.document());
     for (String name : field.path()) {
       value = value.isNull() ? value : value.isObject() ? value.getField(name) : null;
-      if (value == null) {
+      if (value == null
+          && (row.getRowKind() == RowKind.DELETE || row.getRowKind() == RowKind.UPDATE_BEFORE)) {
+        return null;
+      } else if (value == null) {
         throw new PipelineException(
             "a document has no field for the column '" + field.name() + "'.");
       }

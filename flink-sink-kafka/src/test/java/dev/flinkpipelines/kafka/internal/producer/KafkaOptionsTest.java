@@ -134,7 +134,7 @@ class KafkaOptionsTest {
             "'partition' must be an int",
             "'headers' must be a list",
             "Did you mean 'origin'?",
-            "'topic' to send whole rows");
+            "'topic.column' to send whole rows");
   }
 
   @Test
