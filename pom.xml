@@ -60,7 +60,7 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <maven.install.skip>false</maven.install.skip>
     <test.excludedGroups>interop,slow</test.excludedGroups>
-    <test.jvm>-Xmx3g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC @${maven.multiModuleProjectDirectory}/.mvn/flink.options</test.jvm>
+    <test.jvm>-Xms1g -Xmx3g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=400m -XX:MetaspaceSize=512m @${maven.multiModuleProjectDirectory}/.mvn/flink.options</test.jvm>
   </properties>
 
   <dependencyManagement>

@@ -24,6 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A shaded job JAR on clusters of separate JVMs. */
 @Timeout(600)
+@Tag("slow")
 class ClusterITCase {
   @TempDir Path folder;
   private final String topic = Broker.topic(3);
@@ -174,7 +175,6 @@ class ClusterITCase {
   }
 
   @Test
-  @Tag("interop")
   void threeNightlyRunsOverKafkaAndFilesAreExact() throws Exception {
     Path files = Files.createDirectory(folder.resolve("files"));
     List<String> job = arguments("medallion", "--available", "--files", files.toString());
@@ -203,7 +203,6 @@ class ClusterITCase {
 
   @ParameterizedTest
   @ValueSource(strings = {"--bounded", "--available"})
-  @Tag("interop")
   void theJarRunsInApplicationMode(String mode) throws Exception {
     produceUpTo(100);
     try (FlinkCluster cluster = cluster(FlinkCluster.mavenJars())) {

@@ -241,6 +241,8 @@ final class FlinkCluster implements AutoCloseable {
                 "-Xmx768m",
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
+                "-XX:ReservedCodeCacheSize=400m",
+                "-XX:MetaspaceSize=256m",
                 "-XX:SoftRefLRUPolicyMSPerMB=0",
                 Programs.FLINK_OPTIONS,
                 "-Djava.io.tmpdir=" + folder,

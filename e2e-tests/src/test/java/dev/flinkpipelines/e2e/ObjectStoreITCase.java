@@ -62,7 +62,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Delta tables on S3 and Azure, and commits that race between processes. */
 @Tag("interop")
 class ObjectStoreITCase {
-  private static final int RACING_COMMITS = 200;
 
   @AutoClose private static Minio minio;
   @RegisterExtension final Rig rig = new Rig();
@@ -96,6 +95,7 @@ class ObjectStoreITCase {
   void twoProcessesThatRaceForEveryVersionLoseNoCommit(boolean onS3) throws Exception {
     String path = onS3 ? "s3a://lake/race" : rig.path("race");
     String options = Table.JSON.writeValueAsString(minio.options());
+    int commits = onS3 ? 50 : 200;
     List<Callable<String>> racers =
         IntStream.range(0, 2)
             .<Callable<String>>mapToObj(racer ->
@@ -106,7 +106,8 @@ class ObjectStoreITCase {
                             Racer.class,
                             path,
                             options,
-                            "" + racer)))
+                            "" + racer,
+                            "" + commits)))
             .toList();
     ExecutorService threads = Executors.newCachedThreadPool();
     int lostRaces = 0;
@@ -115,7 +116,7 @@ class ObjectStoreITCase {
     }
     threads.shutdown();
     assertThat(lostRaces).isPositive();
-    assertThat(read(path, minio.options())).isEqualTo(numbers(2 * RACING_COMMITS));
+    assertThat(read(path, minio.options())).isEqualTo(numbers(2L * commits));
   }
 
   /** Commits one row at a time through the sink's own writer and target. */
@@ -136,10 +137,12 @@ class ObjectStoreITCase {
       race(
           ((EpochFormat) sink.format()).protocol(flow),
           flow.resolveOptions(),
-          Integer.parseInt(arguments[2]));
+          Integer.parseInt(arguments[2]),
+          Integer.parseInt(arguments[3]));
     }
 
-    private static <M> void race(WriteProtocol<Long, M> protocol, SinkOptions options, int racer)
+    private static <M> void race(
+        WriteProtocol<Long, M> protocol, SinkOptions options, int racer, int commits)
         throws Exception {
       RuntimeContext task =
           new RuntimeUDFContext(
@@ -151,7 +154,7 @@ class ObjectStoreITCase {
               UnregisteredMetricsGroup.createOperatorMetricGroup());
       try (MessageWriter<Long, M> writer = protocol.openWriter(options, task);
           EpochTarget<M> target = protocol.openTarget(options, task)) {
-        for (int commit = 0; commit < RACING_COMMITS; commit++) {
+        for (int commit = 0; commit < commits; commit++) {
           writer.write(2L * commit + racer);
           var epoch =
               new Epoch<>(

@@ -30,6 +30,9 @@ class OutsideITCase {
                     "--batch-mode",
                     "--no-transfer-progress",
                     "-Dmaven.repo.local=" + folder.resolve("repository"),
+                    // Other projects' artifacts are only read from there, which spares their
+                    // download.
+                    "-Dmaven.repo.local.tail=" + System.getProperty("localRepository"),
                     "--file",
                     project.toString()),
                 Stream.of(arguments))
