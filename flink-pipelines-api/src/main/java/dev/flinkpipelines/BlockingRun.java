@@ -19,7 +19,8 @@ import org.slf4j.LoggerFactory;
  */
 final class BlockingRun {
   private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
-  private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(10);
+  private static final Duration POLL = Duration.ofSeconds(1);
+  private static final Duration QUIET = Duration.ofSeconds(10);
 
   private BlockingRun() {}
 
@@ -62,10 +63,11 @@ final class BlockingRun {
 
   private static void logProgress(RunLog log, CountDownLatch done) {
     try {
-      List<String> last = List.of();
-      while (!done.await(PROGRESS_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)) {
+      List<String> last = Report.flows(log.withoutWork());
+      for (Duration pause = POLL; !done.await(pause.toMillis(), TimeUnit.MILLISECONDS); ) {
         RunSummary run = log.summary();
         List<String> flows = Report.flows(run);
+        pause = flows.equals(last) ? POLL : QUIET;
         if (!flows.equals(last)) {
           LOG.info("Pipeline '{}' so far:\n{}", run.pipeline(), String.join("\n", flows));
         }

@@ -27,7 +27,7 @@ public final class Benchmarks {
       """
       Usage: benchmarks/run SUITE... [--cells all|NAME,...] [--sinks REGEX] [--rounds N] [--spark] [--flights FILE] [--delay MS] [--option KEY=VALUE]...
         Suites: delta, source, kafka, kafka-json, kafka-bytes, kafka-latency, foreach-batch, custom,
-                flows, upsert, nightly, commits, compile
+                flows, payloads, upsert, nightly, commits, compile
         --cells    the cells of the matrix; by default the reference cell alone
         --sinks    the peers to run, by name; by default all
         --rounds   timed runs of each sink; by default 3
@@ -92,7 +92,7 @@ public final class Benchmarks {
         run("kafka-bytes");
         run("kafka-latency");
       }
-      case "kafka-json", "kafka-bytes", "kafka-latency" -> withKafka(suite);
+      case "kafka-json", "kafka-bytes", "kafka-latency", "payloads" -> withKafka(suite);
       case "flows" -> race(List.of(Cell.of(Datasets.REFERENCE)), FlowContenders.all());
       case "upsert" -> UpsertTimes.run(spark, rounds);
       case "nightly" ->
@@ -134,6 +134,7 @@ public final class Benchmarks {
                     .toList(),
                 kafka.json(spark));
         case "kafka-bytes" -> race(List.of(Cell.of(Datasets.REFERENCE)), kafka.bytes());
+        case "payloads" -> new PayloadContenders(kafka).race(rounds);
         default -> KafkaLatency.run(kafka, rounds);
       }
     } finally {

@@ -157,7 +157,7 @@ record KafkaContenders(LocalKafka kafka, String servers, Map<String, String> our
   }
 
   /** Returns the topic for a run. The check after each run creates the next, off the clock. */
-  private static String topic() {
+  static String topic() {
     return "run-" + RUN.get();
   }
 
@@ -174,7 +174,7 @@ record KafkaContenders(LocalKafka kafka, String servers, Map<String, String> our
     }
   }
 
-  private Contender.Output readJson(Workload workload, Path folder) throws Exception {
+  Contender.Output readJson(Workload workload, Path folder) throws Exception {
     return readBack(KafkaContenders::firstNumber);
   }
 

@@ -315,4 +315,42 @@ class DocumentsITCase {
         .extracting(row -> row.getField("payload"))
         .containsExactly(Map.of("id", 2, "day", 5));
   }
+
+  @Test
+  void documentsSurviveAChangeFeedCompactionAndLogCheckpoints() throws Exception {
+    var feed = new Feed();
+    rig.parallelism = 1;
+    rig.define(
+        table
+            .sink()
+            .keys("id")
+            .option("delta.enableChangeDataFeed", "true")
+            .option("delta.checkpointInterval", "5")
+            .build(),
+        env ->
+            feed.in(env)
+                .map(n ->
+                    new Keyed(
+                        "" + (n % 2 == 0 ? 0 : n), new HashMap<>(Map.of("n", n.intValue())))));
+    rig.start();
+    for (int rows = 2; rows <= 24; rows += 2) {
+      rig.commit(feed, rows);
+    }
+    Rig.eventually(() -> {
+      assertThat(table.actions("commitInfo"))
+          .anyMatch(commit -> commit.get("operation").asText().equals("OPTIMIZE"));
+      assertThat(table.checkpoints()).isNotEmpty();
+    });
+    rig.run.stop();
+    assertThat(read(TypeInformation.of(Keyed.class)))
+        .hasSize(13)
+        .contains(new Keyed("0", Map.of("n", 22)), new Keyed("1", Map.of("n", 1)));
+    assertThat(
+            rig.read(
+                DeltaSource.of(
+                    table.options("readChangeFeed=true", "startingVersion=2", "endingVersion=2"),
+                    Types.ROW_NAMED(new String[] {"payload"}, MAP))))
+        .extracting(Row::toString)
+        .containsExactlyInAnyOrder("-U[{n=0}]", "+U[{n=2}]", "+I[{n=3}]");
+  }
 }

@@ -19,10 +19,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -290,5 +295,27 @@ class EventLogITCase {
             "numTargetRowsInserted:1",
             "numTargetRowsUpdated:2",
             "numTargetRowsDeleted:1");
+  }
+
+  @Nested
+  class InALocalRun {
+    @RegisterExtension final SecretWatch logs = new SecretWatch();
+
+    @Test
+    void progressIsLogged() throws Exception {
+      StreamExecutionEnvironment env = Programs.localEnvironment(1).enableCheckpointing(100);
+      Pipeline pipeline = Pipeline.create("local", env).storage(rig.path("storage"));
+      pipeline.createSink("out", table.sink().build());
+      pipeline.appendFlow("rows", "out", feed.upTo(10).in(env));
+      try (ExecutorService thread = Executors.newVirtualThreadPerTaskExecutor()) {
+        Future<RunSummary> run = thread.submit(pipeline::run);
+        try {
+          Rig.eventually(() -> assertThat(logs.hasSeen("Pipeline 'local' so far:")).isTrue());
+        } finally {
+          feed.end();
+        }
+        assertThat(logs.hasSeen(run.get().toString())).isTrue();
+      }
+    }
   }
 }

@@ -28,6 +28,10 @@ final class SecretWatch extends AbstractAppender implements BeforeEachCallback, 
     super("secrets", null, null, true, null);
   }
 
+  boolean hasSeen(String text) {
+    return seen.stream().anyMatch(line -> line.contains(text));
+  }
+
   /** Runs a pipeline, looking at its plans and its failure too. */
   void run(Pipeline pipeline, StreamExecutionEnvironment env) throws Exception {
     try {

@@ -235,4 +235,24 @@ class TableRulesITCase {
         .extracting(field -> commit.at(field).asText())
         .containsExactly("test", "rows", "2");
   }
+
+  @Test
+  void aTableWithRulesIsCompactedAndCheckpointed() throws Exception {
+    var feed = new Feed();
+    rig.parallelism = 1;
+    rig.define(
+        sales().sink().autoCompact(true).build(),
+        env -> feed.in(env).map(id -> new Sale(id, NIGHT, 1, "")));
+    rig.start();
+    for (int rows = 1; rows <= 12; rows++) {
+      rig.commit(feed, rows);
+    }
+    Rig.eventually(() -> {
+      assertThat(table.actions("remove")).isNotEmpty();
+      assertThat(table.checkpoints()).isNotEmpty();
+    });
+    assertThat(table.rows())
+        .hasSize(12)
+        .allMatch(row -> row.get("day").equals(LocalDate.of(2024, 2, 29)));
+  }
 }

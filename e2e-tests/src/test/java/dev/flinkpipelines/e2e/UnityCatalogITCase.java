@@ -229,4 +229,13 @@ class UnityCatalogITCase {
       }
     }
   }
+
+  @Test
+  void aManagedTableTakesDocuments() throws Exception {
+    var document = new DocumentsITCase.Keyed("a", new HashMap<>(Map.of("n", 1)));
+    rig.write(catalog.sink("main.air.documents").build(), env -> env.fromData(document));
+    assertThat(catalog.describe("documents").get("columns"))
+        .extracting(column -> column.get("type_name").asText())
+        .containsExactlyInAnyOrder("STRING", "VARIANT");
+  }
 }

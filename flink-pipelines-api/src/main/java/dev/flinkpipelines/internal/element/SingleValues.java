@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.row.ColumnTypes;
 import dev.flinkpipelines.internal.row.Documents;
+import dev.flinkpipelines.internal.row.SingleTypes;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
@@ -101,7 +101,7 @@ final class SingleValues {
     } else if (type == BigDecimal.class) {
       return column instanceof DecimalType ? column : new DecimalType(DecimalType.MAX_PRECISION, 0);
     }
-    return ColumnTypes.ofSingle(type).orElseGet(VariantType::new);
+    return SingleTypes.of(type).orElseGet(VariantType::new);
   }
 
   /** Flink stores a timestamp of three digits or fewer without its microseconds. */

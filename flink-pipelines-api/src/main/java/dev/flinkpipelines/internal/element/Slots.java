@@ -3,9 +3,9 @@ package dev.flinkpipelines.internal.element;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Values;
 import dev.flinkpipelines.internal.row.Avro;
-import dev.flinkpipelines.internal.row.ColumnTypes;
 import dev.flinkpipelines.internal.row.Documents;
 import dev.flinkpipelines.internal.row.ObjectFields;
+import dev.flinkpipelines.internal.row.SingleTypes;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
@@ -165,7 +165,7 @@ final class Slots {
           new Slot.Single(boxed), "Declare it as " + boxed.getSimpleName() + ".");
     } else if ((Documents.isDocument(type)
             && (!Map.class.isAssignableFrom(type) || type.isAssignableFrom(LinkedHashMap.class)))
-        || ColumnTypes.ofSingle(type).isPresent()) {
+        || SingleTypes.of(type).isPresent()) {
       return new Slot.Single(type);
     } else if (type.isArray()) {
       return array(type.getComponentType(), fromClass(type.getComponentType()));

@@ -35,7 +35,7 @@ public final class AvroTypes {
           .flatMap(holder -> Stream.of(holder.getClasses()))
           .filter(Conversion.class::isAssignableFrom)
           .<Conversion<?>>map(type -> (Conversion<?>) InstantiationUtil.instantiate(type))
-          .filter(conversion -> ColumnTypes.ofSingle(conversion.getConvertedType()).isPresent())
+          .filter(conversion -> SingleTypes.of(conversion.getConvertedType()).isPresent())
           .collect(toMap(Conversion::getLogicalTypeName, conversion -> conversion));
 
   private final Set<String> enclosing = new HashSet<>();
@@ -124,7 +124,7 @@ public final class AvroTypes {
   }
 
   private static LogicalType single(Class<?> type) {
-    return ColumnTypes.ofSingle(type).orElseThrow();
+    return SingleTypes.of(type).orElseThrow();
   }
 
   private static PipelineException refusal(String path, String problem) {

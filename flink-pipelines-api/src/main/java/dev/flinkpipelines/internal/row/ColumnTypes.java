@@ -2,42 +2,21 @@ package dev.flinkpipelines.internal.row;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.wording.Names;
-import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.lang.reflect.WildcardType;
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.net.URI;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.MonthDay;
-import java.time.OffsetDateTime;
-import java.time.OffsetTime;
-import java.time.Period;
-import java.time.Year;
-import java.time.YearMonth;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeutils.CompositeType;
 import org.apache.flink.api.java.typeutils.ListTypeInfo;
@@ -50,22 +29,12 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataTypeQueryable;
 import org.apache.flink.table.types.logical.ArrayType;
-import org.apache.flink.table.types.logical.BigIntType;
-import org.apache.flink.table.types.logical.BooleanType;
-import org.apache.flink.table.types.logical.DateType;
-import org.apache.flink.table.types.logical.DecimalType;
-import org.apache.flink.table.types.logical.DoubleType;
-import org.apache.flink.table.types.logical.FloatType;
 import org.apache.flink.table.types.logical.IntType;
-import org.apache.flink.table.types.logical.LocalZonedTimestampType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.types.logical.SmallIntType;
 import org.apache.flink.table.types.logical.StructuredType;
-import org.apache.flink.table.types.logical.TimestampType;
-import org.apache.flink.table.types.logical.TinyIntType;
 import org.apache.flink.table.types.logical.VarBinaryType;
 import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.table.types.logical.VariantType;
@@ -84,7 +53,6 @@ public final class ColumnTypes {
           + " query, or give the query as text.";
   private static final int MAX_DEPTH = 50;
   private static final LogicalType STRING = VarCharType.STRING_TYPE;
-  private static final Map<Class<?>, LogicalType> SCALARS = scalars();
 
   private final List<String> problems = new ArrayList<>();
   private final Set<Class<?>> enclosing = new HashSet<>();
@@ -114,13 +82,6 @@ public final class ColumnTypes {
     LogicalType type = fromInformation(elements, "");
     PipelineException.throwIfAny(problems);
     return type;
-  }
-
-  /** Returns the type of a class whose objects are single values. */
-  public static Optional<LogicalType> ofSingle(Class<?> type) {
-    return type.isEnum()
-        ? Optional.of(STRING)
-        : Optional.ofNullable(SCALARS.get(MethodType.methodType(type).wrap().returnType()));
   }
 
   public static String child(String path, String name) {
@@ -180,7 +141,7 @@ public final class ColumnTypes {
   }
 
   private LogicalType fromClass(Class<?> type, String path) {
-    Optional<LogicalType> single = ofSingle(type);
+    Optional<LogicalType> single = SingleTypes.of(type);
     if (single.isPresent()) {
       return single.get();
     } else if (Documents.isDocument(type)) {
@@ -337,47 +298,5 @@ public final class ColumnTypes {
   private LogicalType problem(String path, String problem) {
     problems.add((path.isEmpty() ? "the stream's element " : "column '" + path + "' ") + problem);
     return STRING;
-  }
-
-  private static Map<Class<?>, LogicalType> scalars() {
-    Map<Class<?>, LogicalType> types = new HashMap<>();
-    types.put(Boolean.class, new BooleanType());
-    types.put(Byte.class, new TinyIntType());
-    types.put(Short.class, new SmallIntType());
-    types.put(Integer.class, new IntType());
-    types.put(Long.class, new BigIntType());
-    types.put(Float.class, new FloatType());
-    types.put(Double.class, new DoubleType());
-    types.put(BigDecimal.class, new DecimalType(38, 18));
-    types.put(BigInteger.class, new DecimalType(38, 0));
-    types.put(byte[].class, new VarBinaryType(VarBinaryType.MAX_LENGTH));
-    types.put(LocalDate.class, new DateType());
-    types.put(java.sql.Date.class, new DateType());
-    types.put(LocalDateTime.class, new TimestampType(6));
-    Stream.of(
-            Instant.class,
-            OffsetDateTime.class,
-            ZonedDateTime.class,
-            java.sql.Timestamp.class,
-            java.util.Date.class)
-        .forEach(instant -> types.put(instant, new LocalZonedTimestampType(6)));
-    // No target has a type for these, and their toString() is a standard form that loses nothing.
-    Stream.of(
-            String.class,
-            CharSequence.class,
-            Character.class,
-            UUID.class,
-            URI.class,
-            LocalTime.class,
-            OffsetTime.class,
-            Duration.class,
-            Period.class,
-            Year.class,
-            YearMonth.class,
-            MonthDay.class,
-            ZoneId.class,
-            ZoneOffset.class)
-        .forEach(text -> types.put(text, STRING));
-    return Map.copyOf(types);
   }
 }

@@ -112,7 +112,7 @@ public final class Documents {
           IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i)).toList();
       case Object _ when JsonNodes.isNode(value.getClass()) -> simplify(JsonNodes.toJava(value));
       case CharSequence _, ZoneId _ -> value.toString();
-      case Object _ when ColumnTypes.ofSingle(value.getClass()).isPresent() -> value.toString();
+      case Object _ when SingleTypes.of(value.getClass()).isPresent() -> value.toString();
       default -> throw new IllegalArgumentException("a " + value.getClass().getName());
     };
   }

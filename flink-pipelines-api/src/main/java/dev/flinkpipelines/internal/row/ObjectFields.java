@@ -88,7 +88,7 @@ public final class ObjectFields {
   }
 
   private static @Nullable Object without(Set<String> names, @Nullable Object value) {
-    if (names.isEmpty() || value == null || ColumnTypes.ofSingle(value.getClass()).isPresent()) {
+    if (names.isEmpty() || value == null || SingleTypes.of(value.getClass()).isPresent()) {
       return value;
     }
     return switch (value) {
