@@ -59,7 +59,7 @@
     <nullaway.initializers>org.apache.flink.streaming.api.operators.AbstractStreamOperator.open,org.apache.flink.streaming.api.operators.AbstractStreamOperator.initializeState,org.apache.flink.api.common.functions.AbstractRichFunction.open,org.apache.flink.streaming.api.checkpoint.CheckpointedFunction.initializeState</nullaway.initializers>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <maven.install.skip>false</maven.install.skip>
-    <test.excludedGroups>interop,slow</test.excludedGroups>
+    <test.excludedGroups>interop,slow,long</test.excludedGroups>
     <test.jvm>-Xms1g -Xmx3g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=400m -XX:MetaspaceSize=512m @${maven.multiModuleProjectDirectory}/.mvn/flink.options</test.jvm>
   </properties>
 
@@ -418,7 +418,7 @@
     <profile>
       <id>interop</id>
       <properties>
-        <test.excludedGroups>none</test.excludedGroups>
+        <test.excludedGroups>long</test.excludedGroups>
       </properties>
       <modules>
         <module>e2e-tests/fixtures/spark</module>

@@ -185,6 +185,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <forkCount>2</forkCount>
+          <!-- The longest class, FaultsITCase, must not be left for the end. -->
+          <runOrder>alphabetical</runOrder>
         </configuration>
       </plugin>
       <!-- The examples are tested with this module's harness. -->

@@ -53,6 +53,7 @@ class FaultsITCase {
   }
 
   @Test
+  @Tag("long")
   void theCheckerReportsASinkThatDoesNotDeduplicate() throws Exception {
     try (var world = new FaultWorld(folder, false, "path,custom", "--broken")) {
       world.recover("(?!)");

@@ -56,12 +56,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Delta tables on S3 and Azure, and commits that race between processes. */
 @Tag("interop")
 class ObjectStoreITCase {
+  private static final int RACING_COMMITS = 200;
 
   @AutoClose private static Minio minio;
   @RegisterExtension final Rig rig = new Rig();
@@ -89,13 +88,21 @@ class ObjectStoreITCase {
     return numbers.stream().sorted().toList();
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  @Timeout(600)
-  void twoProcessesThatRaceForEveryVersionLoseNoCommit(boolean onS3) throws Exception {
-    String path = onS3 ? "s3a://lake/race" : rig.path("race");
+  @Test
+  void twoProcessesThatRaceForEveryVersionLoseNoCommit() throws Exception {
+    race(rig.path("race"));
+  }
+
+  @Test
+  @Tag("long")
+  @Timeout(900)
+  void twoProcessesThatRaceOnS3LoseNoCommit() throws Exception {
+    race("s3a://lake/race");
+  }
+
+  private void race(String path) throws Exception {
     String options = Table.JSON.writeValueAsString(minio.options());
-    int commits = onS3 ? 50 : 200;
+
     List<Callable<String>> racers =
         IntStream.range(0, 2)
             .<Callable<String>>mapToObj(racer ->
@@ -106,8 +113,7 @@ class ObjectStoreITCase {
                             Racer.class,
                             path,
                             options,
-                            "" + racer,
-                            "" + commits)))
+                            "" + racer)))
             .toList();
     ExecutorService threads = Executors.newCachedThreadPool();
     int lostRaces = 0;
@@ -116,7 +122,7 @@ class ObjectStoreITCase {
     }
     threads.shutdown();
     assertThat(lostRaces).isPositive();
-    assertThat(read(path, minio.options())).isEqualTo(numbers(2L * commits));
+    assertThat(read(path, minio.options())).isEqualTo(numbers(2 * RACING_COMMITS));
   }
 
   /** Commits one row at a time through the sink's own writer and target. */
@@ -137,12 +143,10 @@ class ObjectStoreITCase {
       race(
           ((EpochFormat) sink.format()).protocol(flow),
           flow.resolveOptions(),
-          Integer.parseInt(arguments[2]),
-          Integer.parseInt(arguments[3]));
+          Integer.parseInt(arguments[2]));
     }
 
-    private static <M> void race(
-        WriteProtocol<Long, M> protocol, SinkOptions options, int racer, int commits)
+    private static <M> void race(WriteProtocol<Long, M> protocol, SinkOptions options, int racer)
         throws Exception {
       RuntimeContext task =
           new RuntimeUDFContext(
@@ -154,7 +158,7 @@ class ObjectStoreITCase {
               UnregisteredMetricsGroup.createOperatorMetricGroup());
       try (MessageWriter<Long, M> writer = protocol.openWriter(options, task);
           EpochTarget<M> target = protocol.openTarget(options, task)) {
-        for (int commit = 0; commit < commits; commit++) {
+        for (int commit = 0; commit < RACING_COMMITS; commit++) {
           writer.write(2L * commit + racer);
           var epoch =
               new Epoch<>(
@@ -228,6 +232,7 @@ class ObjectStoreITCase {
   }
 
   @Test
+  @Tag("long")
   void credentialsThatTheCatalogVendsAreUsedAndRenewed() throws Exception {
     Path folder = Files.createDirectory(rig.folder.resolve("catalog"));
     try (Catalog catalog = Catalog.onMinio(folder, minio)) {

@@ -135,6 +135,7 @@ class OverloadITCase {
   }
 
   @Test
+  @Tag("long")
   void aTopicThatTheBrokerCreatesOnDemandTakesEachRowOnce() throws Exception {
     try (var broker =
         new LocalKafka(

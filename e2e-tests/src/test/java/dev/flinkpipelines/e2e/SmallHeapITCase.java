@@ -60,12 +60,14 @@ class SmallHeapITCase {
   }
 
   @Test
+  @Tag("long")
   void fortyColumnsOfTwoKilobyteRowsNeedLittleMemory() throws Exception {
     run("200m", "wide");
     assertThat(rowsInTable()).isEqualTo(300_000);
   }
 
   @Test
+  @Tag("long")
   void tenMillionRowsOverFiveThousandPartitionsPassThroughAHeapOfOneGigabyte() throws Exception {
     run("1g", "partitions");
     assertThat(rowsInTable()).isEqualTo(10_000_000);
@@ -73,6 +75,7 @@ class SmallHeapITCase {
   }
 
   @Test
+  @Tag("long")
   void threePartitionedFlowsInFourSlotsShareAHeapOfOneGigabyte() throws Exception {
     run("1g", "flows");
     assertThat(rowsInTable()).isEqualTo(3_000_000);

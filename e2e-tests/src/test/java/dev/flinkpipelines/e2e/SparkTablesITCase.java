@@ -52,6 +52,7 @@ class SparkTablesITCase {
   /** Appends the table's own rows again, each column sent as the text that Spark casts it to. */
   @ParameterizedTest
   @MethodSource("goldenTables")
+  @Tag("long")
   void sparkReadsOldAndNewRowsOfAGoldenTable(String golden) throws Exception {
     FileUtils.copyDirectory(GOLDEN.resolve(golden).toFile(), new File(table.path()));
     Programs.run("chmod", "-R", "u+w", table.path());

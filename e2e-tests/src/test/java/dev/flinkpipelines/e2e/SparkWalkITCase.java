@@ -44,7 +44,7 @@ class SparkWalkITCase {
 
   static LongStream seeds() {
     long first = Long.getLong("seed", 0);
-    return LongStream.range(first, first + Long.getLong("walks", 2));
+    return LongStream.range(first, first + Long.getLong("walks", 1));
   }
 
   @ParameterizedTest

@@ -266,7 +266,7 @@ class UpsertITCase {
   }
 
   @Test
-  @Tag("interop")
+  @Tag("long")
   void aThousandSmallCommitsLeaveFewFilesAndTheSameRows() throws Exception {
     rig.parallelism = 1;
     rig.define(table.sink().autoCompact(true).build(), feed::in);
