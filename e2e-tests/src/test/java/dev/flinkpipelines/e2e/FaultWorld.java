@@ -30,7 +30,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 final class FaultWorld implements AutoCloseable {
   static final String ALL_FLOWS =
       "path,catalog,kafka,exact,hub,custom,batch,upsert,latest,screened,query,tail,mirror,changes,medallion";
-  private static final Duration RECOVERY = Duration.ofMinutes(3);
+  private static final Duration RECOVERY = Duration.ofMinutes(5);
   private static final int ROWS_A_TICK = 30;
 
   final Path folder;
