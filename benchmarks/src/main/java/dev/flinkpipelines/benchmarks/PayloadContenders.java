@@ -23,12 +23,6 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  */
 record PayloadContenders(KafkaContenders kafka) {
   private static final long ROWS = 1_500_000;
-  private static final String RULES =
-      """
-      {"protocol":{"minReaderVersion":1,"minWriterVersion":4}}
-      {"metaData":{"id":"1","format":{"provider":"parquet","options":{}},"partitionColumns":["day"],\
-      "configuration":{"delta.constraints.sane":"quantity BETWEEN 1 AND 100 AND shop LIKE 'shop-%%'"},"schemaString":%s}}
-      """;
 
   private interface Rows {
     DataStream<?> of(Workload workload, StreamExecutionEnvironment env);
@@ -125,6 +119,11 @@ record PayloadContenders(KafkaContenders kafka) {
     Files.writeString(
         Files.createDirectories(Path.of(DeltaContenders.table(folder), "_delta_log"))
             .resolve("0".repeat(20) + ".json"),
-        RULES.formatted(Payload.Order.JSON.writeValueAsString(schema)));
+        """
+        {"protocol":{"minReaderVersion":1,"minWriterVersion":4}}
+        {"metaData":{"id":"1","format":{"provider":"parquet","options":{}},"partitionColumns":["day"],\
+        "configuration":{"delta.constraints.sane":"quantity BETWEEN 1 AND 100 AND shop LIKE 'shop-%%'"},"schemaString":%s}}
+        """
+            .formatted(Payload.Order.JSON.writeValueAsString(schema)));
   }
 }
