@@ -9,7 +9,7 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.MemorySize;
 
-/** When a foreach-batch sink cuts batches, and how patient it is with its handler. */
+/** When a foreach-batch sink cuts batches, in how many shards, and how patient it is with its handler. */
 public final class BatchSettings {
   public static final ConfigOption<Duration> EVERY =
       ConfigOptions.key("every")
@@ -40,9 +40,15 @@ public final class BatchSettings {
           .memoryType()
           .defaultValue(MemorySize.ofMebiBytes(1024))
           .withDescription(
-              "How much checkpointed data may wait for the handler before the flow pauses.");
+              "How much checkpointed data may wait for a shard's handler before the flow pauses.");
 
-  private final Map<String, String> options = new HashMap<>();
+  public static final ConfigOption<Integer> PARALLELISM =
+ ConfigOptions.key("parallelism").intType().defaultValue(1).withDescription("The number of shards, up to 256. Each has its own batches and its own copy of the handler.");
+
+public static final ConfigOption<String> KEY_BY =
+ SinkOptions.text("keyBy", "The columns that choose a row's shard. Without them, rows go to the shards in turn.");
+
+private final Map<String, String> options = new HashMap<>();
 
   BatchSettings() {}
 
@@ -56,7 +62,13 @@ public final class BatchSettings {
     return set(MAX_ROWS, rows);
   }
 
-  /** See {@link #RETRIES}. */
+  /** See {@link #PARALLELISM}. */
+public BatchSettings parallelism(int shards) { return set(PARALLELISM, shards); }
+
+/** See {@link #KEY_BY}. */
+public BatchSettings keyBy(String... columns) { return set(KEY_BY, String.join(",", columns)); }
+
+/** See {@link #RETRIES}. */
   public BatchSettings retries(int retries) {
     return set(RETRIES, retries);
   }

@@ -12,10 +12,10 @@ import java.util.function.Predicate;
  * again with a batch that it has handled, and should key idempotent writes on both.
  */
 public interface MicroBatch<T> extends Iterable<T> {
-  /** Counts from 0 for each flow, and again after a full refresh. */
+  /** Counts from 0 for each shard of each flow, and again after a full refresh. */
   long id();
 
-  /** Names the series that the ids count in. It changes when they start again. */
+  /** Names the series that the ids count in. Each shard has its own, which changes when they start again. */
   String streamId();
 
   /** Returns the name of the flow that the rows came from. */

@@ -27,8 +27,8 @@ public final class Benchmarks {
       """
       Usage: benchmarks/run SUITE... [--cells all|NAME,...] [--sinks REGEX] [--rounds N] [--spark] [--flights FILE] [--delay MS] [--option KEY=VALUE]...
         Suites: delta, source, kafka, kafka-json, kafka-bytes, kafka-latency, foreach-batch, custom,
-                flows, payloads, upsert, nightly, commits, compile
-        --cells    the cells of the matrix; by default the reference cell alone
+                shards, flows, payloads, upsert, nightly, commits, compile, first-row, writers
+        --cells    the cells of the matrix; by default records alone
         --sinks    the peers to run, by name; by default all
         --rounds   timed runs of each sink; by default 3
         --spark    adds Spark as a peer
@@ -101,6 +101,9 @@ public final class Benchmarks {
               rounds);
       case "commits" -> CommitTimes.run(spark);
       case "compile" -> CompileTimes.run();
+case "writers" -> WriterTimes.run(cells(false), line.getOptionValue("sinks", ".*"));
+case "shards" -> ShardTimes.run();
+case "first-row" -> FirstRow.run(2 * rounds + 1);
       default -> throw new IllegalArgumentException("There is no suite '" + suite + "'.\n" + USAGE);
     }
   }
@@ -150,7 +153,7 @@ public final class Benchmarks {
   }
 
   private List<Cell> cells(boolean withPartitions) {
-    List<String> wanted = List.of(line.getOptionValue("cells", "reference").split(",", -1));
+    List<String> wanted = List.of(line.getOptionValue("cells", "records").split(",", -1));
     List<Cell> matrix =
         Cell.matrix(Optional.ofNullable(line.getOptionValue("flights")), withPartitions);
     List<Cell> cells =

@@ -1,31 +1,39 @@
 package dev.flinkpipelines.benchmarks;
-
-import java.time.Duration;
+import java.util.stream.Stream;
 import java.util.ArrayList;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
-/** One line of the matrix. Each differs from the reference cell in one way. */
-record Cell(
-    String name, Dataset data, Elements elements, boolean objectReuse, int parallelism, long rows) {
+
+/** One line of the matrix. The first is the reference rows as records. */
+record Cell(String name, Dataset data, Elements elements, boolean objectReuse, int parallelism, long rows) {
+  static final Cell RECORDS = reference("records", Elements.RECORD);
+
   static List<Cell> matrix(Optional<String> flightsFile, boolean withPartitions) {
     Dataset reference = Datasets.REFERENCE;
     long usual = reference.usualRows();
-    List<Cell> cells = new ArrayList<>(List.of(of(reference)));
+    List<Cell> cells =
+        new ArrayList<>(
+            List.of(
+                RECORDS,
+                reference("pojos", Elements.POJO),
+                reference("rows", Elements.ROW),
+                reference("generic-rows", Elements.GENERIC_ROW_DATA),
+                reference("binary-rows", Elements.ROW_DATA),
+                new Cell("parallelism-2", reference, Elements.RECORD, false, 2, usual),
+                new Cell("object-reuse", reference, Elements.RECORD, true, 1, usual),
+                new Cell("1000-rows", reference, Elements.RECORD, false, 1, 1000),
+                new Cell("ten-times", reference, Elements.RECORD, false, 1, usual * 10)));
     Datasets.others(flightsFile).forEach(shape -> cells.add(of(shape)));
     if (withPartitions) {
-      Stream.of(1, 100, 5000).map(Datasets::partitioned).forEach(shape -> cells.add(of(shape)));
+      Stream.of(100, 5000).map(Datasets::partitioned).forEach(shape -> cells.add(of(shape)));
     }
-    cells.add(new Cell("generic-rows", reference, Elements.GENERIC_ROW_DATA, false, 1, usual / 2));
-    cells.add(new Cell("records", reference, Elements.RECORD, false, 1, usual / 4));
-    cells.add(new Cell("pojos", reference, Elements.POJO, false, 1, usual / 4));
-    cells.add(new Cell("rows", reference, Elements.ROW, false, 1, usual / 4));
-    cells.add(new Cell("object-reuse", reference, Elements.ROW_DATA, true, 1, usual / 2));
-    cells.add(new Cell("parallelism-2", reference, Elements.ROW_DATA, false, 2, usual / 2));
-    cells.add(new Cell("1000-rows", reference, Elements.ROW_DATA, false, 1, 1000));
-    cells.add(new Cell("ten-times", reference, Elements.ROW_DATA, false, 1, usual * 10));
     return cells;
+  }
+
+  private static Cell reference(String name, Elements elements) {
+    return new Cell(name, Datasets.REFERENCE, elements, false, 1, Datasets.REFERENCE.usualRows());
   }
 
   static Cell of(Dataset data) {
@@ -38,20 +46,21 @@ record Cell(
   }
 
   boolean admits(Contender contender) {
+    if (contender.role() == Contender.Role.OURS) {
+      return true;
+    }
     return switch (name) {
       // A peer would take minutes over it, and it is there to show how we scale.
-      case "ten-times" -> contender.role() == Contender.Role.OURS;
+      case "ten-times" -> false;
       // With that many files open, FileSink runs out of the 6 GB of heap.
-      case "5000-partitions" -> !contender.name().equals("FileSink");
+      case "5000-partitions" -> contender.name().equals("Kernel's writer");
       // These read only RowData.
-      case "records", "pojos", "rows" -> !contender.name().matches("FileSource|Kernel's reader");
-      default -> true;
+      default -> elements == Elements.ROW_DATA || !contender.name().matches("FileSource|Kernel's reader");
     };
   }
 
   /** Returns the cell with fewer rows, for a slower kind of sink. A small cell stays as it is. */
   Cell shrunk(int divisor) {
-    return new Cell(
-        name, data, elements, objectReuse, parallelism, rows <= 1000 ? rows : rows / divisor);
+    return new Cell(name, data, elements, objectReuse, parallelism, rows <= 1000 ? rows : rows / divisor);
   }
 }

@@ -38,9 +38,11 @@ final class Datasets {
   private static final long START_MILLIS = 1_760_000_000_000L;
 
   static final Dataset REFERENCE =
-      Dataset.generated("reference", REFERENCE_COLUMNS, 500_000, 8_000_000, Datasets::reference);
+      Dataset.generated("reference", REFERENCE_COLUMNS, 500_000, 4_000_000, Datasets::reference);
 
-  private Datasets() {}
+  static final Dataset NONE = Dataset.generated("none", "id BIGINT", 1, 0, (_, _) -> new Object[] {0L});
+
+private Datasets() {}
 
   /** Returns the shapes besides the reference rows. The flights need their file to be named. */
   static List<Dataset> others(Optional<String> flightsFile) {

@@ -1,4 +1,6 @@
 package dev.flinkpipelines.benchmarks;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.api.common.serialization.BulkWriter;
 
 import dev.flinkpipelines.delta.DeltaSink;
 import java.io.IOException;
@@ -77,18 +79,23 @@ final class DeltaContenders {
     workload.runPeer(folder, env -> workload.rowData(env).sinkTo(sink));
   }
 
-  private static void fileSink(Workload workload, Path folder) throws Exception {
-    var hadoop = new org.apache.hadoop.conf.Configuration(false);
-    hadoop.set("parquet.compression", "SNAPPY");
-    // Flink's default is INT96, which is slower and larger than the microseconds that Delta holds.
-    hadoop.setBoolean("parquet.write.int64.timestamp", true);
-    hadoop.set("parquet.timestamp.time.unit", "micros");
-    int partition =
+  /** Returns Flink's own Parquet writer, set up to write what we do. */
+static BulkWriter.Factory<RowData> parquet(RowType columns) {
+var hadoop = new org.apache.hadoop.conf.Configuration(false);
+hadoop.set("parquet.compression", "SNAPPY");
+// Flink's default is INT96, which is slower and larger than the microseconds that Delta holds.
+hadoop.setBoolean("parquet.write.int64.timestamp", true);
+hadoop.set("parquet.timestamp.time.unit", "micros");
+return ParquetRowDataBuilder.createWriterFactory(columns, hadoop, true);
+}
+
+private static void fileSink(Workload workload, Path folder) throws Exception {
+int partition =
         workload.cell().data().partitionBy().map(workload.columns()::getFieldIndex).orElse(-1);
     FileSink<RowData> sink =
         FileSink.forBulkFormat(
                 new org.apache.flink.core.fs.Path(table(folder)),
-                ParquetRowDataBuilder.createWriterFactory(workload.columns(), hadoop, true))
+                parquet(workload.columns()))
             .withBucketAssigner(new Buckets(partition))
             .build();
     workload.runPeer(folder, env -> workload.rowData(env).sinkTo(sink));

@@ -1,4 +1,8 @@
 package dev.flinkpipelines.benchmarks;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.api.common.functions.MapFunction;
+import static org.apache.flink.table.data.StringData.fromString;
 
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -79,7 +83,7 @@ public enum Elements {
     };
   }
 
-  /** Makes a fresh element, as a deserializer would. */
+  /** Makes an element that shares nothing with another, as a deserializer would. */
   Object convert(RowData row) {
     if (this == ROW_DATA) {
       return row;
@@ -132,7 +136,26 @@ public enum Elements {
     };
   }
 
-  /** Returns the first column of an element of any of the types. */
+  /** Returns the mapper that a user would write by hand for a sink that takes only {@link RowData}. */
+MapFunction<Object, RowData> byHand() {
+ return switch (this) {
+  case ROW_DATA, GENERIC_ROW_DATA -> row -> (RowData) row;
+  case RECORD -> element -> {
+    var e = (Event) element;
+    return GenericRowData.of(e.event_id, TimestampData.fromInstant(e.ts), e.user_id, fromString(e.session), fromString(e.type), fromString(e.country), fromString(e.url), fromString(e.referrer), e.quantity, e.score, DecimalData.fromBigDecimal(e.amount, 12, 2), e.is_new);
+  };
+  case POJO -> element -> {
+    var e = (EventBean) element;
+    return GenericRowData.of(e.event_id, TimestampData.fromInstant(e.ts), e.user_id, fromString(e.session), fromString(e.type), fromString(e.country), fromString(e.url), fromString(e.referrer), e.quantity, e.score, DecimalData.fromBigDecimal(e.amount, 12, 2), e.is_new);
+  };
+  case ROW -> element -> {
+    var row = (Row) element;
+    return GenericRowData.of(row.getField(0), TimestampData.fromInstant(row.getFieldAs(1)), row.getField(2), fromString(row.getFieldAs(3)), fromString(row.getFieldAs(4)), fromString(row.getFieldAs(5)), fromString(row.getFieldAs(6)), fromString(row.getFieldAs(7)), row.getField(8), row.getField(9), DecimalData.fromBigDecimal(row.getFieldAs(10), 38, 18), row.getField(11));
+  };
+ };
+}
+
+/** Returns the first column of an element of any of the types. */
   static long id(Object element) {
     if (element instanceof RowData row) {
       return row.getLong(0);

@@ -80,26 +80,7 @@ final class NightlyTimes {
   }
 
   private void runOurs() throws Exception {
-    Path log = folder.resolve("ours.log");
-    Process job =
-        new ProcessBuilder(
-                ChildJvm.java(),
-                "-Xmx4g",
-                "-XX:+UseParallelGC",
-                "@" + System.getProperty("project.root") + "/.mvn/flink.options",
-                "-cp",
-                System.getProperty("java.class.path"),
-                NightlyJob.class.getName(),
-                folder + "/landing",
-                folder + "/ours",
-                SILVER,
-                GOLD)
-            .redirectErrorStream(true)
-            .redirectOutput(log.toFile())
-            .start();
-    if (job.waitFor() != 0) {
-      throw new IllegalStateException(Files.readString(log));
-    }
+    Programs.run(NightlyJob.class, folder.resolve("ours.log"), List.of("-Xmx4g"), folder + "/landing", folder + "/ours", SILVER, GOLD);
   }
 
   private void runSpark() throws Exception {

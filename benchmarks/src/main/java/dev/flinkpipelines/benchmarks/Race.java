@@ -111,7 +111,7 @@ record Race(List<Contender> contenders, ThrowingConsumer<Workload, Exception> st
   }
 
   /** Counts this JVM and Spark's. */
-  private static long cpuNanos() {
+  static long cpuNanos() {
     return Stream.concat(Stream.of(ProcessHandle.current()), ProcessHandle.current().children())
         .mapToLong(process -> process.info().totalCpuDuration().orElse(Duration.ZERO).toNanos())
         .sum();

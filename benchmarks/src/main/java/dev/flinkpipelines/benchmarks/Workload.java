@@ -22,14 +22,14 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** A cell's rows, ready in memory, as a source for jobs in this JVM. */
 final class Workload {
-  private static RowPool pool = new RowPool(RowType.of(), List.of());
+  private static ElementPool pool = new ElementPool(Datasets.NONE, Elements.ROW_DATA);
 
   private final Cell cell;
   private final Tally expected;
 
   /** Makes the cell's rows. Tasks read them from this JVM, so one workload is open at a time. */
   static Workload open(Cell cell) {
-    pool = new RowPool(cell.data().type(), cell.data().rows().get());
+    pool = new ElementPool(cell.data(), cell.elements());
     System.gc();
     return new Workload(cell);
   }
@@ -39,7 +39,7 @@ final class Workload {
     expected =
         new Tally(
             cell.rows(),
-            LongStream.range(0, cell.rows()).map(index -> pool.get(index).getLong(0)).sum());
+            LongStream.range(0, cell.rows()).map(index -> Elements.id(pool.get(index))).sum());
   }
 
   Workload shrunk(int divisor) {
@@ -74,10 +74,10 @@ final class Workload {
 
   @SuppressWarnings("unchecked") // The pool holds elements of the cell's type.
   DataStream<Object> elements(StreamExecutionEnvironment env) {
-    Elements kind = cell.elements();
+    
     return env.fromSequence(0, cell.rows() - 1)
         .map(
-            index -> kind.convert(pool.get(index)),
+            index -> pool.get(index),
             (TypeInformation<Object>) cell.elements().type(cell.data().type()));
   }
 
@@ -86,13 +86,13 @@ final class Workload {
     return RowMapper.of(cell.elements().type(cell.data().type())).type();
   }
 
-  /** Returns the stream for a peer that takes only {@link RowData}, converted as we convert it. */
+  /** Returns the stream for a peer that takes only {@link RowData}, behind a hand-written mapper. */
   @SuppressWarnings("unchecked")
   DataStream<RowData> rowData(StreamExecutionEnvironment env) {
     DataStream<Object> elements = elements(env);
     return elements.getType() instanceof InternalTypeInfo
         ? (DataStream<RowData>) (DataStream<?>) elements
-        : elements.map(new ToRow(elements.getType()), InternalTypeInfo.of(columns()));
+        : elements.map(cell.elements().byHand(), InternalTypeInfo.of(columns()));
   }
 
   /** Runs the rows into one of our sinks. */
@@ -117,24 +117,5 @@ final class Workload {
     env.execute();
   }
 
-  private static final class ToRow extends RichMapFunction<Object, RowData> {
-    private static final long serialVersionUID = 1L;
-
-    private final TypeInformation<Object> type;
-    private transient RowMapper<Object> mapper;
-
-    ToRow(TypeInformation<Object> type) {
-      this.type = type;
-    }
-
-    @Override
-    public void open(OpenContext context) {
-      mapper = RowMapper.of(type);
-    }
-
-    @Override
-    public RowData map(Object element) {
-      return mapper.toRow(element);
-    }
-  }
+  
 }

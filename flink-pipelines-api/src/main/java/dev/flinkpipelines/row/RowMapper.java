@@ -1,8 +1,11 @@
 package dev.flinkpipelines.row;
+import java.util.stream.IntStream;
+import dev.flinkpipelines.internal.row.Boxer;
+import dev.flinkpipelines.internal.row.ValueAccessor;
+import java.util.function.Function;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.ColumnTypes;
-import dev.flinkpipelines.internal.row.Converters;
 import dev.flinkpipelines.internal.row.DocumentFields;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -22,9 +25,9 @@ import org.apache.flink.types.RowKind;
  */
 public final class RowMapper<T> {
   private final DocumentFields columns;
-  private final Converters.Converter converter;
+  private final Function<Object, RowData> converter;
 
-  private RowMapper(DocumentFields columns, Converters.Converter converter) {
+  private RowMapper(DocumentFields columns, Function<Object, RowData> converter) {
     this.columns = columns;
     this.converter = converter;
   }
@@ -41,16 +44,14 @@ public final class RowMapper<T> {
   /** Does the same, and adds a column of text for each of these names that leads into a VARIANT. */
   public static <T> RowMapper<T> of(TypeInformation<T> elements, List<String> named) {
     LogicalType type = ColumnTypes.of(elements);
-    Converters.Converter converter = Converters.of(type, type instanceof RowType ? "" : "value");
     if (type instanceof RowType row) {
-      return new RowMapper<>(new DocumentFields(row, false, named), converter);
-    }
-    return new RowMapper<>(
-        new DocumentFields(
-            RowType.of(new LogicalType[] {type}, new String[] {"value"}),
+ return new RowMapper<>(new DocumentFields(row, false, named), Boxer.rows(new ValueAccessor(row, ""), IntStream.range(0, row.getFieldCount()).toArray()));
+}
+var single = new Boxer(new ValueAccessor(type, "value"));
+return new RowMapper<>(new DocumentFields(RowType.of(new LogicalType[] {type}, new String[] {"value"}),
             type.is(LogicalTypeRoot.VARIANT),
             named),
-        value -> GenericRowData.of(converter.convert(value)));
+        value -> GenericRowData.of(single.box(value)));
   }
 
   /** Returns the columns. Every type in it is nullable, and structs are {@link RowType}s. */
@@ -61,7 +62,7 @@ public final class RowMapper<T> {
   /** Returns the element as a row, which may share memory with it. */
   public RowData toRow(T element) {
     return columns.addTo(
-        element instanceof RowData row ? row : (RowData) converter.convert(element));
+        element instanceof RowData row ? row : converter.apply(element));
   }
 
   /** Returns whether an element takes an earlier row back. */

@@ -42,10 +42,10 @@ public final class Backlog {
     this.pause = new Pause(task);
   }
 
-  /** Only the commit operator calls it. */
-  void publish(boolean isFull) throws IOException {
+  /** Only the commit operator calls it, and always for the same shard. */
+void publish(int shard, boolean isFull) throws IOException {
     if (published == null || published != isFull) {
-      full.set(isFull);
+      full.set(shard, isFull);
       published = isFull;
     }
   }

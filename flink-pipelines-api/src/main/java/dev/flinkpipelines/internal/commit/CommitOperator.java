@@ -1,149 +1,112 @@
 package dev.flinkpipelines.internal.commit;
-
-import static java.util.Objects.requireNonNull;
-
-import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.events.CountingOperator;
-import dev.flinkpipelines.internal.events.Counts;
-import dev.flinkpipelines.internal.flink.Barrier;
-import dev.flinkpipelines.internal.flow.FlowIdentity;
-import dev.flinkpipelines.internal.flow.TableClaim;
-import dev.flinkpipelines.internal.runtime.BackgroundWork;
-import dev.flinkpipelines.internal.runtime.EndOfInput;
-import dev.flinkpipelines.internal.runtime.Workers;
-import dev.flinkpipelines.internal.storage.FlowJournal;
-import dev.flinkpipelines.spi.CommitProgress;
-import dev.flinkpipelines.spi.FlowContext;
-import dev.flinkpipelines.spi.SinkOptions;
-import java.io.IOException;
 import java.security.SecureRandom;
-import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.flink.api.common.state.ListState;
-import org.apache.flink.api.common.state.ListStateDescriptor;
-import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
-import org.apache.flink.runtime.state.StateInitializationContext;
-import org.apache.flink.runtime.state.StateSnapshotContext;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import java.util.Iterator;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.util.IOUtils;
+import java.util.List;
+import dev.flinkpipelines.internal.flow.TableClaim;
+import dev.flinkpipelines.internal.events.Counts;
+import java.util.Objects;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.flinkpipelines.internal.storage.FlowJournal;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.io.IOException;
+import org.apache.flink.api.common.state.ValueState;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.api.common.state.ListState;
+import dev.flinkpipelines.internal.flink.Barrier;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.jspecify.annotations.Nullable;
+import dev.flinkpipelines.internal.runtime.EndOfInput;
+import java.util.Map;
+import dev.flinkpipelines.spi.FlowContext;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import dev.flinkpipelines.internal.events.CountingOperator;
+
 
 /**
- * Ties a {@link Ledger} to Flink's checkpoints. It seals in {@link #snapshotState}, so it needs no
+ * Ties {@link CommitLane}s to Flink's checkpoints. It seals in {@link #snapshotState}, so it needs no
  * checkpoint ids from the writers, which could only guess one at the end of input.
  */
-final class CommitOperator<M> extends CountingOperator<Void>
-    implements OneInputStreamOperator<byte[], Void> {
+abstract sealed class CommitOperator<M> extends CountingOperator<Void> implements OneInputStreamOperator<byte[], Void> {
   private static final long serialVersionUID = 1L;
-  private static final Duration FIRST_ANSWER = Duration.ofSeconds(5);
 
   private final FlowContext<?> flow;
   private final CommitProtocol<M> protocol;
   private final String freshWriterId;
 
-  private transient ListState<byte[]> stored;
-  private transient Ledger ledger;
-  private transient EpochTarget<M> target;
-  private transient EpochCommitter<M> committer;
-  private transient BackgroundWork commits;
-  private transient AtomicBoolean isQueued;
-  private transient volatile long lastCommitMillis;
+  private transient Map<Integer, CommitLane<M>> lanes;
   private transient EndOfInput end;
-  private transient BacklogGauge<M> backlog;
-  private transient CommitProgress progress;
-  private transient long reported;
 
-  CommitOperator(FlowContext<?> flow, CommitProtocol<M> protocol, String freshWriterId) {
+  private CommitOperator(FlowContext<?> flow, CommitProtocol<M> protocol) {
     super(flow);
     this.flow = flow;
     this.protocol = protocol;
-    this.freshWriterId = freshWriterId;
+    // A job id as identity would commit twice after a resubmit; a fixed name would drop rows after
+    // a fresh start. Restored state overrides this one.
+    this.freshWriterId = UUID.randomUUID().toString();
   }
 
-  @Override
-  public void initializeState(StateInitializationContext context) throws Exception {
-    super.initializeState(context);
-    stored =
-        context
-            .getOperatorStateStore()
-            .getListState(
-                new ListStateDescriptor<>("ledger", BytePrimitiveArraySerializer.INSTANCE));
-    // isRestored() is also true for an operator that is new to a restored job.
-    Ledger.State state = Ledger.State.fresh(freshWriterId);
-    try {
-      for (byte[] bytes : stored.get()) {
-        state =
-            SimpleVersionedSerialization.readVersionAndDeSerialize(new LedgerSerializer(), bytes);
-      }
-    } catch (IOException e) {
-      throw flow.fail("its commit state in the restored snapshot is damaged.", e);
-    } catch (PipelineException e) {
-      throw flow.blame(e);
-    }
-    ledger = new Ledger(state, new SecureRandom());
-  }
+  /** Returns the shards whose messages come to this subtask. */
+  abstract int[] held();
+
+  abstract int shardOf(byte[] message);
+
+  abstract byte @Nullable [] load(int shard) throws Exception;
+
+  abstract void store(int shard, byte[] ledger) throws Exception;
 
   @Override
   public void open() throws Exception {
-    getMetricGroup().gauge("pendingEpochs", ledger::pendingEpochs);
-    getMetricGroup().gauge("oldestPendingEpochMillis", ledger::oldestPendingMillis);
-    getMetricGroup().gauge("lastCommitMillis", () -> lastCommitMillis);
+    lanes = new TreeMap<>();
     end = new EndOfInput();
-    isQueued = new AtomicBoolean();
-    progress = new CommitProgress(flow, getMetricGroup());
+    for (int shard : held()) {
+      byte[] stored = load(shard);
+      // A subtask that has finished comes back without state, and must not take that for a rewind.
+      if (stored != null || shard == 0) {
+        openLane(shard, stored).commitUpTo(FlowJournal.RESTORED);
+      }
+    }
+  }
+
+  private CommitLane<M> openLane(int shard, byte @Nullable [] stored) {
+    String writerId = shard == 0 ? freshWriterId : UUID.nameUUIDFromBytes((freshWriterId + shard).getBytes(UTF_8)).toString();
     try {
-      SinkOptions options = flow.resolveOptions();
+      var ledger = new Ledger(stored == null ? Ledger.State.fresh(writerId) : decode(stored), new SecureRandom());
       FlowIdentity.of(flow).claim();
-      target = protocol.openTarget(options, getRuntimeContext());
-      backlog =
-          new BacklogGauge<>(
-              ledger,
-              protocol,
-              protocol.backlogLimit(options),
-              new Backlog(flow, getRuntimeContext()));
-      committer =
-          new EpochCommitter<>(
-              ledger,
-              protocol,
-              target,
-              (epoch, took) -> {
-                lastCommitMillis = took.toMillis();
-                progress.committed(epoch.checkpoint(), epoch.rows());
-                backlog.update();
-              });
-      commits =
-          new BackgroundWork(
-              "commit-" + flow.flow(),
-              protocol.waitsOutOutages() ? Workers.WAITING : Workers.COMMITS,
-              task(),
-              flow::blame);
-      recover(options.get(CommitProtocol.ALLOW_REWIND) ? freshWriterId : null);
+      var lane =
+          new CommitLane<>(
+              flow,
+              protocol instanceof ShardedProtocol<M> sharded ? sharded.forShard(shard) : protocol,
+              shard, ledger, task(), getRuntimeContext());
+      lanes.put(shard, lane);
+      lane.recover(writerId);
+      return lane;
     } catch (Exception e) {
       throw flow.blame(e);
     }
-    commitUpTo(FlowJournal.RESTORED);
   }
 
-  /**
-   * No checkpoint starts before this returns, so none completes on top of a history that is
-   * refused. But an outage must not hold up the other flows, unless storage shows that the snapshot
-   * is old.
-   */
-  private void recover(@Nullable String rewindSeed) throws Exception {
-    if (protocol.waitsOutOutages() && FlowIdentity.of(flow).rewoundTo() == null) {
-      commits.submit(() -> committer.recover(rewindSeed));
-      commits.awaitAtMost(FIRST_ANSWER);
-    } else {
-      committer.recover(rewindSeed);
+  private static Ledger.State decode(byte[] stored) {
+    try {
+      return SimpleVersionedSerialization.readVersionAndDeSerialize(new LedgerSerializer(), stored);
+    } catch (IOException e) {
+      throw new PipelineException("its commit state in the restored snapshot is damaged.", e);
     }
   }
 
   @Override
   public void processElement(StreamRecord<byte[]> element) {
-    if (ledger.add(element.getValue())) {
+    int shard = shardOf(element.getValue());
+    CommitLane<M> lane = Objects.requireNonNullElseGet(lanes.get(shard), () -> openLane(shard, null));
+    if (lane.ledger().add(element.getValue())) {
       count(Counts.COMMITS).add(1);
     }
   }
@@ -151,10 +114,9 @@ final class CommitOperator<M> extends CountingOperator<Void>
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
     super.snapshotState(context);
-    stored.update(
-        List.of(
-            SimpleVersionedSerialization.writeVersionAndSerialize(
-                new LedgerSerializer(), ledger.seal(context.getCheckpointId()))));
+    for (Map.Entry<Integer, CommitLane<M>> lane : lanes.entrySet()) {
+      store(lane.getKey(), SimpleVersionedSerialization.writeVersionAndSerialize(new LedgerSerializer(), lane.getValue().ledger().seal(context.getCheckpointId())));
+    }
   }
 
   @Override
@@ -165,59 +127,31 @@ final class CommitOperator<M> extends CountingOperator<Void>
   @Override
   public void notifyCheckpointComplete(long checkpointId) throws Exception {
     super.notifyCheckpointComplete(checkpointId);
-    commitUpTo(checkpointId);
     TableClaim table = FlowIdentity.of(flow).table();
-    if (table != null && table.isAwaited()) {
-      commits.submit(() -> reportCommitted(checkpointId));
+    for (CommitLane<M> lane : lanes.values()) {
+      lane.commitUpTo(checkpointId);
+      if (table != null && table.isAwaited()) {
+        lane.reportOnceCommitted(checkpointId);
+      }
     }
     if (end.isStoppedBy(checkpointId)) {
-      target.stopping();
+      lanes.values().forEach(CommitLane::stop);
     } else if (end.isReachedBy(checkpointId)) {
-      commits.submit(() -> {
-        commitAll();
-        committer.audit(true);
-        target.finish();
-        progress.ended(checkpointId, getRuntimeContext().getTaskInfo());
-      });
-      commits.awaitServingCheckpoints();
+      lanes.values().forEach(CommitLane::end);
+      for (CommitLane<M> lane : lanes.values()) {
+        lane.await();
+      }
+      recordEnd(checkpointId);
     }
   }
 
-  private void commitUpTo(long checkpoint) throws Exception {
-    boolean hasWork = committer.release(checkpoint);
-    backlog.update();
-    if (hasWork) {
-      queueCommit();
-    } else if (ledger.pendingEpochs() == 0) {
-      commits.submit(() -> committer.audit(false));
-    }
-  }
-
-  /** Each commit queues anew, so that a slow flow does not keep one of the shared threads. */
-  private void queueCommit() {
-    if (!isQueued.getAndSet(true)) {
-      commits.submit(() -> {
-        isQueued.set(false);
-        FlowIdentity.of(flow).requireNewestCopy();
-        if (committer.commitNext()) {
-          queueCommit();
-        }
-      });
-    }
-  }
-
-  /** The table's readers wait for this, since the table does not show that nothing more is due. */
-  private void reportCommitted(long checkpoint) throws Exception {
-    commitAll();
-    FlowIdentity identity = FlowIdentity.of(flow);
-    requireNonNull(identity.storage()).catchUp().recordCommit(identity.id(), checkpoint, reported);
-    reported = checkpoint;
-  }
-
-  private void commitAll() throws Exception {
-    if (!ledger.due().isEmpty()) {
-      FlowIdentity.of(flow).requireNewestCopy();
-      committer.commitDue();
+  private void recordEnd(long checkpoint) {
+    try {
+if (!(protocol instanceof ShardedProtocol<M> sharded) || sharded.endsWith(held())) {
+ FlowIdentity.of(flow).recordEnd(checkpoint, 0, 1);
+}
+    } catch (IOException e) {
+      throw flow.blame(e);
     }
   }
 
@@ -230,23 +164,87 @@ final class CommitOperator<M> extends CountingOperator<Void>
   /** The last commit of a stopping job is still under way when Flink calls this. */
   @Override
   public void close() throws Exception {
-    if (commits != null) {
-      target.stopping();
-      commits.submit(this::commitAll);
-    }
-    IOUtils.closeAll(commits, this::settle, target, super::close);
+    List<CommitLane<M>> open = lanes == null ? List.of() : List.copyOf(lanes.values());
+    open.forEach(CommitLane::stop);
+    IOUtils.closeAll(() -> IOUtils.closeAll(open), super::close);
   }
 
-  private void settle() throws Exception {
-    if (target == null) {
-      return;
+  /** The one subtask that commits a flow, or its first shard. */
+  static final class Single<M> extends CommitOperator<M> {
+    private static final long serialVersionUID = 1L;
+
+    private transient ListState<byte[]> ledger;
+
+    Single(FlowContext<?> flow, CommitProtocol<M> protocol) {
+      super(flow, protocol);
     }
-    List<byte[]> unsealed = ledger.takeUnsealed();
-    if (!unsealed.isEmpty()) {
-      target.abort(Commits.decode(protocol, unsealed));
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+      super.initializeState(context);
+      ledger = context.getOperatorStateStore().getListState(new ListStateDescriptor<>("ledger", BytePrimitiveArraySerializer.INSTANCE));
     }
-    if (!task().isCancelledOrFailing() && (!unsealed.isEmpty() || ledger.pendingEpochs() > 0)) {
-      throw new IOException(flow.describe("the task ended before its last rows were committed."));
+
+    @Override
+    int[] held() {
+      return new int[] {0};
+    }
+
+    @Override
+    int shardOf(byte[] message) {
+      return 0;
+    }
+
+    @Override
+    byte @Nullable [] load(int shard) throws Exception {
+      Iterator<byte[]> stored = ledger.get().iterator();
+      return stored.hasNext() ? stored.next() : null;
+    }
+
+    @Override
+    void store(int shard, byte[] stored) throws Exception {
+      ledger.update(List.of(stored));
+    }
+  }
+
+  /** The subtasks that commit all other shards. Keyed state lets a rescale move those as they are. */
+  static final class Spread<M> extends CommitOperator<M> {
+    private static final long serialVersionUID = 1L;
+
+    private final ShardedProtocol<M> shards;
+    private transient ValueState<byte[]> ledger;
+
+    Spread(FlowContext<?> flow, ShardedProtocol<M> protocol) {
+      super(flow, protocol);
+      this.shards = protocol;
+    }
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+      super.initializeState(context);
+      ledger = context.getKeyedStateStore().getState(new ValueStateDescriptor<>("ledger", BytePrimitiveArraySerializer.INSTANCE));
+    }
+
+    @Override
+    int[] held() {
+      return ShardKeys.heldBy(task().info()).toArray();
+    }
+
+    @Override
+    int shardOf(byte[] message) {
+      return Commits.shardOf(shards, message);
+    }
+
+    @Override
+    byte @Nullable [] load(int shard) throws IOException {
+      setCurrentKey(ShardKeys.of(shard));
+      return ledger.value();
+    }
+
+    @Override
+    void store(int shard, byte[] stored) throws IOException {
+      setCurrentKey(ShardKeys.of(shard));
+      ledger.update(stored);
     }
   }
 }

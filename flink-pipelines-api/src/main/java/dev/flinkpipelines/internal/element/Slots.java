@@ -1,4 +1,6 @@
 package dev.flinkpipelines.internal.element;
+import dev.flinkpipelines.internal.row.ObjectMaker;
+import java.lang.invoke.MethodHandles;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Values;
@@ -207,55 +209,23 @@ final class Slots {
   }
 
   private static Function<@Nullable Object[], Object> maker(Class<?> type, List<Field> fields) {
-    List<Field> all = ObjectFields.all(type);
-    Constructor<?> constructor;
-    try {
-      constructor =
-          type.isRecord()
-              ? type.getDeclaredConstructor(
-                  all.stream().map(Field::getType).toArray(Class<?>[]::new))
-              : type.getDeclaredConstructor();
-    } catch (NoSuchMethodException e) {
+    ObjectMaker maker;
+try {
+ maker = new ObjectMaker(type, fields, List.of("from an array"), i -> MethodHandles.insertArguments(MethodHandles.arrayElementGetter(Object[].class), 1, i));
+} catch (NoSuchMethodException e) {
       throw new PipelineException(
           type.getName()
               + " cannot be made. Make it a record, or give it a constructor without arguments.",
           e);
     }
-    constructor.setAccessible(true);
-    fields.forEach(field -> field.setAccessible(true));
-    boolean isRecord = type.isRecord();
-    int[] positions = fields.stream().mapToInt(all::indexOf).toArray();
-    // An ignored component gets what an ignored field has: null, zero or false.
-    @Nullable Object[] blanks =
-        all.stream().map(field -> Array.get(Array.newInstance(field.getType(), 1), 0)).toArray();
     return values -> {
-      try {
-        if (isRecord) {
-          return constructor.newInstance(
-              values.length == blanks.length ? values : filled(blanks, positions, values));
-        }
-        Object element = constructor.newInstance();
-        for (int i = 0; i < values.length; i++) {
-          fields.get(i).set(element, values[i]);
-        }
-        return element;
-      } catch (ReflectiveOperationException e) {
-        throw new PipelineException(
-            "the constructor of " + type.getName() + " refused a row: " + e.getCause(), e);
-      }
-    };
-  }
+ try { return maker.make(values); } catch (Error e) { throw e; } catch (Throwable e) {
+  throw new PipelineException("the constructor of " + type.getName() + " refused a row: " + e, e);
+ }
+};
+}
 
-  private static @Nullable Object[] filled(
-      @Nullable Object[] blanks, int[] positions, @Nullable Object[] values) {
-    @Nullable Object[] all = blanks.clone();
-    for (int i = 0; i < values.length; i++) {
-      all[positions[i]] = values[i];
-    }
-    return all;
-  }
-
-  private static PipelineException unsupported(Type type) {
+private static PipelineException unsupported(Type type) {
     return new PipelineException(
         "no column can be read as "
             + type.getTypeName()

@@ -31,10 +31,7 @@ public final class HeapRows {
         : null;
   }
 
-  /** Returns where in its array a row starts, if it has one. */
-  public static int startOf(RowData row) {
-    return row instanceof BinaryRowData binary ? binary.getOffset() : 0;
-  }
+  
 
   /** Returns how far from a row's start a field's word lies. */
   public static int wordOffset(int arity, int position) {

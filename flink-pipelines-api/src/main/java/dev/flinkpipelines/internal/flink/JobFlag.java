@@ -1,16 +1,15 @@
 package dev.flinkpipelines.internal.flink;
-
-import java.io.IOException;
+import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 import org.apache.flink.api.common.functions.AggregateFunction;
+import java.io.IOException;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.runtime.taskexecutor.GlobalAggregateManager;
-import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 
-/** A flag that all tasks of a job share, kept by its JobManager. It is down at first. */
+import java.util.BitSet;
+
+/** A flag that all tasks of a job share, kept by its JobManager. It is up while anyone holds it up. */
 public final class JobFlag {
-  private static final String UP = "up";
-  private static final String DOWN = "down";
-  private static final String READ = "";
+  private static final int READ = 0;
 
   private final GlobalAggregateManager shared;
   private final String name;
@@ -20,35 +19,38 @@ public final class JobFlag {
     this.name = name;
   }
 
-  public void set(boolean isUp) throws IOException {
-    shared.updateGlobalAggregate(name, isUp ? UP : DOWN, new Latest());
+  /** Has a holder, numbered from 0, hold the flag up or let go of it. */
+  public void set(int holder, boolean isUp) throws IOException {
+    shared.updateGlobalAggregate(name, isUp ? holder + 1 : -holder - 1, new Holders());
   }
 
   public boolean isUp() throws IOException {
-    return shared.updateGlobalAggregate(name, READ, new Latest()).equals(UP);
+    return shared.updateGlobalAggregate(name, READ, new Holders());
   }
 
-  /** Its values are strings because Flink's RPC layer cannot load the job's classes. */
-  private static final class Latest implements AggregateFunction<String, String, String> {
+  /** Its values are the JDK's because Flink's RPC layer cannot load the job's classes. */
+  private static final class Holders implements AggregateFunction<Integer, BitSet, Boolean> {
     private static final long serialVersionUID = 1L;
 
     @Override
-    public String createAccumulator() {
-      return DOWN;
+    public BitSet createAccumulator() {
+      return new BitSet();
     }
 
     @Override
-    public String add(String value, String latest) {
-      return value.equals(READ) ? latest : value;
+    public BitSet add(Integer change, BitSet holders) {
+      holders.set(Math.abs(change), change > READ);
+      return holders;
     }
 
     @Override
-    public String getResult(String latest) {
-      return latest;
+    public Boolean getResult(BitSet holders) {
+      return !holders.isEmpty();
     }
 
     @Override
-    public String merge(String one, String other) {
+    public BitSet merge(BitSet one, BitSet other) {
+      one.or(other);
       return one;
     }
   }

@@ -1,4 +1,5 @@
 package dev.flinkpipelines.internal.flink;
+import dev.flinkpipelines.internal.row.ValueSink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -19,16 +20,16 @@ public final class Strings {
         : string.toBytes();
   }
 
-  /** Returns the length of the text's UTF-8, or -1 if it has not been encoded yet. */
-  public static int encodedSize(StringData text) {
-    BinarySection utf8 = ((BinaryStringData) text).getBinarySection();
-    return utf8 == null ? -1 : utf8.getSizeInBytes();
+  /** Hands a text to a sink in the form that it has. */
+public static void copy(StringData text, ValueSink sink) {
+  var string = (BinaryStringData) text;
+  BinarySection utf8 = string.getBinarySection();
+  if (utf8 == null) {
+    sink.putText(string.getJavaObject());
+  } else if (utf8.getSegments().length == 1 && !utf8.getSegments()[0].isOffHeap()) {
+    sink.putBytes(utf8.getSegments()[0].getArray(), utf8.getOffset(), utf8.getSizeInBytes());
+  } else {
+    sink.putBytes(string.toBytes(), 0, utf8.getSizeInBytes());
   }
-
-  /** Copies the UTF-8 of a text that has been encoded. */
-  public static void copy(StringData text, byte[] target, int offset) {
-    BinarySection utf8 = ((BinaryStringData) text).getBinarySection();
-    BinarySegmentUtils.copyToBytes(
-        utf8.getSegments(), utf8.getOffset(), target, offset, utf8.getSizeInBytes());
-  }
+}
 }

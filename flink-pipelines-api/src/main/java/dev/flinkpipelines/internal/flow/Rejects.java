@@ -31,7 +31,7 @@ public final class Rejects<T> implements Serializable {
 
   private final FlowContext<T> flow;
   private boolean isQuarantined;
-  private transient @Nullable FunctionWithException<T, byte[], IOException> json;
+  private transient @Nullable JsonWriter json;
 
   /** An operator of a sink, which the pipeline connects to the flow's quarantine if it has one. */
   public interface Source {
@@ -73,11 +73,9 @@ public final class Rejects<T> implements Serializable {
   private String print(T row) {
     try {
       if (json == null) {
-        RowMapper<T> mapper = RowMapper.of(flow.type());
-        var writer = JsonWriter.ofElements(flow.type(), _ -> false);
-        json = element -> writer.object(mapper.toRow(element));
+        json = JsonWriter.ofElements(flow.type(), _ -> false);
       }
-      return new String(json.apply(row), UTF_8);
+      return new String(json.object(row), UTF_8);
     } catch (PipelineException | IOException hasNoJsonForm) {
       return ElementText.of(row);
     }

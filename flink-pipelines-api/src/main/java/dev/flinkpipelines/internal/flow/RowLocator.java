@@ -131,11 +131,6 @@ public final class RowLocator<T> {
 
   /** The row may have failed over another column, so the others are not converted. */
   private RowData keyColumns(RowMapper<T> mapper, T element, int[] key) {
-    int own = RowMapper.of(flow.type()).type().getFieldCount();
-    return IntStream.of(key).anyMatch(column -> column >= own)
-        ? mapper.toRow(element)
-        : SomeColumns.reader(
-                flow.type(), column -> IntStream.of(key).anyMatch(part -> part == column))
-            .apply(element);
+    return SomeColumns.reader(flow.type(), mapper, column -> IntStream.of(key).anyMatch(part -> part == column)).apply(element);
   }
 }

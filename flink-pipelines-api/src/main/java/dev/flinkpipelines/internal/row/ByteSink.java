@@ -1,4 +1,5 @@
 package dev.flinkpipelines.internal.row;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.HeapRows;
@@ -8,7 +9,7 @@ import java.util.Arrays;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 
-/** A growing, reusable byte buffer that takes Flink's strings without an intermediate copy. */
+/** A growing, reusable byte buffer. */
 public final class ByteSink extends OutputStream {
 
   private static final int MAX_SIZE = Integer.MAX_VALUE - 16;
@@ -76,26 +77,8 @@ public final class ByteSink extends OutputStream {
     System.arraycopy(source, from, bytes, offset, count);
   }
 
-  /** Appends a string field as UTF-8. From a binary row, that takes no object at all. */
-  public void writeString(RowData row, int position) {
-    byte[] array = HeapRows.arrayOf(row);
-    if (array == null) {
-      write(row.getString(position));
-      return;
-    }
-    int start = HeapRows.startOf(row);
-    int wordOffset = HeapRows.wordOffset(row.getArity(), position);
-    long word = HeapRows.word(array, start, wordOffset);
-    write(array, start + HeapRows.stringOffset(word, wordOffset), HeapRows.stringLength(word));
-  }
-
-  private void write(StringData text) {
-    int count = Strings.encodedSize(text);
-    if (count < 0) {
-      write(Strings.utf8(text));
-    } else {
-      int offset = reserve(count);
-      Strings.copy(text, bytes, offset);
-    }
-  }
+  /** Appends text as UTF-8. */
+public void write(String text) {
+  write(text.getBytes(UTF_8));
+}
 }

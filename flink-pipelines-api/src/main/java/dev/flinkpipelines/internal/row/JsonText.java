@@ -1,4 +1,5 @@
 package dev.flinkpipelines.internal.row;
+import java.io.UncheckedIOException;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -87,29 +88,29 @@ final class JsonText {
     out.write('"');
   }
 
-  void string(String text) throws IOException {
-    out.write('"');
-    int start = out.size();
-    out.write(text.getBytes(UTF_8));
-    endString(start);
-  }
+  void string(String text) {
+ out.write('"');
+ int start = out.size();
+ out.write(text);
+ endString(start);
+}
 
-  void string(RowData row, int position) throws IOException {
-    out.write('"');
-    int start = out.size();
-    out.writeString(row, position);
-    endString(start);
-  }
+void string(byte[] utf8, int from, int count) {
+ out.write('"');
+ int start = out.size();
+ out.write(utf8, from, count);
+ endString(start);
+}
 
-  private void endString(int start) throws IOException {
+private void endString(int start) {
     if (!needsEscapes(out.array(), start, out.size())) {
       out.write('"');
       return;
     }
     byte[] text = Arrays.copyOfRange(out.array(), start, out.size());
     out.truncate(start - 1);
-    escaper.writeUTF8String(text, 0, text.length);
-    escaper.flush();
+    try { escaper.writeUTF8String(text, 0, text.length);
+    escaper.flush(); } catch (IOException impossible) { throw new UncheckedIOException(impossible); }
   }
 
   /**

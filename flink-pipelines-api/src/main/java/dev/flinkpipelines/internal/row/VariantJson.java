@@ -39,7 +39,7 @@ public final class VariantJson {
     return new String(out.array(), quotes, out.size() - 2 * quotes, UTF_8);
   }
 
-  void write(Variant variant) throws IOException {
+  void write(Variant variant) {
     try {
       write(variant, 0);
     } catch (VariantTypeException e) {
@@ -51,7 +51,7 @@ public final class VariantJson {
     return new PipelineException("a variant holds a value that Flink cannot read.", failure);
   }
 
-  private void write(Variant variant, int depth) throws IOException {
+  private void write(Variant variant, int depth) {
     if (depth > Variants.MAX_DEPTH) {
       throw new PipelineException("a variant has more than " + Variants.MAX_DEPTH + " levels.");
     }

@@ -1,4 +1,5 @@
 package dev.flinkpipelines.custom.internal.batch;
+import dev.flinkpipelines.internal.commit.ShardedProtocol;
 
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.BatchSettings;
@@ -13,8 +14,13 @@ import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** Commits a cut by handing its batches to the user's handler. */
-record BatchProtocol<T>(FlowContext<T> flow, BatchHandler<T> handler, SpillFolder spills)
-    implements CommitProtocol<Cut> {
+record BatchProtocol<T>(FlowContext<T> flow, BatchHandler<T> handler, BatchStorage storage, int shard) implements ShardedProtocol<Cut> {
+@Override public boolean endsWith(int[] shards) throws IOException { return storage.endsWith(shards); }
+
+@Override public int shardOf(Cut cut) { return cut.shard(); }
+
+@Override public BatchProtocol<T> forShard(int other) { return new BatchProtocol<>(flow, handler, storage, other); }
+
   @Override
   public SimpleVersionedSerializer<Cut> serializer() {
     return new Cut.Serializer();

@@ -1,4 +1,5 @@
 package dev.flinkpipelines.custom.internal.batch;
+import dev.flinkpipelines.internal.storage.Folder;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.commit.CommitProtocol;
@@ -23,6 +24,7 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
 
   private final FlowContext<T> flow;
   private final SpillFolder spills;
+private final Folder fences;
   private final HandledRecord record;
 
   private final ChunkReader<T> reader;
@@ -34,16 +36,18 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
   BatchTarget(BatchProtocol<T> protocol, SinkOptions options, RuntimeContext task)
       throws IOException {
     flow = protocol.flow();
-    spills = protocol.spills();
+    spills = protocol.storage().spills(protocol.shard());
+fences = protocol.storage().fences();
+protocol.storage().reopen(protocol.shard());
     allowsRewind = options.get(CommitProtocol.ALLOW_REWIND);
-    record = new HandledRecord(spills.handled());
+    record = new HandledRecord(protocol.storage().handled(protocol.shard()));
 
     reader =
         new ChunkReader<>(
             spills.folder(),
             new ChunkHeader<>(task.createSerializer(flow.type()), flow),
             task.getUserCodeClassLoader());
-    runner = new HandlerRunner<>(flow, protocol.handler(), options, task);
+    runner = new HandlerRunner<>(protocol, options, task);
   }
 
   @Override
@@ -65,12 +69,17 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
 
   @Override
   public Optional<String> commit(Epoch<Cut> epoch) throws Exception {
-    long total = epoch.messages().stream().mapToLong(Cut::batches).sum();
+    long total = epoch.messages().stream().mapToLong(Cut::steps).sum();
     long skipped =
         inspected != null && inspected.epoch().equals(epoch.id()) ? inspected.handled() : 0;
     record.write(epoch.writerId(), new HandledRecord.Progress(epoch.id(), skipped, total));
     long position = 0;
     for (Cut cut : epoch.messages()) {
+Fence fence = cut.fence();
+if (fence != null && ++position > skipped) {
+  fence.pass(cut.shard(), fences);
+  record.write(epoch.writerId(), new HandledRecord.Progress(epoch.id(), position, total));
+}
       var rows = new CutRows<>(allowsRewind ? remaining(cut.chunks()) : cut.chunks(), reader);
       for (long index = 0; index < cut.batches(); index++) {
         if (++position <= skipped) {
@@ -89,8 +98,7 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
     }
     spills.deleteBefore(
         epoch.messages().stream()
-            .flatMap(cut -> cut.chunks().stream())
-            .map(Chunk::settled)
+            .map(Cut::settled)
             .max(Comparator.naturalOrder())
             .orElseThrow());
     return Optional.of("");

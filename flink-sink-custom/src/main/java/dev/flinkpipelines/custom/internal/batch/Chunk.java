@@ -10,19 +10,19 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
 /**
- * Consecutive rows of one subtask, held inline or in a spill file. Its stored form, in window state
- * and inside a {@link Cut}, is a version byte and then these fields.
+ * Consecutive rows of one subtask for one shard, held inline or in a spill file. Its stored form, in window state
+ * and inside a {@link Cut}, is a version byte and then these fields. Version 1 has no shard and no sharding.
  *
  * @param size the bytes of its content, wherever that is
  * @param checksum the content's CRC-32C
  * @param file the spill file, or empty if the content is inline
  * @param settled the spill files named before this are in no later batch than this chunk
  */
-record Chunk(int rows, int size, int checksum, String file, String settled, ByteBuffer inline) {
+record Chunk(int rows, int size, int checksum, String file, String settled, int shard, Sharding sharding, ByteBuffer inline) {
   /** Tells the trigger that a subtask's input has ended. Timers do not fire after that. */
-  static final Chunk END = new Chunk(0, 0, 0, "", "", ByteBuffer.allocate(0));
+  static final Chunk END = new Chunk(0, 0, 0, "", "", 0, Sharding.SINGLE, ByteBuffer.allocate(0));
 
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   /** Inline rows sit on the heap and in each checkpoint, so fewer of them may pile up. */
   private static final int INLINE_WEIGHT = 32;
@@ -55,12 +55,14 @@ record Chunk(int rows, int size, int checksum, String file, String settled, Byte
     out.writeInt(checksum);
     out.writeUTF(file);
     out.writeUTF(settled);
+out.writeInt(shard);
+sharding.writeTo(out);
     out.write(content());
   }
 
   static Chunk readFrom(DataInput in) throws IOException {
     int version = in.readByte();
-    if (version != VERSION) {
+    if (version < 1 || version > VERSION) {
       throw new PipelineException(
           "its pending rows have version " + version + ", which this release cannot read.");
     }
@@ -69,9 +71,11 @@ record Chunk(int rows, int size, int checksum, String file, String settled, Byte
     int checksum = in.readInt();
     String file = in.readUTF();
     String settled = in.readUTF();
+int shard = version == 1 ? 0 : in.readInt();
+Sharding sharding = version == 1 ? Sharding.SINGLE : Sharding.readFrom(in);
     byte[] inline = new byte[file.isEmpty() ? size : 0];
     in.readFully(inline);
-    return new Chunk(rows, size, checksum, file, settled, ByteBuffer.wrap(inline));
+    return new Chunk(rows, size, checksum, file, settled, shard, sharding, ByteBuffer.wrap(inline));
   }
 
   /** Returns the inline content. */

@@ -1,4 +1,6 @@
 package dev.flinkpipelines.custom.internal.batch;
+import dev.flinkpipelines.custom.internal.codec.ArrayInput;
+import dev.flinkpipelines.custom.internal.codec.Codec;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.storage.Folder;
@@ -26,11 +28,10 @@ final class ChunkReader<T> {
   private int markedOffset;
 
   /** Reads rows from one chunk. Each iterator has its own, so that several can be open at once. */
-  record Cursor<T>(TypeSerializer<T> serializer, DataInputDeserializer in) {
-    T next() throws IOException {
-      return serializer.deserialize(in);
-    }
-  }
+  record Cursor<T>(Codec codec, ArrayInput in) {
+@SuppressWarnings("unchecked") // The codec is that of a serializer of T.
+T next() throws IOException { return (T) codec.read(in); }
+}
 
   ChunkReader(Folder spills, ChunkHeader<T> current, ClassLoader classes) throws IOException {
     this.spills = spills;
@@ -48,9 +49,7 @@ final class ChunkReader<T> {
       markedOffset = header.length;
     }
     var cursor =
-        new Cursor<>(
-            serializer.duplicate(),
-            new DataInputDeserializer(content, markedOffset, content.length - markedOffset));
+        new Cursor<T>(serializer == current.serializer() ? Codec.of(serializer.duplicate()) : Codec.flinks(serializer.duplicate()), new ArrayInput(content, markedOffset));
     for (int skipped = markedRow; skipped < row; skipped++) {
       cursor.next();
     }
@@ -69,7 +68,8 @@ final class ChunkReader<T> {
         || !Arrays.equals(content, 0, header.length, header, 0, header.length)) {
       var in = new DataInputDeserializer(content);
       serializer = current.serializerFor(in, classes);
-      header = Arrays.copyOf(content, in.getPosition());
+header = Arrays.copyOf(content, in.getPosition());
+if (Arrays.equals(header, current.encode())) { serializer = current.serializer(); }
     }
     loaded = chunk;
     markedRow = 0;

@@ -1,33 +1,47 @@
 package dev.flinkpipelines.custom.internal.batch;
-
-import java.io.IOException;
 import java.util.ArrayList;
-import java.util.List;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
+import java.io.IOException;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import java.util.List;
+
 
 /**
- * The chunks of one firing of the window: batches of {@code maxRows} each, and then a shorter one.
+ * One shard's chunks of one firing of the window: batches of {@code maxRows} each, and then a shorter one.
+ *
+ * @param fence to pass before the first batch. A cut that has one may have no chunks.
  */
-record Cut(int generation, long firstId, long maxRows, List<Chunk> chunks) {
+record Cut(int generation, long firstId, long maxRows, List<Chunk> chunks, int shard, @Nullable Fence fence) {
   long rows() {
     return chunks.stream().mapToLong(Chunk::rows).sum();
   }
 
   long batches() {
-    return (rows() - 1) / maxRows + 1;
+    return Math.ceilDiv(rows(), maxRows);
+  }
+
+  /** Returns how many things a shard does for it, and records one by one. */
+  long steps() {
+    return batches() + (fence == null ? 0 : 1);
   }
 
   long weight() {
     return chunks.stream().mapToLong(Chunk::weight).sum();
   }
 
-  /** Version 1 is the fields in order. */
+  /** Returns what the names of spill files are at least, unless they are handled with this cut or orphans. */
+  String settled() {
+    return chunks.stream().map(Chunk::settled).max(Comparator.naturalOrder()).orElse(fence == null ? "" : fence.settled());
+  }
+
+  /** Version 2 is the fields in order. Version 1 ends after the chunks. */
   static final class Serializer implements SimpleVersionedSerializer<Cut> {
     @Override
     public int getVersion() {
-      return 1;
+      return 2;
     }
 
     @Override
@@ -40,17 +54,30 @@ record Cut(int generation, long firstId, long maxRows, List<Chunk> chunks) {
       for (Chunk chunk : cut.chunks()) {
         chunk.writeTo(out);
       }
+      out.writeInt(cut.shard());
+      Fence fence = cut.fence();
+      out.writeBoolean(fence != null);
+      if (fence != null) {
+        out.writeUTF(fence.id());
+        out.writeInt(fence.shards());
+        out.writeUTF(fence.settled());
+      }
       return out.getCopyOfBuffer();
     }
 
     @Override
     public Cut deserialize(int version, byte[] bytes) throws IOException {
       var in = new DataInputDeserializer(bytes);
-      var cut = new Cut(in.readInt(), in.readLong(), in.readLong(), new ArrayList<>());
+      int generation = in.readInt();
+      long firstId = in.readLong();
+      long maxRows = in.readLong();
+      List<Chunk> chunks = new ArrayList<>();
       for (int count = in.readInt(); count > 0; count--) {
-        cut.chunks().add(Chunk.readFrom(in));
+        chunks.add(Chunk.readFrom(in));
       }
-      return cut;
+      int shard = version == 1 ? 0 : in.readInt();
+      Fence fence = version > 1 && in.readBoolean() ? new Fence(in.readUTF(), in.readInt(), in.readUTF()) : null;
+      return new Cut(generation, firstId, maxRows, chunks, shard, fence);
     }
   }
 }

@@ -1,4 +1,5 @@
 package dev.flinkpipelines.custom.internal.batch;
+import dev.flinkpipelines.internal.commit.ShardedProtocol;
 
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.BatchSettings;
@@ -46,14 +47,26 @@ public record ForeachBatchFormat<T>(Class<T> elementType, BatchHandler<T> handle
         BatchSettings.RETRIES,
         BatchSettings.TIMEOUT,
         BatchSettings.MAX_BACKLOG,
-        CommitProtocol.ALLOW_REWIND);
+        BatchSettings.PARALLELISM, BatchSettings.KEY_BY, CommitProtocol.ALLOW_REWIND);
   }
 
   @Override
   public void checkOptions(SinkOptions options, Consumer<String> problems) {
     options.requirePositive(
-        List.of(BatchSettings.EVERY, BatchSettings.MAX_ROWS, BatchSettings.TIMEOUT), problems);
-  }
+        List.of(BatchSettings.EVERY, BatchSettings.MAX_ROWS, BatchSettings.TIMEOUT, BatchSettings.PARALLELISM), problems);
+if (options.find(BatchSettings.PARALLELISM).filter(shards -> shards > ShardedProtocol.MAX_SHARDS).isPresent()) {
+ problems.accept("option 'parallelism' must be at most " + ShardedProtocol.MAX_SHARDS + ".");
+}
+}
+
+@Override
+public void checkFlow(FlowContext<?> flow, Consumer<String> problems) {
+ TypedFormat.super.checkFlow(flow, problems);
+ Sharding.check(flow, problems);
+}
+
+@Override
+public List<String> namedColumns(SinkOptions options) { return options.names(BatchSettings.KEY_BY); }
 
   @Override
   public Optional<String> refusesUpdates(FlowContext<?> flow) {
@@ -63,7 +76,7 @@ public record ForeachBatchFormat<T>(Class<T> elementType, BatchHandler<T> handle
   @Override
   public <E> Transformation<?> attach(FlowContext<E> untyped, DataStream<E> rows) {
     FlowContext<T> flow = typed(untyped);
-    var protocol = new BatchProtocol<>(flow, handler, SpillFolder.of(flow));
+    var protocol = new BatchProtocol<>(flow, handler, BatchStorage.of(flow), 0);
 
     long maxRows = flow.options().find(BatchSettings.MAX_ROWS).orElse(Long.MAX_VALUE);
     // A row waits first for its chunk and then for its batch, and the two share the interval.
@@ -75,15 +88,18 @@ public record ForeachBatchFormat<T>(Class<T> elementType, BatchHandler<T> handle
             .transform(
                 flow.operatorName("pack"),
                 Commits.messageType(),
-                new Packer<>(flow, protocol.spills(), packingDelay))
+                new Packer<>(flow, protocol.storage(), packingDelay))
             .uid(flow.uid("pack"));
     Transformations.follow(chunks.getTransformation(), rows.getTransformation());
-    DataStream<byte[]> cuts =
+    SingleOutputStreamOperator<byte[]> cuts =
         BatchCutter.window(
                 chunks, protocol, FlowIdentity.of(flow).generation(), every - packingDelay, maxRows)
             .name(flow.operatorName("cut"))
             .uid(flow.uid("cut"))
             .forceNonParallel();
-    return Commits.commit(flow, cuts, protocol);
+    // Shards share the subtasks that the job has anyway, so they never ask for another slot.
+int subtasks = Math.max(rows.getParallelism(), rows.getExecutionEnvironment().getParallelism());
+Commits.commitOtherShards(flow, cuts.getSideOutput(BatchCutter.OTHER_SHARDS), protocol, Math.clamp(subtasks, 1, Sharding.of(flow).shards()));
+return Commits.commit(flow, cuts, protocol);
   }
 }

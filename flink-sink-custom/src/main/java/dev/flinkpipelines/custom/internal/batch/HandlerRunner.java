@@ -1,4 +1,7 @@
 package dev.flinkpipelines.custom.internal.batch;
+import dev.flinkpipelines.internal.commit.ShardedProtocol;
+import dev.flinkpipelines.failure.PipelineException;
+import org.apache.flink.util.InstantiationUtil;
 
 import static java.util.Objects.requireNonNull;
 
@@ -39,17 +42,20 @@ final class HandlerRunner<T> implements AutoCloseable {
   private final Counter failures;
   private boolean isOpen;
 
-  HandlerRunner(
-      FlowContext<T> flow, BatchHandler<T> handler, SinkOptions options, RuntimeContext task) {
-    this.flow = flow;
-    this.handler = handler;
+  HandlerRunner(BatchProtocol<T> protocol, SinkOptions options, RuntimeContext task) {
+this.flow = protocol.flow();
+try {
+this.handler = InstantiationUtil.clone(protocol.handler(), task.getUserCodeClassLoader());
+} catch (IOException | ClassNotFoundException e) {
+throw new PipelineException("its handler cannot be copied: " + e, e);
+}
     this.outputs = new BatchOutputs<>(flow, task);
     this.retries =
         Retries.of(task, options.find(BatchSettings.RETRIES).map(more -> Math.max(more, more + 1)));
     this.timeout = options.get(BatchSettings.TIMEOUT);
     this.thread = Workers.WAITING.lane("batch-handler-" + flow.flow());
     this.classes = task.getUserCodeClassLoader();
-    this.failures = task.getMetricGroup().counter("handlerFailures");
+    this.failures = ShardedProtocol.metricsOf(protocol.shard(), task).counter("handlerFailures");
   }
 
   void handle(String streamId, long id, long size, Iterable<T> rows)

@@ -1,4 +1,9 @@
 package dev.flinkpipelines.custom.internal.batch;
+import dev.flinkpipelines.custom.internal.codec.Codec;
+import dev.flinkpipelines.failure.PipelineException;
+import java.util.stream.IntStream;
+import dev.flinkpipelines.internal.flow.RowLocator;
+import java.util.function.ToIntFunction;
 
 import dev.flinkpipelines.internal.commit.Backlog;
 import dev.flinkpipelines.internal.flink.TaskOperator;
@@ -30,30 +35,28 @@ final class Packer<T> extends TaskOperator<byte[]>
     implements OneInputStreamOperator<T, byte[]>, BoundedOneInput {
   private static final long serialVersionUID = 1L;
   private static final int CHUNK_BYTES = 2 << 20;
-  private static final int MAX_INLINE_BYTES = 16 << 10;
+  
 
   private final FlowContext<T> flow;
-  private final SpillFolder spills;
+  private final BatchStorage storage;
   private final long delayMillis;
 
-  private transient TypeSerializer<T> serializer;
+  private transient Codec codec;
   private transient byte[] header;
-  private transient DataOutputSerializer buffer;
-  private transient DataOutputSerializer spare;
-  private transient Offload spiller;
+  private transient ToIntFunction<T> router;
+private transient RowLocator<T> locator;
+private transient List<OpenChunk> chunks;
   private transient Backlog backlog;
   private transient MemoryShare memory;
   private transient long chunkBytes;
   private transient Counter recordsSent;
   private transient Counter bytesSent;
-  private transient int rows;
+  
   private transient boolean timerIsSet;
   private transient long lastBarrier;
   private transient long lastCompleted;
 
-  Packer(FlowContext<T> flow, SpillFolder spills, long delayMillis) {
-    this.flow = flow;
-    this.spills = spills;
+  Packer(FlowContext<T> flow, BatchStorage storage, long delayMillis) { this.flow = flow; this.storage = storage;
     this.delayMillis = delayMillis;
   }
 
@@ -67,11 +70,13 @@ final class Packer<T> extends TaskOperator<byte[]>
         .update(List.of(true));
     lastCompleted = context.getRestoredCheckpointId().orElse(0);
     lastBarrier = lastCompleted;
-    serializer = getRuntimeContext().createSerializer(flow.type());
+    TypeSerializer<T> serializer = getRuntimeContext().createSerializer(flow.type());
+codec = Codec.of(serializer);
     header = new ChunkHeader<>(serializer, flow).encode();
-    buffer = new DataOutputSerializer(MAX_INLINE_BYTES);
-    spare = new DataOutputSerializer(MAX_INLINE_BYTES);
-    spiller = new Offload("spill-" + flow.flow(), Workers.STORAGE);
+    Sharding sharding = Sharding.of(flow);
+router = sharding.router(flow, task().info().getIndexOfThisSubtask());
+locator = new RowLocator<>(flow, task().info());
+chunks = IntStream.range(0, sharding.shards()).mapToObj(shard -> new OpenChunk(flow.flow(), shard, sharding, storage)).toList();
     backlog = new Backlog(flow, getRuntimeContext());
     memory = new MemoryShare();
     recordsSent = getMetricGroup().counter("numRecordsSend");
@@ -80,27 +85,24 @@ final class Packer<T> extends TaskOperator<byte[]>
 
   @Override
   public void processElement(StreamRecord<T> element) throws Exception {
-    if (rows == 0) {
-      beginChunk();
-    }
-    try {
-      serializer.serialize(element.getValue(), buffer);
-    } catch (RuntimeException e) {
-      throw flow.fail("Flink cannot serialize a row: " + e, e);
-    }
-    rows++;
-    if (buffer.length() >= chunkBytes) {
-      send();
-    }
-  }
+    OpenChunk chunk = chunks.get(shardOf(element.getValue()));
+if (chunk.isEmpty()) { begin(chunk); }
+try { codec.write(element.getValue(), chunk.buffer()); } catch (RuntimeException e) { throw flow.fail("Flink cannot serialize a row: " + e, e); }
+chunk.countRow();
+if (chunk.buffer().length() >= chunkBytes) { send(chunk); }
+}
+
+private int shardOf(T element) {
+try { locator.next(); return router.applyAsInt(element); } catch (PipelineException e) { throw flow.blame(locator.locate(e, element)); }
+}
 
   @SuppressWarnings("FutureReturnValueIgnored") // Flink fails the task if a timer throws.
-  private void beginChunk() throws IOException, InterruptedException {
+  private void begin(OpenChunk chunk) throws IOException, InterruptedException {
     backlog.awaitRoom();
-    // There are two buffers, and each may have room for twice its chunk.
-    chunkBytes = Math.clamp(memory.equalPart() / 4, 2 * MAX_INLINE_BYTES, CHUNK_BYTES);
-    memory.hold((long) buffer.getSharedBuffer().length + spare.getSharedBuffer().length);
-    buffer.write(header);
+    // A shard has two buffers, and each may have room for twice its chunk.
+chunkBytes = Math.clamp(memory.equalPart() / 4 / chunks.size(), 2 * OpenChunk.MAX_INLINE_BYTES, CHUNK_BYTES);
+memory.hold(chunks.stream().mapToLong(OpenChunk::memory).sum());
+chunk.buffer().write(header);
     if (!timerIsSet) {
       timerIsSet = true;
       getProcessingTimeService()
@@ -108,20 +110,20 @@ final class Packer<T> extends TaskOperator<byte[]>
               getProcessingTimeService().getCurrentProcessingTime() + delayMillis,
               time -> {
                 timerIsSet = false;
-                send();
+                chunks.forEach(this::send);
               });
     }
   }
 
   @Override
   public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
-    send();
+    chunks.forEach(this::send);
     if (isStopping()) {
       // A clean stop leaves nothing pending, so that the sink can be changed or removed after it.
       output.collect(new StreamRecord<>(Chunk.END.encode()));
     }
     // A reference may run ahead of its file, but no barrier may.
-    spill(() -> {});
+    awaitFiles();
     lastBarrier = checkpointId;
     backlog.barrierPassed();
   }
@@ -134,52 +136,27 @@ final class Packer<T> extends TaskOperator<byte[]>
 
   @Override
   public void endInput() throws IOException {
-    send();
-    spill(() -> {});
+    chunks.forEach(this::send);
+    awaitFiles();
     output.collect(new StreamRecord<>(Chunk.END.encode()));
   }
 
-  private void send() throws IOException {
-    if (rows == 0) {
-      return;
-    }
-    int size = buffer.length();
-    String file = size > MAX_INLINE_BYTES ? spills.prefix(lastBarrier) + UUID.randomUUID() : "";
-    byte[] content = buffer.getSharedBuffer();
-    // Files named before the last complete checkpoint were sent ahead of its barrier, by every
-    // packer. So once this chunk is handled, any that are left are orphans and may be deleted.
-    var chunk =
-        new Chunk(
-            rows,
-            size,
-            Chunk.checksum(content, size),
-            file,
-            spills.prefix(lastCompleted),
-            ByteBuffer.wrap(content, 0, file.isEmpty() ? size : 0));
-    if (!file.isEmpty()) {
-      spill(() -> spills.folder().write(file, content, size));
-      DataOutputSerializer drained = spare;
-      spare = buffer;
-      buffer = drained;
-    }
-    output.collect(new StreamRecord<>(chunk.encode()));
-    recordsSent.inc(rows);
-    bytesSent.inc(size);
-    buffer.clear();
-    rows = 0;
-  }
+  private void send(OpenChunk open) {
+if (open.isEmpty()) { return; }
+try {
+ Chunk chunk = open.seal(lastBarrier, lastCompleted);
+ output.collect(new StreamRecord<>(chunk.encode()));
+ recordsSent.inc(chunk.rows());
+ bytesSent.inc(chunk.size());
+} catch (IOException e) { throw flow.blame(e); }
+}
 
-  /** Waits until the last file is written, and starts on the next. */
-  private void spill(ThrowingRunnable<IOException> write) {
-    try {
-      spiller.start(write);
-    } catch (IOException e) {
-      throw flow.blame(e);
-    }
-  }
+private void awaitFiles() {
+try { for (OpenChunk chunk : chunks) { chunk.awaitFiles(); } } catch (IOException e) { throw flow.blame(e); }
+}
 
-  @Override
-  public void close() throws Exception {
-    IOUtils.closeAll(spiller, memory, super::close);
+@Override
+public void close() throws Exception {
+IOUtils.closeAll(() -> IOUtils.closeAll(chunks), memory, super::close);
   }
 }

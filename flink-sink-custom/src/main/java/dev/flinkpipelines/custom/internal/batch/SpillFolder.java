@@ -11,19 +11,10 @@ import java.io.Serializable;
 import java.util.Locale;
 
 /**
- * A flow's spill files. Their names sort by run and by the last barrier that their packer had
+ * A shard's spill files. Their names sort by run and by the last barrier that their packer had
  * passed, which is how those that a crash orphaned are told from those still on their way.
  */
-record SpillFolder(Folder folder, Folder handled, RunId run) implements Serializable {
-  static SpillFolder of(FlowContext<?> flow) {
-    RunStorage storage = FlowIdentity.of(flow).storage();
-    if (storage == null) {
-      throw new PipelineException(
-          "foreach-batch keeps its batches in storage. Call pipeline.storage(...).");
-    }
-    Folder sink = storage.pipeline().sinkFolder(FlowIdentity.of(flow).id());
-    return new SpillFolder(sink.resolve("spill"), sink.resolve("handled"), storage.run());
-  }
+record SpillFolder(Folder folder, RunId run) {
 
   /** Returns what the names of files written after a checkpoint's barrier start with. */
   String prefix(long checkpoint) {

@@ -1,4 +1,7 @@
 package dev.flinkpipelines.custom.internal.batch;
+import java.util.ArrayList;
+import dev.flinkpipelines.internal.storage.Folder;
+import org.junit.jupiter.api.io.TempDir;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,7 +24,13 @@ class BatchCutterTest {
 
   private KeyedOneInputStreamOperatorTestHarness<Boolean, byte[], byte[]> window;
 
-  @BeforeEach
+  @TempDir java.nio.file.Path folder;
+
+private BatchProtocol<Object> protocol() {
+ return new BatchProtocol<>(null, null, new BatchStorage(new Folder(new org.apache.flink.core.fs.Path(folder.toUri())), null, 0), 0);
+}
+
+@BeforeEach
   void open() throws Exception {
     open(null);
   }
@@ -32,7 +41,7 @@ class BatchCutterTest {
         (OneInputTransformation<byte[], byte[]>)
             BatchCutter.window(
                     new StreamExecutionEnvironment().fromData(new byte[0]),
-                    new BatchProtocol<>(null, null, null),
+                    protocol(),
                     3,
                     WAIT,
                     MAX_ROWS)
@@ -54,7 +63,7 @@ class BatchCutterTest {
   private void send(int... chunks) throws Exception {
     for (int rows : chunks) {
       window.processElement(
-          (rows == 0 ? Chunk.END : new Chunk(rows, 1, 0, "file", "", ByteBuffer.allocate(0)))
+          (rows == 0 ? Chunk.END : new Chunk(rows, 1, 0, "file", "", 0, Sharding.SINGLE, ByteBuffer.allocate(0)))
               .encode(),
           0);
     }
@@ -62,7 +71,7 @@ class BatchCutterTest {
 
   /** Returns each cut as its first id, its batches and its rows. */
   private List<String> cuts() {
-    return Commits.decode(new BatchProtocol<>(null, null, null), window.extractOutputValues())
+    return Commits.decode(protocol(), window.extractOutputValues())
         .stream()
         .map(cut -> "%d+%d: %d".formatted(cut.firstId(), cut.batches(), cut.rows()))
         .toList();
@@ -102,4 +111,25 @@ class BatchCutterTest {
     send(6);
     assertThat(cuts()).containsExactly("2+1: 10");
   }
+
+private void sendTo(int shard, int shards, int rows) throws Exception {
+ window.processElement(new Chunk(rows, 1, 0, "file", "", shard, new Sharding(shards, 0), ByteBuffer.allocate(0)).encode(), 0);
+}
+
+@Test
+void eachShardCountsItsOwnBatchesAndAFenceFollowsEachChangeOfSharding() throws Exception {
+ sendTo(0, 1, 1);
+ sendTo(2, 3, 11);
+ sendTo(0, 3, 2);
+ sendTo(1, 2, 3);
+ send(0);
+ sendTo(1, 2, 4);
+ send(0);
+
+ List<byte[]> all = new ArrayList<>(window.extractOutputValues());
+ window.getSideOutput(BatchCutter.OTHER_SHARDS).forEach(cut -> all.add(cut.getValue()));
+ assertThat(Commits.decode(protocol(), all))
+   .map(cut -> "%d: %s%d+%d".formatted(cut.shard(), cut.fence() == null ? "" : "fence of " + cut.fence().shards() + ", ", cut.firstId(), cut.batches()))
+   .containsExactly("0: 0+1", "0: fence of 3, 1+1", "0: fence of 3, 2+0", "1: fence of 3, 0+0", "2: fence of 3, 0+2", "1: fence of 3, 0+1", "2: fence of 3, 2+0", "1: 1+1");
+}
 }

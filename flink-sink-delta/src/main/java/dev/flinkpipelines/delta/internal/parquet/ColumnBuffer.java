@@ -76,9 +76,7 @@ final class ColumnBuffer {
 
   /** Sets the repetition level of the entry that is added next. */
   void repeat(int repetition) {
-    if (repetition != 0) {
-      repetitions.set(size(), repetition);
-    }
+    repetitions.set(size(), repetition);
   }
 
   void addNull(int shortfall) {
@@ -96,9 +94,9 @@ final class ColumnBuffer {
     present = index + 1;
   }
 
-  void addString(RowData row, int position) {
+  void addText(String text) {
     int prefix = bytes.reserve(Integer.BYTES);
-    bytes.writeString(row, position);
+    bytes.write(text);
     INT.set(bytes.array(), prefix, bytes.size() - prefix - Integer.BYTES);
     endBytes();
   }

@@ -1,28 +1,28 @@
 package dev.flinkpipelines.delta.internal.parquet;
-
-import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Variants;
-import dev.flinkpipelines.internal.row.ElementRow;
+import java.util.Iterator;
 import dev.flinkpipelines.internal.row.MissingValueException;
+import dev.flinkpipelines.failure.PipelineException;
+import org.apache.flink.table.types.logical.LogicalType;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.MapData;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.variant.Variant;
 import org.jspecify.annotations.Nullable;
+import dev.flinkpipelines.internal.row.RowAccessor;
+import org.apache.flink.table.data.GenericRowData;
+import dev.flinkpipelines.internal.row.Boxer;
+import dev.flinkpipelines.internal.row.ValueAccessor;
+import java.util.List;
+import dev.flinkpipelines.internal.row.ValueSink;
+
+import dev.flinkpipelines.internal.row.Elements;
+import org.apache.flink.types.variant.Variant;
 
 /**
- * Copies one field into the buffers of the leaf columns under it, with Parquet's definition and
+ * Takes one field into the buffers of the leaf columns under it, with Parquet's definition and
  * repetition levels. A tree of these is built once per schema and serves flat and nested rows
  * alike.
  */
-abstract sealed class FieldWriter
-    permits LeafWriter,
-        FieldWriter.StructWriter,
-        FieldWriter.VariantWriter,
-        FieldWriter.CollectionWriter {
+abstract sealed class FieldWriter extends ValueSink
+    permits LeafWriter, FieldWriter.Casting, FieldWriter.StructWriter, FieldWriter.VariantWriter, FieldWriter.CollectionWriter {
   final String path;
 
   /** The definition level of a value that is present. */
@@ -37,70 +37,114 @@ abstract sealed class FieldWriter
     this.defined = required ? parentDefined : parentDefined + 1;
   }
 
-  static FieldWriter of(Shape.Field field, int parentDefined, int depth, RowBatch batch) {
+  /**
+   * Returns a field's writer.
+   *
+   * @param source null if the rows lack the field
+   */
+  static FieldWriter of(Shape.Field field, @Nullable ValueAccessor source, int parentDefined, int depth, RowBatch batch) {
     return switch (field.shape()) {
-      case Shape.Leaf leaf -> new LeafWriter(field, leaf, parentDefined, new ColumnBuffer(batch));
-      case Shape.Struct struct -> new StructWriter(field, struct, parentDefined, depth, batch);
+      case Shape.Leaf(LogicalType type, Shape.Cast cast) -> {
+        var leaf = new LeafWriter(field, type, parentDefined, new ColumnBuffer(batch));
+        yield cast == null || source == null ? leaf : new Casting(field, parentDefined, source, cast, leaf);
+      }
+      case Shape.Struct struct -> new StructWriter(field, struct, source, parentDefined, depth, batch);
       case Shape.Document _ -> new VariantWriter(field, parentDefined, depth, batch);
-      case Shape.ListOf _, Shape.MapOf _ ->
-          new CollectionWriter(field, parentDefined, depth, batch);
+      case Shape.ListOf _, Shape.MapOf _ -> new CollectionWriter(field, source, parentDefined, depth, batch);
     };
   }
 
-  /** Writes a value that is not null. */
-  abstract void writePresent(RowData row, int position, int repetition);
-
-  final void write(RowData row, int position, int repetition) {
-    if (position == Shape.Field.ABSENT || row.isNullAt(position)) {
-      writeNull(repetition);
-    } else if (this instanceof LeafWriter leaf) {
-      // Spelled out so that the JIT inlines the common case whatever other shapes it has seen.
-      leaf.writePresent(row, position, repetition);
-    } else {
-      writePresent(row, position, repetition);
-    }
-  }
-
-  final void writeNull(int repetition) {
+  @Override
+  public final void putNull() {
     if (required) {
       throw new PipelineException(
           "column '" + path + "' is NOT NULL, but a row has no value for it.",
           new MissingValueException());
     }
-    writeNothing(defined - 1, repetition);
+    writeNothing(defined - 1);
   }
 
-  void writeNothing(int definition, int repetition) {
+  void writeNothing(int definition) {
     for (LeafWriter leaf : leaves) {
-      leaf.writeNothing(definition, repetition);
+      leaf.writeNothing(definition);
+    }
+  }
+
+  /** Writes a single value that the file holds in another type, or within a limit. */
+  static final class Casting extends FieldWriter {
+    private final Boxer given;
+    private final Shape.Cast cast;
+    private final ValueAccessor stored;
+    private final GenericRowData row = new GenericRowData(1);
+
+    Casting(Shape.Field field, int parentDefined, ValueAccessor source, Shape.Cast cast, LeafWriter leaf) {
+      super(field, parentDefined);
+      this.given = new Boxer(source);
+      this.cast = cast;
+      this.stored = new ValueAccessor(((Shape.Leaf) field.shape()).type(), path);
+      leaves.add(leaf);
+    }
+
+    @Override
+    public void putBits(long bits) {
+      given.putBits(bits);
+      write();
+    }
+
+    @Override
+    public void putText(String text) {
+      given.putText(text);
+      write();
+    }
+
+    @Override
+    public void putBytes(byte[] bytes, int from, int count) {
+      given.putBytes(bytes, from, count);
+      write();
+    }
+
+    @Override
+    public void putObject(Object value) {
+      given.putObject(value);
+      write();
+    }
+
+    private void write() {
+      row.setField(0, given.take());
+      row.setField(0, cast.read(row, 0));
+      stored.copy(row, 0, leaves.getFirst());
     }
   }
 
   static final class StructWriter extends FieldWriter {
-    final int arity;
-    final FieldWriter[] fields;
-    final int[] positions;
+    private final RowAccessor accessor;
+    private final ValueSink[] present;
+    private final FieldWriter[] absent;
 
-    StructWriter(
-        Shape.Field field, Shape.Struct struct, int parentDefined, int depth, RowBatch batch) {
+    StructWriter(Shape.Field field, Shape.Struct struct, @Nullable ValueAccessor source, int parentDefined, int depth, RowBatch batch) {
       super(field, parentDefined);
-      arity = struct.arity();
-      fields =
-          struct.fields().stream()
-              .map(child -> of(child, defined, depth, batch))
-              .toArray(FieldWriter[]::new);
-      positions = struct.fields().stream().mapToInt(Shape.Field::position).toArray();
-      Arrays.stream(fields).forEach(child -> leaves.addAll(child.leaves));
+      accessor =
+          new RowAccessor(
+              source == null ? new ValueAccessor(struct.source(), "") : source,
+              struct.fields().stream().mapToInt(Shape.Field::position).filter(position -> position != Shape.Field.ABSENT).toArray());
+      Iterator<ValueAccessor> sources = accessor.columns().iterator();
+      List<FieldWriter> present = new ArrayList<>();
+      List<FieldWriter> absent = new ArrayList<>();
+      for (Shape.Field child : struct.fields()) {
+        boolean isAbsent = child.position() == Shape.Field.ABSENT;
+        FieldWriter writer = of(child, isAbsent ? null : sources.next(), defined, depth, batch);
+        (isAbsent ? absent : present).add(writer);
+        leaves.addAll(writer.leaves);
+      }
+      this.present = present.toArray(ValueSink[]::new);
+      this.absent = absent.toArray(FieldWriter[]::new);
     }
 
     @Override
-    void writePresent(RowData row, int position, int repetition) {
-      writeFields(row.getRow(position, arity), repetition);
-    }
-
-    void writeFields(RowData struct, int repetition) {
-      for (int i = 0; i < fields.length; i++) {
-        fields[i].write(struct, positions[i], repetition);
+    public void putObject(Object struct) {
+      accessor.copy(struct, present);
+      for (FieldWriter field : absent) {
+        field.putNull();
       }
     }
   }
@@ -110,58 +154,57 @@ abstract sealed class FieldWriter
 
     VariantWriter(Shape.Field field, int parentDefined, int depth, RowBatch batch) {
       super(field, parentDefined);
-      parts = new StructWriter(field, Shape.Document.parts(path), parentDefined, depth, batch);
+      parts = new StructWriter(field, Shape.Document.parts(path), null, parentDefined, depth, batch);
       leaves.addAll(parts.leaves);
     }
 
     @Override
-    void writePresent(RowData row, int position, int repetition) {
-      Variant variant = row.getVariant(position);
-      parts.writeFields(
-          GenericRowData.of(Variants.valueOf(variant), Variants.metadataOf(variant)), repetition);
+    public void putObject(Object value) {
+      var variant = (Variant) value;
+      parts.putObject(GenericRowData.of(Variants.valueOf(variant), Variants.metadataOf(variant)));
     }
   }
 
   /** Writes an array, or a map as its two arrays side by side. */
   static final class CollectionWriter extends FieldWriter {
     private final int depth;
-    private final @Nullable FieldWriter keys;
-    private final FieldWriter values;
-    private final ElementRow keyRow = new ElementRow();
-    private final ElementRow valueRow = new ElementRow();
+    private final List<Side> sides = new ArrayList<>();
 
-    CollectionWriter(Shape.Field field, int parentDefined, int parentDepth, RowBatch batch) {
+    private record Side(Elements elements, FieldWriter writer) {}
+
+    CollectionWriter(Shape.Field field, @Nullable ValueAccessor source, int parentDefined, int parentDepth, RowBatch batch) {
       super(field, parentDefined);
       depth = parentDepth + 1;
-      if (field.shape() instanceof Shape.MapOf map) {
-        keys = of(map.key(), defined + 1, depth, batch);
-        values = of(map.value(), defined + 1, depth, batch);
-        leaves.addAll(keys.leaves);
+      if (field.shape() instanceof Shape.MapOf(Shape.Field key, Shape.Field value)) {
+        add(key, source == null ? null : Elements.keysOf(source), batch);
+        add(value, source == null ? null : Elements.valuesOf(source), batch);
       } else {
-        keys = null;
-        values = of(((Shape.ListOf) field.shape()).element(), defined + 1, depth, batch);
+        add(((Shape.ListOf) field.shape()).element(), source == null ? null : Elements.valuesOf(source), batch);
       }
-      leaves.addAll(values.leaves);
+    }
+
+    private void add(Shape.Field field, @Nullable Elements elements, RowBatch batch) {
+      FieldWriter writer = of(field, elements == null ? null : elements.element(), defined + 1, depth, batch);
+      leaves.addAll(writer.leaves);
+      if (elements != null) {
+        sides.add(new Side(elements, writer));
+      }
     }
 
     @Override
-    void writePresent(RowData row, int position, int repetition) {
-      if (keys == null) {
-        writeAll(values, valueRow.of(row.getArray(position)), repetition);
-      } else {
-        MapData map = row.getMap(position);
-        writeAll(keys, keyRow.of(map.keyArray()), repetition);
-        writeAll(values, valueRow.of(map.valueArray()), repetition);
-      }
-    }
-
-    private void writeAll(FieldWriter element, ElementRow elements, int repetition) {
-      int size = elements.getArity();
-      if (size == 0) {
-        element.writeNothing(defined, repetition);
-      }
-      for (int i = 0; i < size; i++) {
-        element.write(elements, i, i == 0 ? repetition : depth);
+    public void putObject(Object collection) {
+      for (Side side : sides) {
+        int size = side.elements.open(collection);
+        if (size == 0) {
+          side.writer.writeNothing(defined);
+        }
+        for (int i = 0; i < size; i++) {
+          // The first element has the level that an outer collection has set.
+          for (int leaf = 0; i > 0 && leaf < side.writer.leaves.size(); leaf++) {
+            side.writer.leaves.get(leaf).column.repeat(depth);
+          }
+          side.elements.copy(i, side.writer);
+        }
       }
     }
   }

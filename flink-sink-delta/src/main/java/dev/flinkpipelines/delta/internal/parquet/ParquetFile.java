@@ -1,4 +1,5 @@
 package dev.flinkpipelines.delta.internal.parquet;
+import dev.flinkpipelines.internal.row.RowAccessor;
 
 import java.io.IOException;
 import org.apache.flink.table.data.RowData;
@@ -37,8 +38,8 @@ public final class ParquetFile {
     this.batch = writers.takeBatch();
   }
 
-  /** Adds a row, and returns whether {@link #size} or {@link #memory} may have changed. */
-  public boolean write(RowData row) throws IOException {
+  /** Adds a row in any form that {@link RowAccessor} reads, and returns whether {@link #size} or {@link #memory} may have changed. */
+  public boolean write(Object row) throws IOException {
     rows++;
     if (!batch.add(row)) {
       return false;

@@ -50,7 +50,7 @@ public final class ParquetWriters implements AutoCloseable {
   }
 
   /** Returns what copies a row as a file would, failures and all, and then forgets it. */
-  public static Consumer<RowData> rowCheck(Shape.Struct shape) {
+  public static Consumer<Object> rowCheck(Shape.Struct shape) {
     var batch = new RowBatch(shape, () -> Long.MAX_VALUE);
     return row -> {
       batch.clear();

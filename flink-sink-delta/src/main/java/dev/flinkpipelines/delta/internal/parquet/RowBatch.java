@@ -11,7 +11,7 @@ final class RowBatch {
   private static final long MAX_COLUMN_BYTES = 1 << 20;
 
   private final FieldWriter.StructWriter root;
-  private final BinaryRowCopier binaryRows;
+  
   private final List<ColumnBuffer> columns;
   private final int arity;
   private final LongSupplier maxBytes;
@@ -24,10 +24,9 @@ final class RowBatch {
     this.maxBytes = maxBytes;
     root =
         new FieldWriter.StructWriter(
-            new Shape.Field("", null, true, "", 0, shape), shape, 0, 0, this);
+            new Shape.Field("", null, true, "", 0, shape), shape, null, 0, 0, this);
     columns = root.leaves.stream().map(leaf -> leaf.column).toList();
-    arity = shape.arity();
-    binaryRows = new BinaryRowCopier(root);
+    arity = shape.source().getFieldCount();
   }
 
   /**
@@ -35,14 +34,11 @@ final class RowBatch {
    *
    * @return whether the batch is full or its memory has grown, which is rare
    */
-  boolean add(RowData row) {
-    if (row.getArity() != arity) {
+  boolean add(Object struct) { if (struct instanceof RowData row && row.getArity() != arity) {
       throw new PipelineException(
           "a row has %d fields, but its declared type has %d.".formatted(row.getArity(), arity));
     }
-    if (!binaryRows.tryCopy(row)) {
-      root.writeFields(row, 0);
-    }
+    root.putObject(struct);
     return ++rows >= rowLimit || grew;
   }
 

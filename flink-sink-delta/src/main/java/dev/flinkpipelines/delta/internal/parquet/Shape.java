@@ -1,4 +1,5 @@
 package dev.flinkpipelines.delta.internal.parquet;
+import org.apache.flink.table.types.logical.RowType;
 
 import java.util.List;
 import org.apache.flink.table.data.RowData;
@@ -20,8 +21,8 @@ public sealed interface Shape {
     public static final int ABSENT = -1;
   }
 
-  /** A struct that is read from a row of {@code arity} fields. */
-  record Struct(int arity, List<Field> fields) implements Shape {}
+  /** A struct that is read from rows of a type. That has no fields if the rows lack the struct. */
+record Struct(RowType source, List<Field> fields) implements Shape {}
 
   /** An array. */
   record ListOf(Field element) implements Shape {}
@@ -33,8 +34,7 @@ public sealed interface Shape {
   record Document() implements Shape {
     static Struct parts(String path) {
       var bytes = new Leaf(new VarBinaryType(VarBinaryType.MAX_LENGTH), null);
-      return new Struct(
-          2,
+      return new Struct(RowType.of(bytes.type(), bytes.type()),
           List.of(
               new Field("value", null, true, path, 0, bytes),
               new Field("metadata", null, true, path, 1, bytes)));

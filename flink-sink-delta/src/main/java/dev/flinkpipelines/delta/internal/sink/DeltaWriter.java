@@ -1,4 +1,6 @@
 package dev.flinkpipelines.delta.internal.sink;
+import dev.flinkpipelines.internal.row.SomeColumns;
+import java.util.function.Function;
 
 import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.delta.internal.sink.rewrite.KeyIndex;
@@ -38,11 +40,11 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
     void close();
   }
 
-  private record Appending<T>(RowMapper<T> mapper, RowRules rules, DataFileWriter files)
+  private record Appending<T>(Function<T, Object> rows, DataFileWriter files)
       implements Staging<T> {
     @Override
     public void write(T element) throws IOException {
-      files.write(rules.apply(mapper.toRow(element)));
+      files.write(rows.apply(element));
     }
 
     @Override
@@ -64,7 +66,8 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
     Keys keys = table.keys();
     var locator = new RowLocator<>(flow, task.getTaskInfo());
     if (keys == null) {
-      staging = new Appending<>(mapper, table.rules(), table.openFiles());
+      RowRules rules = table.rules();
+staging = new Appending<>(rules.isEmpty() ? SomeColumns.accessible(flow.type(), mapper) : element -> rules.apply(mapper.toRow(element)), table.openFiles());
     } else if (keys.kind() == Keys.Kind.WHOLE_ROW) {
       staging = new CountedStaging<>(table, locator, mapper, task.createSerializer(flow.type()));
     } else {

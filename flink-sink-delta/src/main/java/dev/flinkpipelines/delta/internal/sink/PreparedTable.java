@@ -154,13 +154,13 @@ record PreparedTable(
 
   /** Returns what fails over a row exactly as the writer would, but writes nothing. */
   Consumer<RowData> rowCheck() {
-    Consumer<RowData> files = DataFileWriter.rowCheck(layout, rules.columns());
+    Consumer<Object> files = DataFileWriter.rowCheck(layout, rules.columns());
     Consumer<RowData> rows = row -> files.accept(rules.apply(row));
     if (keys == null || keys.kind() == Keys.Kind.WHOLE_ROW) {
       return rows;
     }
     Function<RowData, GenericRowData> key = new StoredKey(keys, layout).reader(columns);
-    Consumer<RowData> deletes = DataFileWriter.rowCheck(keys.deletesLayout(layout), columns);
+    Consumer<RowData> deletes = DataFileWriter.rowCheck(keys.deletesLayout(layout), columns)::accept;
     return row -> {
       var _ = key.apply(row);
       (RowMapper.isRetraction(row) ? deletes : rows).accept(row);

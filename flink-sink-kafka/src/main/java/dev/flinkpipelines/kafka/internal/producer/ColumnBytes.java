@@ -25,7 +25,7 @@ interface ColumnBytes {
           case VARBINARY -> RowData::getBinary;
           case VARIANT ->
               (row, position) -> VariantJson.text(row.getVariant(position)).getBytes(UTF_8);
-          default -> new JsonWriter(RowType.of(type), new int[] {0})::bareValue;
+          default -> JsonWriter.bareValues(type)::apply;
         };
     return (row, position) -> row.isNullAt(position) ? null : present.read(row, position);
   }

@@ -1,4 +1,8 @@
 package dev.flinkpipelines.kafka.internal.producer;
+import dev.flinkpipelines.internal.row.SomeColumns;
+import java.util.stream.IntStream;
+import java.util.function.IntPredicate;
+import java.util.function.Function;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.JsonWriter;
@@ -28,7 +32,7 @@ public final class RecordMapper<T> {
 
   private static final RowData NO_ROW = new GenericRowData(0);
 
-  private final @Nullable RowMapper<T> rows;
+  private final Function<T, RowData> rows;
   private final RecordColumns columns;
   private final @Nullable String fixedTopic;
   private final boolean updates;
@@ -46,8 +50,8 @@ public final class RecordMapper<T> {
     SinkOptions options = settings.options();
     updates = flow.updates();
     boolean hasKeyColumns = options.has(KafkaOptions.KEY_COLUMNS);
-    rows = RecordColumns.areNeeded(options, serializers) ? flow.rowMapper() : null;
-    RowType type = rows == null ? RowType.of() : rows.type();
+    RowMapper<T> mapper = RecordColumns.areNeeded(options, serializers) ? flow.rowMapper() : null;
+RowType type = mapper == null ? RowType.of() : mapper.type();
     names = type.getFieldNames();
     columns = RecordColumns.of(flow, serializers);
     fixedTopic = settings.topic().orElse(null);
@@ -58,12 +62,15 @@ public final class RecordMapper<T> {
           "its connection is for one topic, so it cannot take the option 'topic.column'.");
     }
     headers = new RecordHeaders(type, columns.headers());
+int[] keyColumns = KeyColumns.find(type, options, KafkaOptions.KEY_COLUMNS);
+IntPredicate isRead = column -> columns.isEnvelope(column) || column == columns.key() || column == columns.value() || IntStream.of(keyColumns).anyMatch(part -> part == column);
+rows = mapper != null && IntStream.range(0, names.size()).anyMatch(isRead) ? SomeColumns.reader(flow.type(), mapper, isRead) : _ -> NO_ROW;
     if (serializers.key() != null) {
       key = serialized(serializers.key(), context);
     } else {
       key =
           hasKeyColumns
-              ? key(type, KeyColumns.find(type, options, KafkaOptions.KEY_COLUMNS))
+              ? key(type, keyColumns)
               : column(type, columns.key());
     }
     if (serializers.value() != null) {
@@ -77,7 +84,7 @@ public final class RecordMapper<T> {
   }
 
   public ProducerRecord<byte[], byte[]> map(T element) throws IOException {
-    RowData row = rows == null ? NO_ROW : rows.toRow(element);
+    RowData row = rows.apply(element);
     byte[] keyBytes = key.bytes(element, row);
     if (updates && keyBytes == null) {
       throw new PipelineException("a change has a null key, so no later change could replace it.");
@@ -120,13 +127,15 @@ public final class RecordMapper<T> {
   }
 
   private static <T> Part<T> key(RowType type, int[] positions) throws IOException {
-    return positions.length == 1
-        ? column(type, positions[0])
-        : json(new JsonWriter(type, positions));
-  }
+    if (positions.length == 1) {
+ return column(type, positions[0]);
+}
+var writer = new JsonWriter(type, positions);
+return (_, row) -> writer.object(row);
+}
 
-  private static <T> Part<T> json(JsonWriter writer) {
-    return (_, row) -> writer.object(row);
+private static <T> Part<T> json(JsonWriter writer) {
+return (element, _) -> writer.object(element);
   }
 
   @SuppressWarnings("unchecked") // A builder cannot know which flows will use its sink.

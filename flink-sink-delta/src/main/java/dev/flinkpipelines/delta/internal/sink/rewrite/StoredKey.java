@@ -117,7 +117,7 @@ public final class StoredKey {
     if (field.shape() instanceof Shape.Struct struct) {
       List<Shape.Cast> parts = struct.fields().stream().map(StoredKey::reader).toList();
       return (row, position) -> {
-        RowData inner = row.getRow(position, struct.arity());
+        RowData inner = row.getRow(position, struct.source().getFieldCount());
         return IntStream.range(0, parts.size())
             .mapToObj(i -> {
               int part = struct.fields().get(i).position();

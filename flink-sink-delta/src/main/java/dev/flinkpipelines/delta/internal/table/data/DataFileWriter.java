@@ -1,4 +1,5 @@
 package dev.flinkpipelines.delta.internal.table.data;
+import dev.flinkpipelines.internal.row.RowAccessor;
 
 import dev.flinkpipelines.delta.internal.parquet.ParquetFile;
 import dev.flinkpipelines.delta.internal.parquet.ParquetWriters;
@@ -68,9 +69,9 @@ public final class DataFileWriter implements AutoCloseable {
   }
 
   /** Returns what fails over a row exactly as {@link #write} would, but writes nothing. */
-  public static Consumer<RowData> rowCheck(TableLayout layout, RowType columns) {
+  public static Consumer<Object> rowCheck(TableLayout layout, RowType columns) {
     SchemaMatch.Result match = SchemaMatch.of(layout, columns);
-    var partitions = new Partitions(match.partitions());
+    var partitions = new Partitions(match.partitions(), columns);
     return ParquetWriters.rowCheck(match.file())
         .andThen(row -> partitions.describe(partitions.keyOf(row)));
   }
@@ -96,7 +97,7 @@ public final class DataFileWriter implements AutoCloseable {
     this.table = table;
     this.store = store;
     this.limits = limits;
-    this.partitions = new Partitions(match.partitions());
+    this.partitions = new Partitions(match.partitions(), columns);
     this.statistics = new FileStatistics(layout, match.file());
     this.share = new MemoryShare(limits.memoryBytes());
     this.writers =
@@ -108,7 +109,8 @@ public final class DataFileWriter implements AutoCloseable {
                     share.equalPart() / BATCHES_IN_BUDGET, MIN_BATCH_BYTES, MAX_BATCH_BYTES));
   }
 
-  public void write(RowData row) throws IOException {
+  /** Writes a row in any form that {@link RowAccessor} reads. */
+public void write(Object row) throws IOException {
     Object key = partitions.keyOf(row);
     OpenFile target = current;
     if (target == null || !target.key.equals(key)) {

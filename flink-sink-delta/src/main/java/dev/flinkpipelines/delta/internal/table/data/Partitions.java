@@ -1,4 +1,8 @@
 package dev.flinkpipelines.delta.internal.table.data;
+import dev.flinkpipelines.internal.row.Boxer;
+import dev.flinkpipelines.internal.row.ValueAccessor;
+import org.apache.flink.table.types.logical.RowType;
+import java.util.function.Function;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -37,6 +41,7 @@ final class Partitions {
 
   private final List<Shape.Field> columns;
   private final List<Shape.Cast> readers;
+private final Function<Object, RowData> rows;
 
   /**
    * One partition.
@@ -45,7 +50,8 @@ final class Partitions {
    */
   record Partition(Map<String, @Nullable String> values, String folder) {}
 
-  Partitions(List<Shape.Field> columns) {
+  Partitions(List<Shape.Field> columns, RowType source) {
+this.rows = Boxer.rows(new ValueAccessor(source, ""), columns.stream().mapToInt(Shape.Field::position).filter(position -> position != Shape.Field.ABSENT).toArray());
     this.columns = columns;
     this.readers =
         columns.stream().map(column -> Casts.reader((Shape.Leaf) column.shape())).toList();
@@ -57,10 +63,10 @@ final class Partitions {
   }
 
   /** Returns a key that shares no memory with the row. */
-  Object keyOf(RowData row) {
-    if (columns.size() <= 1) {
-      return columns.isEmpty() ? NONE : value(row, 0);
-    }
+  Object keyOf(Object struct) {
+if (columns.isEmpty()) { return NONE; }
+RowData row = rows.apply(struct);
+if (columns.size() == 1) { return value(row, 0); }
     Object[] values = new Object[columns.size()];
     Arrays.setAll(values, column -> value(row, column));
     return Arrays.asList(values);

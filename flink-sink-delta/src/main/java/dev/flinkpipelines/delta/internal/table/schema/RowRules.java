@@ -85,7 +85,9 @@ public final class RowRules {
     columns = new RowType(fields);
   }
 
-  /** Returns the flow's columns, and then the computed ones. */
+  public boolean isEmpty() { return generated.isEmpty() && conditions.isEmpty(); }
+
+/** Returns the flow's columns, and then the computed ones. */
   public RowType columns() {
     return columns;
   }

@@ -65,7 +65,7 @@ public final class SchemaMatch {
       match.problems.add("the table has no column to store besides its partition columns.");
     }
     PipelineException.throwIfAny(match.problems);
-    return new Result(new Shape.Struct(flow.getFieldCount(), stored), partitions);
+    return new Result(new Shape.Struct(flow, stored), partitions);
   }
 
   static Map<String, Integer> positions(List<String> names) {
@@ -108,7 +108,7 @@ public final class SchemaMatch {
           .ifPresent(shape ->
               fields.add(new Shape.Field(name, id, !field.isNullable(), column, position, shape)));
     }
-    return new Shape.Struct(positions.size(), fields);
+    return new Shape.Struct(flow == null ? RowType.of() : flow, fields);
   }
 
   /**

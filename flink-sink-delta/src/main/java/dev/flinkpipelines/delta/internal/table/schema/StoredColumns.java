@@ -100,7 +100,7 @@ final class StoredColumns implements Expression.Columns {
     Shape.Cast present =
         switch (field.shape()) {
           case Shape.Leaf leaf -> Casts.reader(leaf);
-          case Shape.Struct struct -> (row, i) -> row.getRow(i, struct.arity());
+          case Shape.Struct struct -> (row, i) -> row.getRow(i, struct.source().getFieldCount());
           default -> (_, _) -> true;
         };
     return row ->

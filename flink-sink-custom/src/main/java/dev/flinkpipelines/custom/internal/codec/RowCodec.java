@@ -1,0 +1,66 @@
+package dev.flinkpipelines.custom.internal.codec;
+import org.apache.flink.types.RowUtils;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import java.io.IOException;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import java.util.LinkedHashMap;
+import org.apache.flink.types.RowKind;
+
+import org.apache.flink.api.java.typeutils.runtime.RowSerializer;
+import org.apache.flink.api.java.typeutils.runtime.MaskUtils;
+import org.apache.flink.types.Row;
+import dev.flinkpipelines.internal.flink.Serializers;
+
+/** A {@link Row} is a bit for each kind and for each null field, and then the other fields. */
+final class RowCodec implements Codec {
+  private static final RowKind[] KINDS = RowKind.values();
+
+  private final RowSerializer flinks;
+  private final Codec[] fields;
+  private final LinkedHashMap<String, Integer> names;
+  private final boolean[] mask;
+
+  RowCodec(RowSerializer flinks) {
+    this.flinks = flinks;
+    this.fields = Stream.of(Serializers.ofFields(flinks)).map(Codec::of).toArray(Codec[]::new);
+    this.names = Serializers.positionsByName(flinks);
+    this.mask = new boolean[KINDS.length + fields.length];
+  }
+
+  @Override
+  public void write(Object value, DataOutputSerializer out) throws IOException {
+    var row = (Row) value;
+    if (row.getFieldNames(false) != null || row.getArity() != fields.length) {
+      flinks.serialize(row, out);
+      return;
+    }
+    for (int i = 0; i < KINDS.length; i++) {
+      mask[i] = row.getKind() == KINDS[i];
+    }
+    for (int i = 0; i < fields.length; i++) {
+      mask[KINDS.length + i] = row.getField(i) == null;
+    }
+    MaskUtils.writeMask(mask, out);
+    for (int i = 0; i < fields.length; i++) {
+      Object field = row.getField(i);
+      if (field != null) {
+        fields[i].write(field, out);
+      }
+    }
+  }
+
+  @Override
+  public Object read(ArrayInput in) throws IOException {
+    MaskUtils.readIntoMask(in, mask);
+    @Nullable Object[] values = new Object[fields.length];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = mask[KINDS.length + i] ? null : fields[i].read(in);
+    }
+    int kind = 0;
+    while (!mask[kind]) {
+      kind++;
+    }
+    return RowUtils.createRowWithNamedPositions(KINDS[kind], values, names);
+  }
+}
