@@ -5,8 +5,9 @@ import dev.flinkpipelines.failure.RetryLaterException;
 import java.io.Serializable;
 
 /**
- * Receives a shard's batches one at a time, in id order. Each shard of each flow has a copy of its own, and the copies run side by side. After a
- * failure it is closed and opened again before the retry.
+ * Receives a shard's batches one at a time, in id order. Each shard of each flow has a copy of its
+ * own, and the copies run side by side. After a failure it is closed and opened again before the
+ * retry.
  */
 @FunctionalInterface
 public interface BatchHandler<T> extends Serializable {

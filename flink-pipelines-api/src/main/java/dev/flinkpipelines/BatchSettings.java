@@ -9,7 +9,10 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.MemorySize;
 
-/** When a foreach-batch sink cuts batches, in how many shards, and how patient it is with its handler. */
+/**
+ * When a foreach-batch sink cuts batches, in how many shards, and how patient it is with its
+ * handler.
+ */
 public final class BatchSettings {
   public static final ConfigOption<Duration> EVERY =
       ConfigOptions.key("every")
@@ -43,12 +46,19 @@ public final class BatchSettings {
               "How much checkpointed data may wait for a shard's handler before the flow pauses.");
 
   public static final ConfigOption<Integer> PARALLELISM =
- ConfigOptions.key("parallelism").intType().defaultValue(1).withDescription("The number of shards, up to 256. Each has its own batches and its own copy of the handler.");
+      ConfigOptions.key("parallelism")
+          .intType()
+          .defaultValue(1)
+          .withDescription(
+              "The number of shards, up to 256. Each has its own batches and its own copy of the"
+                  + " handler.");
 
-public static final ConfigOption<String> KEY_BY =
- SinkOptions.text("keyBy", "The columns that choose a row's shard. Without them, rows go to the shards in turn.");
+  public static final ConfigOption<String> KEY_BY =
+      SinkOptions.text(
+          "keyBy",
+          "The columns that choose a row's shard. Without them, rows go to the shards in turn.");
 
-private final Map<String, String> options = new HashMap<>();
+  private final Map<String, String> options = new HashMap<>();
 
   BatchSettings() {}
 
@@ -63,12 +73,16 @@ private final Map<String, String> options = new HashMap<>();
   }
 
   /** See {@link #PARALLELISM}. */
-public BatchSettings parallelism(int shards) { return set(PARALLELISM, shards); }
+  public BatchSettings parallelism(int shards) {
+    return set(PARALLELISM, shards);
+  }
 
-/** See {@link #KEY_BY}. */
-public BatchSettings keyBy(String... columns) { return set(KEY_BY, String.join(",", columns)); }
+  /** See {@link #KEY_BY}. */
+  public BatchSettings keyBy(String... columns) {
+    return set(KEY_BY, String.join(",", columns));
+  }
 
-/** See {@link #RETRIES}. */
+  /** See {@link #RETRIES}. */
   public BatchSettings retries(int retries) {
     return set(RETRIES, retries);
   }

@@ -15,7 +15,10 @@ public interface MicroBatch<T> extends Iterable<T> {
   /** Counts from 0 for each shard of each flow, and again after a full refresh. */
   long id();
 
-  /** Names the series that the ids count in. Each shard has its own, which changes when they start again. */
+  /**
+   * Names the series that the ids count in. Each shard has its own, which changes when they start
+   * again.
+   */
   String streamId();
 
   /** Returns the name of the flow that the rows came from. */

@@ -81,12 +81,7 @@ public final class Benchmarks {
         race(cells(false), HandlerContenders.foreachBatch(spark));
         BatchLatency.run();
       }
-      case "custom" ->
-          race(
-              List.of(
-                  new Cell(
-                      "reference", Datasets.REFERENCE, Elements.ROW_DATA, false, 1, 30_000_000)),
-              HandlerContenders.customFormat());
+      case "custom" -> race(cells(false), HandlerContenders.customFormat());
       case "kafka" -> {
         run("kafka-json");
         run("kafka-bytes");
@@ -101,9 +96,9 @@ public final class Benchmarks {
               rounds);
       case "commits" -> CommitTimes.run(spark);
       case "compile" -> CompileTimes.run();
-case "writers" -> WriterTimes.run(cells(false), line.getOptionValue("sinks", ".*"));
-case "shards" -> ShardTimes.run();
-case "first-row" -> FirstRow.run(2 * rounds + 1);
+      case "writers" -> WriterTimes.run(cells(false), line.getOptionValue("sinks", ".*"));
+      case "shards" -> ShardTimes.run();
+      case "first-row" -> FirstRow.run(2 * rounds + 1);
       default -> throw new IllegalArgumentException("There is no suite '" + suite + "'.\n" + USAGE);
     }
   }

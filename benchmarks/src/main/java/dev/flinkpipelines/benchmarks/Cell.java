@@ -1,13 +1,14 @@
 package dev.flinkpipelines.benchmarks;
-import java.util.stream.Stream;
-import java.util.ArrayList;
+
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-
+import java.util.stream.Stream;
 
 /** One line of the matrix. The first is the reference rows as records. */
-record Cell(String name, Dataset data, Elements elements, boolean objectReuse, int parallelism, long rows) {
+record Cell(
+    String name, Dataset data, Elements elements, boolean objectReuse, int parallelism, long rows) {
   static final Cell RECORDS = reference("records", Elements.RECORD);
 
   static List<Cell> matrix(Optional<String> flightsFile, boolean withPartitions) {
@@ -26,6 +27,16 @@ record Cell(String name, Dataset data, Elements elements, boolean objectReuse, i
                 new Cell("1000-rows", reference, Elements.RECORD, false, 1, 1000),
                 new Cell("ten-times", reference, Elements.RECORD, false, 1, usual * 10)));
     Datasets.others(flightsFile).forEach(shape -> cells.add(of(shape)));
+    cells.add(
+        new Cell("quotes", Untuned.QUOTES, Elements.QUOTE, false, 1, Untuned.QUOTES.usualRows()));
+    cells.add(
+        new Cell(
+            "shipments",
+            Untuned.SHIPMENTS,
+            Elements.SHIPMENT,
+            false,
+            1,
+            Untuned.SHIPMENTS.usualRows()));
     if (withPartitions) {
       Stream.of(100, 5000).map(Datasets::partitioned).forEach(shape -> cells.add(of(shape)));
     }
@@ -53,14 +64,16 @@ record Cell(String name, Dataset data, Elements elements, boolean objectReuse, i
       // A peer would take minutes over it, and it is there to show how we scale.
       case "ten-times" -> false;
       // With that many files open, FileSink runs out of the 6 GB of heap.
-      case "5000-partitions" -> contender.name().equals("Kernel's writer");
+      case "5000-partitions" -> !contender.name().equals("FileSink");
       // These read only RowData.
-      default -> elements == Elements.ROW_DATA || !contender.name().matches("FileSource|Kernel's reader");
+      default ->
+          elements == Elements.ROW_DATA || !contender.name().matches("FileSource|Kernel's reader");
     };
   }
 
   /** Returns the cell with fewer rows, for a slower kind of sink. A small cell stays as it is. */
   Cell shrunk(int divisor) {
-    return new Cell(name, data, elements, objectReuse, parallelism, rows <= 1000 ? rows : rows / divisor);
+    return new Cell(
+        name, data, elements, objectReuse, parallelism, rows <= 1000 ? rows : rows / divisor);
   }
 }

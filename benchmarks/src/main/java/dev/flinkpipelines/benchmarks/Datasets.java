@@ -40,9 +40,10 @@ final class Datasets {
   static final Dataset REFERENCE =
       Dataset.generated("reference", REFERENCE_COLUMNS, 500_000, 4_000_000, Datasets::reference);
 
-  static final Dataset NONE = Dataset.generated("none", "id BIGINT", 1, 0, (_, _) -> new Object[] {0L});
+  static final Dataset NONE =
+      Dataset.generated("none", "id BIGINT", 1, 0, (_, _) -> new Object[] {0L});
 
-private Datasets() {}
+  private Datasets() {}
 
   /** Returns the shapes besides the reference rows. The flights need their file to be named. */
   static List<Dataset> others(Optional<String> flightsFile) {

@@ -1,6 +1,4 @@
 package dev.flinkpipelines.benchmarks;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.api.common.serialization.BulkWriter;
 
 import dev.flinkpipelines.delta.DeltaSink;
 import java.io.IOException;
@@ -10,10 +8,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.serialization.BulkWriter;
 import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.formats.parquet.row.ParquetRowDataBuilder;
 import org.apache.flink.streaming.api.functions.sink.filesystem.bucketassigners.BasePathBucketAssigner;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.ColumnReader;
 import org.apache.parquet.column.impl.ColumnReadStoreImpl;
@@ -80,22 +80,21 @@ final class DeltaContenders {
   }
 
   /** Returns Flink's own Parquet writer, set up to write what we do. */
-static BulkWriter.Factory<RowData> parquet(RowType columns) {
-var hadoop = new org.apache.hadoop.conf.Configuration(false);
-hadoop.set("parquet.compression", "SNAPPY");
-// Flink's default is INT96, which is slower and larger than the microseconds that Delta holds.
-hadoop.setBoolean("parquet.write.int64.timestamp", true);
-hadoop.set("parquet.timestamp.time.unit", "micros");
-return ParquetRowDataBuilder.createWriterFactory(columns, hadoop, true);
-}
+  static BulkWriter.Factory<RowData> parquet(RowType columns) {
+    var hadoop = new org.apache.hadoop.conf.Configuration(false);
+    hadoop.set("parquet.compression", "SNAPPY");
+    // Flink's default is INT96, which is slower and larger than the microseconds that Delta holds.
+    hadoop.setBoolean("parquet.write.int64.timestamp", true);
+    hadoop.set("parquet.timestamp.time.unit", "micros");
+    return ParquetRowDataBuilder.createWriterFactory(columns, hadoop, true);
+  }
 
-private static void fileSink(Workload workload, Path folder) throws Exception {
-int partition =
+  private static void fileSink(Workload workload, Path folder) throws Exception {
+    int partition =
         workload.cell().data().partitionBy().map(workload.columns()::getFieldIndex).orElse(-1);
     FileSink<RowData> sink =
         FileSink.forBulkFormat(
-                new org.apache.flink.core.fs.Path(table(folder)),
-                parquet(workload.columns()))
+                new org.apache.flink.core.fs.Path(table(folder)), parquet(workload.columns()))
             .withBucketAssigner(new Buckets(partition))
             .build();
     workload.runPeer(folder, env -> workload.rowData(env).sinkTo(sink));

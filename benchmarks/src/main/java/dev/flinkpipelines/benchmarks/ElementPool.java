@@ -1,18 +1,31 @@
 package dev.flinkpipelines.benchmarks;
+
 import java.util.List;
-import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
-
 import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.jspecify.annotations.Nullable;
 
-/** A cell's elements, made before any clock starts. They lie in the heap in the order in which they are read. */
+/**
+ * A cell's elements, made before any clock starts. They lie in the heap in the order in which they
+ * are read.
+ */
 final class ElementPool {
+  /** Several cells in a row have the same data, which takes seconds to make. */
+  private static @Nullable Dataset lastData;
+
+  private static List<BinaryRowData> rows = List.of();
+
   private final Object[] elements;
   private final int bytesPerRow;
 
   ElementPool(Dataset data, Elements form) {
-    var serializer = new RowDataSerializer(data.type());
-    List<BinaryRowData> rows = data.rows().get().stream().map(row -> serializer.toBinaryRow(row).copy()).toList();
-    bytesPerRow = (int) rows.stream().mapToInt(BinaryRowData::getSizeInBytes).average().orElseThrow();
+    if (!data.equals(lastData)) {
+      var serializer = new RowDataSerializer(data.type());
+      rows = data.rows().get().stream().map(row -> serializer.toBinaryRow(row).copy()).toList();
+      lastData = data;
+    }
+    bytesPerRow =
+        (int) rows.stream().mapToInt(BinaryRowData::getSizeInBytes).average().orElseThrow();
     elements = rows.stream().map(row -> form.convert(row.copy())).toArray();
   }
 

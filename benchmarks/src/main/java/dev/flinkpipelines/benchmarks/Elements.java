@@ -1,22 +1,25 @@
 package dev.flinkpipelines.benchmarks;
-import org.apache.flink.table.data.DecimalData;
-import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.api.common.functions.MapFunction;
+
 import static org.apache.flink.table.data.StringData.fromString;
 
 import java.math.BigDecimal;
 import java.time.Instant;
+import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
-/** The Java types in which a user may hand over the reference rows. */
+/**
+ * The Java types in which a user may hand over the reference rows, and those of {@link Untuned}.
+ */
 public enum Elements {
   /** In Flink's binary form, as a shuffle or SQL delivers it. */
   ROW_DATA,
@@ -24,7 +27,9 @@ public enum Elements {
   GENERIC_ROW_DATA,
   ROW,
   RECORD,
-  POJO;
+  POJO,
+  QUOTE,
+  SHIPMENT;
 
   /** A reference row as a record. */
   public record Event(
@@ -80,6 +85,8 @@ public enum Elements {
               Types.BOOLEAN);
       case RECORD -> TypeInformation.of(Event.class);
       case POJO -> TypeInformation.of(EventBean.class);
+      case QUOTE -> TypeInformation.of(Untuned.Quote.class);
+      case SHIPMENT -> TypeInformation.of(Untuned.Shipment.class);
     };
   }
 
@@ -87,6 +94,10 @@ public enum Elements {
   Object convert(RowData row) {
     if (this == ROW_DATA) {
       return row;
+    } else if (this == QUOTE) {
+      return Untuned.Quote.of(row.getLong(0));
+    } else if (this == SHIPMENT) {
+      return Untuned.Shipment.of(row.getLong(0));
     } else if (this == GENERIC_ROW_DATA) {
       return GenericRowData.of(
           row.getLong(0),
@@ -136,33 +147,81 @@ public enum Elements {
     };
   }
 
-  /** Returns the mapper that a user would write by hand for a sink that takes only {@link RowData}. */
-MapFunction<Object, RowData> byHand() {
- return switch (this) {
-  case ROW_DATA, GENERIC_ROW_DATA -> row -> (RowData) row;
-  case RECORD -> element -> {
-    var e = (Event) element;
-    return GenericRowData.of(e.event_id, TimestampData.fromInstant(e.ts), e.user_id, fromString(e.session), fromString(e.type), fromString(e.country), fromString(e.url), fromString(e.referrer), e.quantity, e.score, DecimalData.fromBigDecimal(e.amount, 12, 2), e.is_new);
-  };
-  case POJO -> element -> {
-    var e = (EventBean) element;
-    return GenericRowData.of(e.event_id, TimestampData.fromInstant(e.ts), e.user_id, fromString(e.session), fromString(e.type), fromString(e.country), fromString(e.url), fromString(e.referrer), e.quantity, e.score, DecimalData.fromBigDecimal(e.amount, 12, 2), e.is_new);
-  };
-  case ROW -> element -> {
-    var row = (Row) element;
-    return GenericRowData.of(row.getField(0), TimestampData.fromInstant(row.getFieldAs(1)), row.getField(2), fromString(row.getFieldAs(3)), fromString(row.getFieldAs(4)), fromString(row.getFieldAs(5)), fromString(row.getFieldAs(6)), fromString(row.getFieldAs(7)), row.getField(8), row.getField(9), DecimalData.fromBigDecimal(row.getFieldAs(10), 38, 18), row.getField(11));
-  };
- };
-}
+  /**
+   * Returns the mapper that a user would write by hand for a sink that takes only {@link RowData}.
+   */
+  MapFunction<Object, RowData> byHand() {
+    return switch (this) {
+      case ROW_DATA, GENERIC_ROW_DATA -> row -> (RowData) row;
+      case QUOTE -> quote -> ((Untuned.Quote) quote).toRow();
+      case SHIPMENT -> shipment -> ((Untuned.Shipment) shipment).toRow();
+      case RECORD ->
+          element -> {
+            var e = (Event) element;
+            return GenericRowData.of(
+                e.event_id,
+                TimestampData.fromInstant(e.ts),
+                e.user_id,
+                fromString(e.session),
+                fromString(e.type),
+                fromString(e.country),
+                fromString(e.url),
+                fromString(e.referrer),
+                e.quantity,
+                e.score,
+                DecimalData.fromBigDecimal(e.amount, 12, 2),
+                e.is_new);
+          };
+      case POJO ->
+          element -> {
+            var e = (EventBean) element;
+            return GenericRowData.of(
+                e.event_id,
+                TimestampData.fromInstant(e.ts),
+                e.user_id,
+                fromString(e.session),
+                fromString(e.type),
+                fromString(e.country),
+                fromString(e.url),
+                fromString(e.referrer),
+                e.quantity,
+                e.score,
+                DecimalData.fromBigDecimal(e.amount, 12, 2),
+                e.is_new);
+          };
+      case ROW ->
+          element -> {
+            var row = (Row) element;
+            return GenericRowData.of(
+                row.getField(0),
+                TimestampData.fromInstant(row.getFieldAs(1)),
+                row.getField(2),
+                fromString(row.getFieldAs(3)),
+                fromString(row.getFieldAs(4)),
+                fromString(row.getFieldAs(5)),
+                fromString(row.getFieldAs(6)),
+                fromString(row.getFieldAs(7)),
+                row.getField(8),
+                row.getField(9),
+                DecimalData.fromBigDecimal(row.getFieldAs(10), 38, 18),
+                row.getField(11));
+          };
+    };
+  }
 
-/** Returns the first column of an element of any of the types. */
+  /** Returns the first column of an element of any of the types. */
   static long id(Object element) {
-    if (element instanceof RowData row) {
+    if (element instanceof Event event) {
+      return event.event_id;
+    } else if (element instanceof RowData row) {
       return row.getLong(0);
-    } else if (element instanceof Row row) {
-      return row.<Long>getFieldAs(0);
     }
-    return element instanceof Event event ? event.event_id : ((EventBean) element).event_id;
+    return switch (element) {
+      case Row row -> row.<Long>getFieldAs(0);
+      case Untuned.Quote quote -> quote.id();
+      case Untuned.Shipment shipment -> shipment.id();
+      default -> ((EventBean) element).event_id;
+    };
   }
 
   private static EventBean bean(Event event) {

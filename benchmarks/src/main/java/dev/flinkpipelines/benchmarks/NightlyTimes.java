@@ -1,7 +1,6 @@
 package dev.flinkpipelines.benchmarks;
 
 import dev.flinkpipelines.delta.DeltaSink;
-import dev.flinkpipelines.testing.local.ChildJvm;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,7 +13,7 @@ import org.apache.flink.util.function.RunnableWithException;
  * its JVM.
  */
 final class NightlyTimes {
-  private static final long ROWS = 10_000_000;
+  private static final long ROWS = 3_000_000;
   private static final String SILVER =
       "SELECT *, amount * quantity AS revenue FROM bronze WHERE quantity > 1";
   private static final String GOLD =
@@ -80,7 +79,14 @@ final class NightlyTimes {
   }
 
   private void runOurs() throws Exception {
-    Programs.run(NightlyJob.class, folder.resolve("ours.log"), List.of("-Xmx4g"), folder + "/landing", folder + "/ours", SILVER, GOLD);
+    Programs.run(
+        NightlyJob.class,
+        folder.resolve("ours.log"),
+        List.of("-Xmx4g"),
+        folder + "/landing",
+        folder + "/ours",
+        SILVER,
+        GOLD);
   }
 
   private void runSpark() throws Exception {

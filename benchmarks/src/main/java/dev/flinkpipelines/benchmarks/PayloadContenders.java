@@ -22,7 +22,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * sink add.
  */
 record PayloadContenders(KafkaContenders kafka) {
-  private static final long ROWS = 1_500_000;
+  private static final long ROWS = 1_000_000;
 
   private interface Rows {
     DataStream<?> of(Workload workload, StreamExecutionEnvironment env);

@@ -7,10 +7,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.apache.flink.util.FileUtils;
@@ -23,6 +25,11 @@ import org.apache.flink.util.function.ThrowingConsumer;
  */
 record Race(List<Contender> contenders, ThrowingConsumer<Workload, Exception> stage) {
   private static final Duration WARM_UP = Duration.ofSeconds(1);
+  private static final Duration FIRST_WARM_UP = Duration.ofSeconds(6);
+
+  /** The JIT takes most of a core until it has compiled a contender, which is long on two cores. */
+  private static final Set<String> WARM = new HashSet<>();
+
   private static final int WARM_UP_DIVISOR = 8;
   private static final int SMALL_CELL_FACTOR = 7;
 
@@ -41,7 +48,9 @@ record Race(List<Contender> contenders, ThrowingConsumer<Workload, Exception> st
     stage.accept(warmUp);
     for (Contender contender : contenders) {
       samples.put(contender, new ArrayList<>());
-      for (double spent = 0; spent < WARM_UP.toSeconds(); ) {
+      Duration least =
+          WARM.add(contender.name() + contender.check().getClass()) ? FIRST_WARM_UP : WARM_UP;
+      for (double spent = 0; spent < least.toSeconds(); ) {
         spent += time(contender, warmUp).seconds();
       }
     }
@@ -77,8 +86,8 @@ record Race(List<Contender> contenders, ThrowingConsumer<Workload, Exception> st
   private static Sample time(Contender contender, Workload workload) throws Exception {
     Path folder = Files.createTempDirectory("benchmark");
     try {
-      // JSON in a broker's log is the largest output, at up to twice the size of the rows.
-      warmPageCache(folder, 2 * workload.bytes());
+
+      warmPageCache(folder, workload.bytes());
       long cpu = cpuNanos();
       long start = System.nanoTime();
       contender.write().run(workload, folder);
@@ -103,7 +112,7 @@ record Race(List<Contender> contenders, ThrowingConsumer<Workload, Exception> st
     byte[] block = new byte[1 << 20];
     Path scratch = folder.resolve("scratch");
     try (OutputStream out = Files.newOutputStream(scratch)) {
-      for (long bytes = Math.min(size, 2L << 30); bytes > 0; bytes -= block.length) {
+      for (long bytes = Math.min(size, 1L << 30); bytes > 0; bytes -= block.length) {
         out.write(block);
       }
     }

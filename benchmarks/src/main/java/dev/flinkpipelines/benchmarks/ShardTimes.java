@@ -1,11 +1,11 @@
 package dev.flinkpipelines.benchmarks;
-import org.apache.flink.util.FileUtils;
+
+import dev.flinkpipelines.MicroBatch;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Locale;
-import dev.flinkpipelines.MicroBatch;
 import java.time.Duration;
-
+import java.util.Locale;
+import org.apache.flink.util.FileUtils;
 
 /** Times a handler that waits on I/O, by its number of shards. */
 final class ShardTimes {
@@ -17,21 +17,29 @@ final class ShardTimes {
   private ShardTimes() {}
 
   static void run() throws Exception {
-    Workload workload = Workload.open(new Cell("shards", Datasets.REFERENCE, Elements.RECORD, false, 2, ROWS));
+    Workload workload =
+        Workload.open(new Cell("shards", Datasets.REFERENCE, Elements.RECORD, false, 2, ROWS));
     seconds(workload, 8);
     System.out.println("| Shards | Rows a second | Gain |\n|--:|--:|--:|");
     double single = 0;
     for (int shards = 1; shards <= 8; shards *= 2) {
       double seconds = seconds(workload, shards);
       single = shards == 1 ? seconds : single;
-      System.out.printf(Locale.ROOT, "| %d | %,.0f | %.1fx |%n", shards, ROWS / seconds, single / seconds);
+      System.out.printf(
+          Locale.ROOT, "| %d | %,.0f | %.1fx |%n", shards, ROWS / seconds, single / seconds);
     }
   }
 
   private static double seconds(Workload workload, int shards) throws Exception {
     Path folder = Files.createTempDirectory("shards");
     long start = System.nanoTime();
-    workload.run(folder, pipeline -> pipeline.foreachBatchSink("out", Object.class, ShardTimes::send).parallelism(shards).keyBy("user_id"));
+    workload.run(
+        folder,
+        pipeline ->
+            pipeline
+                .foreachBatchSink("out", Object.class, ShardTimes::send)
+                .parallelism(shards)
+                .keyBy("user_id"));
     double seconds = (System.nanoTime() - start) / 1e9;
     FileUtils.deleteDirectory(folder.toFile());
     if (!SEEN.take().equals(workload.expected())) {

@@ -39,6 +39,10 @@ import org.apache.flink.util.FileUtils;
 final class UpsertTimes {
   private static final int CHANGES = 100_000;
   private static final int WARM_UP = 15;
+
+  /** Spark would take minutes over each merge into a larger table. */
+  private static final long SPARKS_ROWS = 10_000_000;
+
   private static final int TIMED = 15;
   private static final TypeInformation<Account> TYPE = TypeInformation.of(Account.class);
   private static final BlockingQueue<Integer> DUE = new LinkedBlockingQueue<>();
@@ -49,16 +53,11 @@ final class UpsertTimes {
 
   public record Account(long id, int version, String name, double balance) {}
 
-  /**
-   * @param inOrder whether ids rise, so that each file has a range of its own
-   */
-  private record Accounts(long rows, boolean inOrder) implements Serializable {
+  /** Ids are in no order, so that the range of no file rules a key out. */
+  private record Accounts(long rows) implements Serializable {
     Account row(long index, int version) {
       return new Account(
-          inOrder ? index : index * 0x9E3779B97F4A7C15L,
-          version,
-          "customer-" + index * 7919 % 100_000,
-          index * 0.37);
+          index * 0x9E3779B97F4A7C15L, version, "customer-" + index * 7919 % 100_000, index * 0.37);
     }
 
     /** Each round changes other rows, all over the table and in no order. */
@@ -76,16 +75,13 @@ final class UpsertTimes {
   static void run(Optional<Spark> spark, int rounds) throws Exception {
     System.out.printf("The heap is %d MB.%n%n", Runtime.getRuntime().maxMemory() >> 20);
     System.out.println(
-        "| Ids | Rows | First commit, s | Warm, s | Spark, s | Ours is |\n"
-            + "|---|--:|--:|--:|--:|--:|");
-    for (boolean inOrder : List.of(true, false)) {
-      for (long rows : List.of(10_000_000L, 100_000_000L)) {
-        Path folder = Files.createTempDirectory("upserts");
-        try {
-          new UpsertTimes(folder, new Accounts(rows, inOrder)).race(spark, rounds);
-        } finally {
-          FileUtils.deleteDirectory(folder.toFile());
-        }
+        "| Rows | First commit, s | Warm, s | Spark, s | Ours is |\n" + "|--:|--:|--:|--:|--:|");
+    for (long rows : List.of(SPARKS_ROWS, 10 * SPARKS_ROWS)) {
+      Path folder = Files.createTempDirectory("upserts");
+      try {
+        new UpsertTimes(folder, new Accounts(rows)).race(spark, rounds);
+      } finally {
+        FileUtils.deleteDirectory(folder.toFile());
       }
     }
   }
@@ -93,23 +89,26 @@ final class UpsertTimes {
   private void race(Optional<Spark> spark, int rounds) throws Exception {
     Accounts accounts = this.accounts;
     load("ours", accounts.rows(), index -> accounts.row(index, 0));
-    FileUtils.copy(
-        new org.apache.flink.core.fs.Path(folder + "/ours"),
-        new org.apache.flink.core.fs.Path(folder + "/theirs"),
-        false);
+    if (accounts.rows() <= SPARKS_ROWS) {
+      FileUtils.copy(
+          new org.apache.flink.core.fs.Path(folder + "/ours"),
+          new org.apache.flink.core.fs.Path(folder + "/theirs"),
+          false);
+    }
     List<Double> ours = upsert();
     double warm = Race.median(ours.subList(WARM_UP, ours.size()), Double::doubleValue);
     double theirs = Double.NaN;
     if (spark.isPresent()) {
       check(spark.get(), "ours", ours.size());
+    }
+    if (spark.isPresent() && accounts.rows() <= SPARKS_ROWS) {
       theirs =
           Race.median(merge(spark.get(), 1 + rounds).subList(1, 1 + rounds), Double::doubleValue);
       check(spark.get(), "theirs", 1 + rounds);
     }
     System.out.printf(
         Locale.ROOT,
-        "| %s | %,d | %.2f | %.2f | %.1f | %.0fx |%n",
-        accounts.inOrder() ? "Rising" : "Random",
+        "| %,d | %.2f | %.2f | %.1f | %.0fx |%n",
         accounts.rows(),
         ours.getFirst(),
         warm,

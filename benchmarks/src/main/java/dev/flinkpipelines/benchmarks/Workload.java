@@ -3,11 +3,8 @@ package dev.flinkpipelines.benchmarks;
 import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.row.RowMapper;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
-import org.apache.flink.api.common.functions.OpenContext;
-import org.apache.flink.api.common.functions.RichMapFunction;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -74,7 +71,7 @@ final class Workload {
 
   @SuppressWarnings("unchecked") // The pool holds elements of the cell's type.
   DataStream<Object> elements(StreamExecutionEnvironment env) {
-    
+
     return env.fromSequence(0, cell.rows() - 1)
         .map(
             index -> pool.get(index),
@@ -86,7 +83,9 @@ final class Workload {
     return RowMapper.of(cell.elements().type(cell.data().type())).type();
   }
 
-  /** Returns the stream for a peer that takes only {@link RowData}, behind a hand-written mapper. */
+  /**
+   * Returns the stream for a peer that takes only {@link RowData}, behind a hand-written mapper.
+   */
   @SuppressWarnings("unchecked")
   DataStream<RowData> rowData(StreamExecutionEnvironment env) {
     DataStream<Object> elements = elements(env);
@@ -116,6 +115,4 @@ final class Workload {
     job.accept(env);
     env.execute();
   }
-
-  
 }

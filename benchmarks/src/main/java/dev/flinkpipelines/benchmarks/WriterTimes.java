@@ -1,20 +1,21 @@
 package dev.flinkpipelines.benchmarks;
-import static java.util.Objects.requireNonNull;
-import java.util.Locale;
-import java.util.List;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Locale;
+import org.openjdk.jmh.infra.BenchmarkParams;
+import org.openjdk.jmh.infra.IterationParams;
+import org.openjdk.jmh.profile.GCProfiler;
+import org.openjdk.jmh.profile.InternalProfiler;
+import org.openjdk.jmh.results.AggregationPolicy;
+import org.openjdk.jmh.results.IterationResult;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.results.ScalarResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.VerboseMode;
-import org.openjdk.jmh.profile.GCProfiler;
-import org.openjdk.jmh.profile.InternalProfiler;
-import org.openjdk.jmh.results.RunResult;
-import org.openjdk.jmh.results.ScalarResult;
-import org.openjdk.jmh.results.IterationResult;
-import org.openjdk.jmh.results.AggregationPolicy;
-import org.openjdk.jmh.infra.BenchmarkParams;
-import org.openjdk.jmh.infra.IterationParams;
 
 /** Runs {@link Writers}, and prints each one's time, CPU and allocation a row. */
 public final class WriterTimes {
@@ -34,7 +35,9 @@ public final class WriterTimes {
             .shouldFailOnError(true)
             .verbosity(VerboseMode.SILENT)
             .build();
-    System.out.println("| Cell | Writer | ns a row | CPU ns a row | Bytes allocated a row |\n|---|---|--:|--:|--:|");
+    System.out.println(
+        "| Cell | Writer | ns a row | CPU ns a row | Bytes allocated a row |\n"
+            + "|---|---|--:|--:|--:|");
     for (RunResult run : new Runner(options).run()) {
       System.out.printf(
           Locale.ROOT,
@@ -62,9 +65,12 @@ public final class WriterTimes {
     }
 
     @Override
-    public List<ScalarResult> afterIteration(BenchmarkParams benchmark, IterationParams iteration, IterationResult result) {
+    public List<ScalarResult> afterIteration(
+        BenchmarkParams benchmark, IterationParams iteration, IterationResult result) {
       double nanos = (double) (Race.cpuNanos() - start);
-      return List.of(new ScalarResult(CPU, nanos / result.getMetadata().getAllOps(), "ns/op", AggregationPolicy.AVG));
+      return List.of(
+          new ScalarResult(
+              CPU, nanos / result.getMetadata().getAllOps(), "ns/op", AggregationPolicy.AVG));
     }
   }
 }

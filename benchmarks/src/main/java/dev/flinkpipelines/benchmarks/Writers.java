@@ -1,44 +1,44 @@
 package dev.flinkpipelines.benchmarks;
-import dev.flinkpipelines.custom.internal.codec.ArrayInput;
-import org.apache.flink.core.memory.DataOutputSerializer;
-import org.apache.flink.api.common.serialization.SerializationSchema;
-import dev.flinkpipelines.internal.row.JsonWriter;
-import java.io.OutputStream;
-import dev.flinkpipelines.delta.internal.parquet.ParquetFile;
-import dev.flinkpipelines.delta.internal.table.schema.SchemaMatch;
-import org.apache.parquet.hadoop.metadata.CompressionCodecName;
-import dev.flinkpipelines.delta.internal.parquet.ParquetWriters;
-import java.util.Set;
-import java.util.Map;
-import java.util.List;
-import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
-import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
-import dev.flinkpipelines.row.RowMapper;
-import java.util.Optional;
-import java.util.concurrent.TimeUnit;
-import java.io.IOException;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.api.common.functions.MapFunction;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
 
-import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.annotations.Scope;
-import org.openjdk.jmh.annotations.BenchmarkMode;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.annotations.OutputTimeUnit;
-import org.openjdk.jmh.annotations.OperationsPerInvocation;
-import org.openjdk.jmh.annotations.Warmup;
-import org.openjdk.jmh.annotations.Measurement;
-import org.openjdk.jmh.annotations.Fork;
-import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.infra.Blackhole;
-import org.apache.flink.api.common.serialization.BulkWriter;
-import org.apache.flink.core.fs.FSDataOutputStream;
-import org.apache.flink.api.common.serialization.SerializerConfigImpl;
+import dev.flinkpipelines.custom.internal.codec.ArrayInput;
 import dev.flinkpipelines.custom.internal.codec.Codec;
+import dev.flinkpipelines.delta.internal.parquet.ParquetFile;
+import dev.flinkpipelines.delta.internal.parquet.ParquetWriters;
+import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
+import dev.flinkpipelines.delta.internal.table.schema.SchemaMatch;
+import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
+import dev.flinkpipelines.internal.row.JsonWriter;
+import dev.flinkpipelines.row.RowMapper;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.api.common.functions.MapFunction;
+import org.apache.flink.api.common.serialization.BulkWriter;
+import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.apache.flink.api.common.serialization.SerializerConfigImpl;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.core.fs.FSDataOutputStream;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.annotations.OperationsPerInvocation;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.Warmup;
+import org.openjdk.jmh.infra.Blackhole;
 
 /** JMH's benchmarks of the writers alone, with no job and no disk. An operation is one row. */
 @State(Scope.Benchmark)
@@ -64,7 +64,11 @@ public class Writers {
 
   @Setup
   public void makeElements() {
-    Cell chosen = Cell.matrix(Optional.empty(), false).stream().filter(any -> any.name().equals(cell)).findAny().orElseThrow();
+    Cell chosen =
+        Cell.matrix(Optional.empty(), false).stream()
+            .filter(any -> any.name().equals(cell))
+            .findAny()
+            .orElseThrow();
     pool = new ElementPool(chosen.data(), chosen.elements());
     type = chosen.elements().type(chosen.data().type());
     columns = RowMapper.of(type).type();
@@ -75,7 +79,9 @@ public class Writers {
   @Benchmark
   public void parquetOurs(Blackhole sink) throws IOException {
     var layout = new TableLayout(DeltaTypes.schemaOf(columns), List.of(), Map.of(), Set.of());
-    try (var writers = new ParquetWriters(SchemaMatch.of(layout, columns).file(), CompressionCodecName.SNAPPY, () -> 16 << 20)) {
+    try (var writers =
+        new ParquetWriters(
+            SchemaMatch.of(layout, columns).file(), CompressionCodecName.SNAPPY, () -> 16 << 20)) {
       ParquetFile file = writers.open(OutputStream::nullOutputStream);
       for (int i = 0; i < ROWS; i++) {
         file.write(pool.get(i));

@@ -1,33 +1,33 @@
 package dev.flinkpipelines.e2e;
-import java.util.HashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.flinkpipelines.delta.DeltaSink;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.CountDownLatch;
+
+import static dev.flinkpipelines.e2e.Rig.assertRefused;
+import static dev.flinkpipelines.e2e.Rig.numbers;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.flinkpipelines.BatchHandler;
+import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.delta.DeltaSink;
+import java.io.IOException;
 import java.time.Duration;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import java.io.IOException;
-import java.util.Map;
-import java.util.stream.Stream;
-import dev.flinkpipelines.BatchSettings;
-import dev.flinkpipelines.BatchHandler;
-import java.util.List;
-
-import static java.util.stream.Collectors.groupingBy;
-import static dev.flinkpipelines.e2e.Rig.numbers;
-import static dev.flinkpipelines.e2e.Rig.eventually;
-import static dev.flinkpipelines.e2e.Rig.assertRefused;
-import org.apache.flink.types.Row;
-import org.apache.flink.api.common.typeinfo.Types;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Foreach-batch in several shards. */
 class ShardedBatchITCase {
@@ -46,14 +46,22 @@ class ShardedBatchITCase {
   private BatchSettings define(BatchHandler<Entry> first) {
     Shared<List<Call>> seen = calls;
     BatchSettings settings =
-        rig.define().foreachBatchSink("out", Entry.class, batch -> {
-          first.handle(batch);
-          List<Entry> rows = new ArrayList<>();
-          batch.forEach(rows::add);
-          assertThat(rows).isNotEmpty().hasSize((int) batch.size());
-          seen.get().add(new Call(batch.streamId(), batch.id(), rows));
-        });
-    rig.pipeline.appendFlow("rows", "out", feed.in(rig.env).map(n -> new Entry(n, "account-" + n % KEYS), TypeInformation.of(Entry.class)));
+        rig.define()
+            .foreachBatchSink(
+                "out",
+                Entry.class,
+                batch -> {
+                  first.handle(batch);
+                  List<Entry> rows = new ArrayList<>();
+                  batch.forEach(rows::add);
+                  assertThat(rows).isNotEmpty().hasSize((int) batch.size());
+                  seen.get().add(new Call(batch.streamId(), batch.id(), rows));
+                });
+    rig.pipeline.appendFlow(
+        "rows",
+        "out",
+        feed.in(rig.env)
+            .map(n -> new Entry(n, "account-" + n % KEYS), TypeInformation.of(Entry.class)));
     return settings.every(Duration.ofMillis(20));
   }
 
@@ -72,12 +80,19 @@ class ShardedBatchITCase {
   /** A repeat with other rows would be a second batch of its id. */
   private void assertWhole(int count) throws IOException {
     assertThat(rows().map(Entry::value).sorted().toList()).isEqualTo(numbers(count));
-    streams().values().forEach(stream -> assertThat(stream).extracting(Call::id).isEqualTo(numbers(stream.size())));
-    assertThat(rig.files("storage/v1/flows/rows/sink")).noneMatch(file -> file.toString().contains("/spill"));
+    streams()
+        .values()
+        .forEach(
+            stream -> assertThat(stream).extracting(Call::id).isEqualTo(numbers(stream.size())));
+    assertThat(rig.files("storage/v1/flows/rows/sink"))
+        .noneMatch(file -> file.toString().contains("/spill"));
   }
 
   private void assertEachKeyInOrder() {
-    rows().collect(groupingBy(Entry::account)).values().forEach(own -> assertThat(own).extracting(Entry::value).isSorted());
+    rows()
+        .collect(groupingBy(Entry::account))
+        .values()
+        .forEach(own -> assertThat(own).extracting(Entry::value).isSorted());
   }
 
   @Test
@@ -85,18 +100,25 @@ class ShardedBatchITCase {
     Shared<CountDownLatch> all = Shared.of(new CountDownLatch(8));
     var ownStream = new AtomicReference<String>();
     feed.upTo(4800).end();
-    define(batch -> {
-      if (ownStream.compareAndSet(null, batch.streamId())) {
-        all.get().countDown();
-        all.get().await();
-      }
-      assertThat(batch.streamId()).isEqualTo(ownStream.get());
-    }).parallelism(8).maxRows(100).retries(0);
+    define(
+            batch -> {
+              if (ownStream.compareAndSet(null, batch.streamId())) {
+                all.get().countDown();
+                all.get().await();
+              }
+              assertThat(batch.streamId()).isEqualTo(ownStream.get());
+            })
+        .parallelism(8)
+        .maxRows(100)
+        .retries(0);
 
     rig.pipeline.run();
 
     assertWhole(4800);
-    assertThat(streams()).hasSize(8).allSatisfy((_, stream) -> assertThat(stream.stream().flatMap(call -> call.rows().stream())).hasSize(600));
+    assertThat(streams())
+        .hasSize(8)
+        .allSatisfy((_, stream) ->
+            assertThat(stream.stream().flatMap(call -> call.rows().stream())).hasSize(600));
     assertThat(batches()).allMatch(call -> call.rows().size() <= 100);
 
     define(_ -> {}).parallelism(8);
@@ -110,12 +132,13 @@ class ShardedBatchITCase {
     var table = new Table(rig.path("table"));
     String path = table.path();
     Shared<Set<String>> failed = Shared.of(ConcurrentHashMap.newKeySet());
-    BatchHandler<Entry> writing = batch -> {
-      batch.writeTo("copy", DeltaSink.path(path).build());
-      if (failed.get().add(batch.streamId())) {
-        throw new IOException("Each shard fails once after its write");
-      }
-    };
+    BatchHandler<Entry> writing =
+        batch -> {
+          batch.writeTo("copy", DeltaSink.path(path).build());
+          if (failed.get().add(batch.streamId())) {
+            throw new IOException("Each shard fails once after its write");
+          }
+        };
     int count = 0;
     for (int parallelism : List.of(2, 3, 1)) {
       rig.parallelism = parallelism;
@@ -134,13 +157,25 @@ class ShardedBatchITCase {
     assertEachKeyInOrder();
     assertThat(table.numbers()).isEqualTo(numbers(count));
     assertThat(streams()).hasSize(4);
-    assertThat(streams().values().stream().flatMap(stream -> stream.stream().flatMap(call -> call.rows().stream()).map(Entry::account).distinct())).hasSize(KEYS);
+    assertThat(
+            streams().values().stream()
+                .flatMap(stream ->
+                    stream.stream()
+                        .flatMap(call -> call.rows().stream())
+                        .map(Entry::account)
+                        .distinct()))
+        .hasSize(KEYS);
   }
 
   @ParameterizedTest
   @CsvSource({"1, 5", "5, 2", "3, 1"})
-  void theShardsMayChangeWithBatchesPendingAndNoKeyIsOvertaken(int before, int after) throws Exception {
-    define(_ -> new CountDownLatch(1).await()).parallelism(before).keyBy("account").maxRows(500).every(Duration.ofDays(1));
+  void theShardsMayChangeWithBatchesPendingAndNoKeyIsOvertaken(int before, int after)
+      throws Exception {
+    define(_ -> new CountDownLatch(1).await())
+        .parallelism(before)
+        .keyBy("account")
+        .maxRows(500)
+        .every(Duration.ofDays(1));
     rig.start();
     rig.checkpoint(feed.upTo(12_000));
     // These are too few to be cut, and stay in the window.
@@ -150,12 +185,15 @@ class ShardedBatchITCase {
     rig.parallelism = 3;
     feed.upTo(24_000).end();
     Shared<AtomicBoolean> isFirst = Shared.of(new AtomicBoolean(true));
-    define(batch -> {
-      // One shard lags with its former rows, until the others could have overtaken it.
-      if (isFirst.get().getAndSet(false)) {
-        Thread.sleep(1500);
-      }
-    }).parallelism(after).keyBy("account");
+    define(
+            batch -> {
+              // One shard lags with its former rows, until the others could have overtaken it.
+              if (isFirst.get().getAndSet(false)) {
+                Thread.sleep(1500);
+              }
+            })
+        .parallelism(after)
+        .keyBy("account");
     rig.pipeline.run();
 
     assertWhole(24_000);
@@ -166,17 +204,20 @@ class ShardedBatchITCase {
   @Test
   void aFlowHasEndedOnlyWhenItsSlowestShardHasEvenInALaterRun() throws Exception {
     feed.upTo(600).end();
-    
+
     Shared<AtomicBoolean> isFirst = Shared.of(new AtomicBoolean(true));
-    define(_ -> {
-      if (isFirst.get().getAndSet(false)) {
-        new CountDownLatch(1).await();
-      }
-    }).parallelism(3).every(Duration.ofDays(1));
+    define(
+            _ -> {
+              if (isFirst.get().getAndSet(false)) {
+                new CountDownLatch(1).await();
+              }
+            })
+        .parallelism(3)
+        .every(Duration.ofDays(1));
     rig.start();
     // Both sources, the window, and two of the three tasks that have a shard.
-rig.awaitFinishedTasks(5);
-assertThat(streams()).hasSize(2);
+    rig.awaitFinishedTasks(5);
+    assertThat(streams()).hasSize(2);
     rig.checkpoint();
     assertThat(rig.run.progress().get("rows").ended()).isFalse();
     rig.run.close();
@@ -205,11 +246,27 @@ assertThat(streams()).hasSize(2);
   void aFieldOfADocumentCanBeTheKey() throws Exception {
     Shared<Map<Object, Set<String>>> shards = Shared.of(new ConcurrentHashMap<>());
     rig.define()
-        .foreachBatchSink("out", Object.class, batch -> batch.forEach(row ->
-            shards.get().computeIfAbsent(((Map<?, ?>) row).get("user"), _ -> ConcurrentHashMap.newKeySet()).add(batch.streamId())))
-        .parallelism(2).keyBy("user");
-    rig.pipeline.appendFlow("rows", "out", feed.upTo(200).end().in(rig.env)
-        .<Map<String, Object>>map(n -> new HashMap<>(Map.of("user", n % 20, "n", n)), Types.MAP(Types.STRING, Types.GENERIC(Object.class))));
+        .foreachBatchSink(
+            "out",
+            Object.class,
+            batch ->
+                batch.forEach(row ->
+                    shards
+                        .get()
+                        .computeIfAbsent(
+                            ((Map<?, ?>) row).get("user"), _ -> ConcurrentHashMap.newKeySet())
+                        .add(batch.streamId())))
+        .parallelism(2)
+        .keyBy("user");
+    rig.pipeline.appendFlow(
+        "rows",
+        "out",
+        feed.upTo(200)
+            .end()
+            .in(rig.env)
+            .<Map<String, Object>>map(
+                n -> new HashMap<>(Map.of("user", n % 20, "n", n)),
+                Types.MAP(Types.STRING, Types.GENERIC(Object.class))));
 
     rig.pipeline.run();
 
@@ -226,6 +283,10 @@ assertThat(streams()).hasSize(2);
     rig.pipeline.appendFlow("other", "none", rig.env.fromData(1L));
 
     assertRefused(rig.pipeline::validate)
-        .hasMessageContainingAll("at most 256", "Did you mean 'account'?", "Name the key with keyBy", "'parallelism' must be above zero");
+        .hasMessageContainingAll(
+            "at most 256",
+            "Did you mean 'account'?",
+            "Name the key with keyBy",
+            "'parallelism' must be above zero");
   }
 }

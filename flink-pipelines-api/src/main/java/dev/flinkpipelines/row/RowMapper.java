@@ -1,13 +1,13 @@
 package dev.flinkpipelines.row;
-import java.util.stream.IntStream;
-import dev.flinkpipelines.internal.row.Boxer;
-import dev.flinkpipelines.internal.row.ValueAccessor;
-import java.util.function.Function;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.row.Boxer;
 import dev.flinkpipelines.internal.row.ColumnTypes;
 import dev.flinkpipelines.internal.row.DocumentFields;
+import dev.flinkpipelines.internal.row.ValueAccessor;
 import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
@@ -45,10 +45,15 @@ public final class RowMapper<T> {
   public static <T> RowMapper<T> of(TypeInformation<T> elements, List<String> named) {
     LogicalType type = ColumnTypes.of(elements);
     if (type instanceof RowType row) {
- return new RowMapper<>(new DocumentFields(row, false, named), Boxer.rows(new ValueAccessor(row, ""), IntStream.range(0, row.getFieldCount()).toArray()));
-}
-var single = new Boxer(new ValueAccessor(type, "value"));
-return new RowMapper<>(new DocumentFields(RowType.of(new LogicalType[] {type}, new String[] {"value"}),
+      return new RowMapper<>(
+          new DocumentFields(row, false, named),
+          Boxer.rows(
+              new ValueAccessor(row, ""), IntStream.range(0, row.getFieldCount()).toArray()));
+    }
+    var single = new Boxer(new ValueAccessor(type, "value"));
+    return new RowMapper<>(
+        new DocumentFields(
+            RowType.of(new LogicalType[] {type}, new String[] {"value"}),
             type.is(LogicalTypeRoot.VARIANT),
             named),
         value -> GenericRowData.of(single.box(value)));
@@ -61,8 +66,7 @@ return new RowMapper<>(new DocumentFields(RowType.of(new LogicalType[] {type}, n
 
   /** Returns the element as a row, which may share memory with it. */
   public RowData toRow(T element) {
-    return columns.addTo(
-        element instanceof RowData row ? row : converter.apply(element));
+    return columns.addTo(element instanceof RowData row ? row : converter.apply(element));
   }
 
   /** Returns whether an element takes an earlier row back. */

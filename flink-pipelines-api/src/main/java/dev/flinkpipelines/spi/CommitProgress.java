@@ -29,7 +29,8 @@ public final class CommitProgress {
 
   /** Reports that a subtask's input ended by itself, and that all its rows are committed. */
   public void ended(long checkpoint, TaskInfo subtask) throws IOException {
-    identity.recordEnd(checkpoint, subtask.getIndexOfThisSubtask(), subtask.getNumberOfParallelSubtasks());
+    identity.recordEnd(
+        checkpoint, subtask.getIndexOfThisSubtask(), subtask.getNumberOfParallelSubtasks());
   }
 
   /** Reports rows that are now in the target, with the checkpoint that first held them. */

@@ -43,7 +43,7 @@ public final class Backlog {
   }
 
   /** Only the commit operator calls it, and always for the same shard. */
-void publish(int shard, boolean isFull) throws IOException {
+  void publish(int shard, boolean isFull) throws IOException {
     if (published == null || published != isFull) {
       full.set(shard, isFull);
       published = isFull;

@@ -14,11 +14,12 @@ final class BacklogGauge<M> {
   private final CommitProtocol<M> protocol;
   private final Backlog.Limit limit;
   private final Backlog backlog;
-private final int shard;
+  private final int shard;
   private final Map<EpochId, Long> weights = new HashMap<>();
 
-  BacklogGauge(Ledger ledger, CommitProtocol<M> protocol, Backlog.Limit limit, Backlog backlog, int shard) {
-this.shard = shard;
+  BacklogGauge(
+      Ledger ledger, CommitProtocol<M> protocol, Backlog.Limit limit, Backlog backlog, int shard) {
+    this.shard = shard;
     this.ledger = ledger;
     this.protocol = protocol;
     this.limit = limit;
@@ -33,7 +34,8 @@ this.shard = shard;
         due.stream()
             .mapToLong(epoch -> weights.computeIfAbsent(epoch.id(), _ -> weigh(epoch)))
             .sum();
-    backlog.publish(shard, 
+    backlog.publish(
+        shard,
         bytes > limit.bytes()
             || (due.size() > 1
                 && Duration.ofMillis(ledger.oldestPendingMillis()).compareTo(limit.age()) > 0));

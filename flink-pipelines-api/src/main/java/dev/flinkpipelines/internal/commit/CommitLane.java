@@ -1,22 +1,26 @@
 package dev.flinkpipelines.internal.commit;
+
 import static java.util.Objects.requireNonNull;
-import java.util.List;
-import org.apache.flink.util.IOUtils;
-import dev.flinkpipelines.internal.flow.FlowIdentity;
-import dev.flinkpipelines.internal.runtime.Workers;
-import dev.flinkpipelines.spi.SinkOptions;
-import org.apache.flink.metrics.MetricGroup;
-import java.io.IOException;
-import org.apache.flink.api.common.functions.RuntimeContext;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.flinkpipelines.internal.runtime.BackgroundWork;
-import dev.flinkpipelines.spi.CommitProgress;
+
 import dev.flinkpipelines.internal.flink.RunningTask;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.runtime.BackgroundWork;
+import dev.flinkpipelines.internal.runtime.Workers;
+import dev.flinkpipelines.spi.CommitProgress;
 import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.SinkOptions;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.util.IOUtils;
 
-
-/** Commits the epochs of one {@link Ledger} in order, off the task's thread. Only that thread calls it. */
+/**
+ * Commits the epochs of one {@link Ledger} in order, off the task's thread. Only that thread calls
+ * it.
+ */
 final class CommitLane<M> implements AutoCloseable {
   private static final Duration FIRST_ANSWER = Duration.ofSeconds(5);
 
@@ -34,8 +38,15 @@ final class CommitLane<M> implements AutoCloseable {
   private volatile long lastCommitMillis;
   private long reported;
 
-  CommitLane(FlowContext<?> flow, CommitProtocol<M> protocol, int shard, Ledger ledger, RunningTask task, RuntimeContext context) throws Exception {
-MetricGroup metrics = ShardedProtocol.metricsOf(shard, context);
+  CommitLane(
+      FlowContext<?> flow,
+      CommitProtocol<M> protocol,
+      int shard,
+      Ledger ledger,
+      RunningTask task,
+      RuntimeContext context)
+      throws Exception {
+    MetricGroup metrics = ShardedProtocol.metricsOf(shard, context);
     this.flow = flow;
     this.protocol = protocol;
     this.ledger = ledger;
@@ -46,10 +57,17 @@ MetricGroup metrics = ShardedProtocol.metricsOf(shard, context);
     progress = new CommitProgress(flow, metrics);
     SinkOptions options = flow.resolveOptions();
     allowsRewind = options.get(CommitProtocol.ALLOW_REWIND);
-    backlog = new BacklogGauge<>(ledger, protocol, protocol.backlogLimit(options), new Backlog(flow, context), shard);
+    backlog =
+        new BacklogGauge<>(
+            ledger, protocol, protocol.backlogLimit(options), new Backlog(flow, context), shard);
     target = protocol.openTarget(options, context);
     committer = new EpochCommitter<>(ledger, protocol, target, this::committed);
-    commits = new BackgroundWork("commit-" + flow.flow(), protocol.waitsOutOutages() ? Workers.WAITING : Workers.COMMITS, task, flow::blame);
+    commits =
+        new BackgroundWork(
+            "commit-" + flow.flow(),
+            protocol.waitsOutOutages() ? Workers.WAITING : Workers.COMMITS,
+            task,
+            flow::blame);
   }
 
   private void committed(Ledger.Pending epoch, Duration took) throws IOException {
@@ -105,7 +123,9 @@ MetricGroup metrics = ShardedProtocol.metricsOf(shard, context);
     commits.submit(() -> {
       commitAll();
       FlowIdentity identity = FlowIdentity.of(flow);
-      requireNonNull(identity.storage()).catchUp().recordCommit(identity.id(), checkpoint, reported);
+      requireNonNull(identity.storage())
+          .catchUp()
+          .recordCommit(identity.id(), checkpoint, reported);
       reported = checkpoint;
     });
   }

@@ -1,41 +1,43 @@
 package dev.flinkpipelines.internal.commit;
-import java.security.SecureRandom;
-import org.apache.flink.core.io.SimpleVersionedSerialization;
-import org.apache.flink.api.common.state.ValueStateDescriptor;
-import java.util.Iterator;
-import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
-import org.apache.flink.api.common.state.ListStateDescriptor;
-import org.apache.flink.util.IOUtils;
-import java.util.List;
-import dev.flinkpipelines.internal.flow.TableClaim;
-import dev.flinkpipelines.internal.events.Counts;
-import java.util.Objects;
-import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.flow.FlowIdentity;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.events.CountingOperator;
+import dev.flinkpipelines.internal.events.Counts;
+import dev.flinkpipelines.internal.flink.Barrier;
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.flow.TableClaim;
+import dev.flinkpipelines.internal.runtime.EndOfInput;
 import dev.flinkpipelines.internal.storage.FlowJournal;
+import dev.flinkpipelines.spi.FlowContext;
+import java.io.IOException;
+import java.security.SecureRandom;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.io.IOException;
-import org.apache.flink.api.common.state.ValueState;
-import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.api.common.state.ListState;
-import dev.flinkpipelines.internal.flink.Barrier;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.ValueState;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.core.io.SimpleVersionedSerialization;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.jspecify.annotations.Nullable;
-import dev.flinkpipelines.internal.runtime.EndOfInput;
-import java.util.Map;
-import dev.flinkpipelines.spi.FlowContext;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import dev.flinkpipelines.internal.events.CountingOperator;
-
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Ties {@link CommitLane}s to Flink's checkpoints. It seals in {@link #snapshotState}, so it needs no
- * checkpoint ids from the writers, which could only guess one at the end of input.
+ * Ties {@link CommitLane}s to Flink's checkpoints. It seals in {@link #snapshotState}, so it needs
+ * no checkpoint ids from the writers, which could only guess one at the end of input.
  */
-abstract sealed class CommitOperator<M> extends CountingOperator<Void> implements OneInputStreamOperator<byte[], Void> {
+abstract sealed class CommitOperator<M> extends CountingOperator<Void>
+    implements OneInputStreamOperator<byte[], Void> {
   private static final long serialVersionUID = 1L;
 
   private final FlowContext<?> flow;
@@ -77,15 +79,23 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void> implement
   }
 
   private CommitLane<M> openLane(int shard, byte @Nullable [] stored) {
-    String writerId = shard == 0 ? freshWriterId : UUID.nameUUIDFromBytes((freshWriterId + shard).getBytes(UTF_8)).toString();
+    String writerId =
+        shard == 0
+            ? freshWriterId
+            : UUID.nameUUIDFromBytes((freshWriterId + shard).getBytes(UTF_8)).toString();
     try {
-      var ledger = new Ledger(stored == null ? Ledger.State.fresh(writerId) : decode(stored), new SecureRandom());
+      var ledger =
+          new Ledger(
+              stored == null ? Ledger.State.fresh(writerId) : decode(stored), new SecureRandom());
       FlowIdentity.of(flow).claim();
       var lane =
           new CommitLane<>(
               flow,
               protocol instanceof ShardedProtocol<M> sharded ? sharded.forShard(shard) : protocol,
-              shard, ledger, task(), getRuntimeContext());
+              shard,
+              ledger,
+              task(),
+              getRuntimeContext());
       lanes.put(shard, lane);
       lane.recover(writerId);
       return lane;
@@ -105,7 +115,8 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void> implement
   @Override
   public void processElement(StreamRecord<byte[]> element) {
     int shard = shardOf(element.getValue());
-    CommitLane<M> lane = Objects.requireNonNullElseGet(lanes.get(shard), () -> openLane(shard, null));
+    CommitLane<M> lane =
+        Objects.requireNonNullElseGet(lanes.get(shard), () -> openLane(shard, null));
     if (lane.ledger().add(element.getValue())) {
       count(Counts.COMMITS).add(1);
     }
@@ -115,7 +126,10 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void> implement
   public void snapshotState(StateSnapshotContext context) throws Exception {
     super.snapshotState(context);
     for (Map.Entry<Integer, CommitLane<M>> lane : lanes.entrySet()) {
-      store(lane.getKey(), SimpleVersionedSerialization.writeVersionAndSerialize(new LedgerSerializer(), lane.getValue().ledger().seal(context.getCheckpointId())));
+      store(
+          lane.getKey(),
+          SimpleVersionedSerialization.writeVersionAndSerialize(
+              new LedgerSerializer(), lane.getValue().ledger().seal(context.getCheckpointId())));
     }
   }
 
@@ -147,9 +161,9 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void> implement
 
   private void recordEnd(long checkpoint) {
     try {
-if (!(protocol instanceof ShardedProtocol<M> sharded) || sharded.endsWith(held())) {
- FlowIdentity.of(flow).recordEnd(checkpoint, 0, 1);
-}
+      if (!(protocol instanceof ShardedProtocol<M> sharded) || sharded.endsWith(held())) {
+        FlowIdentity.of(flow).recordEnd(checkpoint, 0, 1);
+      }
     } catch (IOException e) {
       throw flow.blame(e);
     }
@@ -182,7 +196,11 @@ if (!(protocol instanceof ShardedProtocol<M> sharded) || sharded.endsWith(held()
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
       super.initializeState(context);
-      ledger = context.getOperatorStateStore().getListState(new ListStateDescriptor<>("ledger", BytePrimitiveArraySerializer.INSTANCE));
+      ledger =
+          context
+              .getOperatorStateStore()
+              .getListState(
+                  new ListStateDescriptor<>("ledger", BytePrimitiveArraySerializer.INSTANCE));
     }
 
     @Override
@@ -207,7 +225,9 @@ if (!(protocol instanceof ShardedProtocol<M> sharded) || sharded.endsWith(held()
     }
   }
 
-  /** The subtasks that commit all other shards. Keyed state lets a rescale move those as they are. */
+  /**
+   * The subtasks that commit all other shards. Keyed state lets a rescale move those as they are.
+   */
   static final class Spread<M> extends CommitOperator<M> {
     private static final long serialVersionUID = 1L;
 
@@ -222,7 +242,11 @@ if (!(protocol instanceof ShardedProtocol<M> sharded) || sharded.endsWith(held()
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
       super.initializeState(context);
-      ledger = context.getKeyedStateStore().getState(new ValueStateDescriptor<>("ledger", BytePrimitiveArraySerializer.INSTANCE));
+      ledger =
+          context
+              .getKeyedStateStore()
+              .getState(
+                  new ValueStateDescriptor<>("ledger", BytePrimitiveArraySerializer.INSTANCE));
     }
 
     @Override

@@ -1,5 +1,4 @@
 package dev.flinkpipelines.internal.commit;
-import org.apache.flink.streaming.api.datastream.KeyedStream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,13 +11,13 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.UUID;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 
 /**
@@ -44,7 +43,7 @@ public final class Commits {
   /** Commits a stream of messages made by {@link #encode}. */
   public static <M> Transformation<?> commit(
       FlowContext<?> flow, DataStream<byte[]> messages, CommitProtocol<M> protocol) {
-    
+
     return Transformations.keepAligned(messages.global())
         .transform(
             flow.operatorName("commit"), Types.VOID, new CommitOperator.Single<>(flow, protocol))
@@ -54,28 +53,32 @@ public final class Commits {
   }
 
   /**
- * Commits the messages of all shards but the first, which go to {@link #commit}. Flink cannot give
- * that operator's state to more than one subtask. This one is there even for a single shard, since
- * a snapshot may hold the work of more.
- */
-public static <M> void commitOtherShards(FlowContext<?> flow, DataStream<byte[]> messages, ShardedProtocol<M> protocol, int subtasks) {
-  KeyedStream<byte[], Integer> byShard = messages.keyBy(message -> ShardKeys.of(shardOf(protocol, message)), Types.INT);
-  Transformations.keepAligned(byShard);
-  byShard.transform(flow.operatorName("shards"), Types.VOID, new CommitOperator.Spread<>(flow, protocol))
-      .uid(uid(flow, "shards"))
-      .setParallelism(subtasks)
-      .setMaxParallelism(ShardedProtocol.MAX_SHARDS);
-}
+   * Commits the messages of all shards but the first, which go to {@link #commit}. Flink cannot
+   * give that operator's state to more than one subtask. This one is there even for a single shard,
+   * since a snapshot may hold the work of more.
+   */
+  public static <M> void commitOtherShards(
+      FlowContext<?> flow, DataStream<byte[]> messages, ShardedProtocol<M> protocol, int subtasks) {
+    KeyedStream<byte[], Integer> byShard =
+        messages.keyBy(message -> ShardKeys.of(shardOf(protocol, message)), Types.INT);
+    Transformations.keepAligned(byShard);
+    byShard
+        .transform(
+            flow.operatorName("shards"), Types.VOID, new CommitOperator.Spread<>(flow, protocol))
+        .uid(uid(flow, "shards"))
+        .setParallelism(subtasks)
+        .setMaxParallelism(ShardedProtocol.MAX_SHARDS);
+  }
 
-static <M> int shardOf(ShardedProtocol<M> protocol, byte[] message) {
-  return protocol.shardOf(decode(protocol, List.of(message)).getFirst());
-}
+  static <M> int shardOf(ShardedProtocol<M> protocol, byte[] message) {
+    return protocol.shardOf(decode(protocol, List.of(message)).getFirst());
+  }
 
-private static String uid(FlowContext<?> flow, String role) {
-  return flow.sinkUid(role + "/" + URLEncoder.encode(flow.format().name(), UTF_8));
-}
+  private static String uid(FlowContext<?> flow, String role) {
+    return flow.sinkUid(role + "/" + URLEncoder.encode(flow.format().name(), UTF_8));
+  }
 
-/** Returns whether a step is what {@link #commit} returns. */
+  /** Returns whether a step is what {@link #commit} returns. */
   public static boolean isCommit(Transformation<?> step) {
     return Transformations.operatorOf(step, CommitOperator.class).isPresent();
   }

@@ -1,7 +1,7 @@
 package dev.flinkpipelines.internal.commit;
+
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.TaskInfo;
-
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 
@@ -32,7 +32,8 @@ final class ShardKeys {
   /** Returns the shards after the first that a subtask holds. */
   static IntStream heldBy(TaskInfo subtask) {
     KeyGroupRange groups =
-        KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(GROUPS, subtask.getNumberOfParallelSubtasks(), subtask.getIndexOfThisSubtask());
+        KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
+            GROUPS, subtask.getNumberOfParallelSubtasks(), subtask.getIndexOfThisSubtask());
     return IntStream.range(1, GROUPS).filter(shard -> groups.contains(mirror(shard)));
   }
 

@@ -1,16 +1,15 @@
 package dev.flinkpipelines.internal.element;
-import dev.flinkpipelines.internal.row.ObjectMaker;
-import java.lang.invoke.MethodHandles;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Values;
 import dev.flinkpipelines.internal.row.Avro;
 import dev.flinkpipelines.internal.row.Documents;
 import dev.flinkpipelines.internal.row.ObjectFields;
+import dev.flinkpipelines.internal.row.ObjectMaker;
 import dev.flinkpipelines.internal.row.SingleTypes;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
-import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
@@ -210,22 +209,34 @@ final class Slots {
 
   private static Function<@Nullable Object[], Object> maker(Class<?> type, List<Field> fields) {
     ObjectMaker maker;
-try {
- maker = new ObjectMaker(type, fields, List.of("from an array"), i -> MethodHandles.insertArguments(MethodHandles.arrayElementGetter(Object[].class), 1, i));
-} catch (NoSuchMethodException e) {
+    try {
+      maker =
+          new ObjectMaker(
+              type,
+              fields,
+              List.of("from an array"),
+              i ->
+                  MethodHandles.insertArguments(
+                      MethodHandles.arrayElementGetter(Object[].class), 1, i));
+    } catch (NoSuchMethodException e) {
       throw new PipelineException(
           type.getName()
               + " cannot be made. Make it a record, or give it a constructor without arguments.",
           e);
     }
     return values -> {
- try { return maker.make(values); } catch (Error e) { throw e; } catch (Throwable e) {
-  throw new PipelineException("the constructor of " + type.getName() + " refused a row: " + e, e);
- }
-};
-}
+      try {
+        return maker.make(values);
+      } catch (Error e) {
+        throw e;
+      } catch (Throwable e) {
+        throw new PipelineException(
+            "the constructor of " + type.getName() + " refused a row: " + e, e);
+      }
+    };
+  }
 
-private static PipelineException unsupported(Type type) {
+  private static PipelineException unsupported(Type type) {
     return new PipelineException(
         "no column can be read as "
             + type.getTypeName()

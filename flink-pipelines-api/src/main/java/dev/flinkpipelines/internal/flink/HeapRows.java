@@ -31,8 +31,6 @@ public final class HeapRows {
         : null;
   }
 
-  
-
   /** Returns how far from a row's start a field's word lies. */
   public static int wordOffset(int arity, int position) {
     return BinaryRowData.calculateBitSetWidthInBytes(arity) + Long.BYTES * position;

@@ -1,13 +1,15 @@
 package dev.flinkpipelines.internal.flink;
-import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
-import org.apache.flink.api.common.functions.AggregateFunction;
+
 import java.io.IOException;
+import java.util.BitSet;
+import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.runtime.taskexecutor.GlobalAggregateManager;
+import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 
-import java.util.BitSet;
-
-/** A flag that all tasks of a job share, kept by its JobManager. It is up while anyone holds it up. */
+/**
+ * A flag that all tasks of a job share, kept by its JobManager. It is up while anyone holds it up.
+ */
 public final class JobFlag {
   private static final int READ = 0;
 

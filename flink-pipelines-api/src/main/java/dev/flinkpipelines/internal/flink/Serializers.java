@@ -1,11 +1,11 @@
 package dev.flinkpipelines.internal.flink;
+
+import java.lang.reflect.Field;
 import java.util.LinkedHashMap;
 import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
-
-import java.lang.reflect.Field;
-import org.apache.flink.api.java.typeutils.runtime.RowSerializer;
 import org.apache.flink.api.java.typeutils.runtime.PojoSerializer;
+import org.apache.flink.api.java.typeutils.runtime.RowSerializer;
 
 /** Looks into Flink's serializers of POJOs and rows, which have no getters. */
 public final class Serializers {

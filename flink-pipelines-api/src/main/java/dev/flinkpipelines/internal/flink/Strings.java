@@ -1,11 +1,10 @@
 package dev.flinkpipelines.internal.flink;
-import dev.flinkpipelines.internal.row.ValueSink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.flinkpipelines.internal.row.ValueSink;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.binary.BinarySection;
-import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.apache.flink.table.data.binary.BinaryStringData;
 
 /** Reads the bytes of Flink's strings without changing the row, which may be borrowed. */
@@ -21,15 +20,15 @@ public final class Strings {
   }
 
   /** Hands a text to a sink in the form that it has. */
-public static void copy(StringData text, ValueSink sink) {
-  var string = (BinaryStringData) text;
-  BinarySection utf8 = string.getBinarySection();
-  if (utf8 == null) {
-    sink.putText(string.getJavaObject());
-  } else if (utf8.getSegments().length == 1 && !utf8.getSegments()[0].isOffHeap()) {
-    sink.putBytes(utf8.getSegments()[0].getArray(), utf8.getOffset(), utf8.getSizeInBytes());
-  } else {
-    sink.putBytes(string.toBytes(), 0, utf8.getSizeInBytes());
+  public static void copy(StringData text, ValueSink sink) {
+    var string = (BinaryStringData) text;
+    BinarySection utf8 = string.getBinarySection();
+    if (utf8 == null) {
+      sink.putText(string.getJavaObject());
+    } else if (utf8.getSegments().length == 1 && !utf8.getSegments()[0].isOffHeap()) {
+      sink.putBytes(utf8.getSegments()[0].getArray(), utf8.getOffset(), utf8.getSizeInBytes());
+    } else {
+      sink.putBytes(string.toBytes(), 0, utf8.getSizeInBytes());
+    }
   }
-}
 }

@@ -54,8 +54,10 @@ public record FlowIdentity(
     return table != null && table.isView();
   }
 
-/** Notes that one part of the flow has committed all of an input that ended by itself. */
-public void recordEnd(long checkpoint, int part, int parts) throws IOException {
- if (storage != null) { storage.pipeline().journal(id).recordEnd(storage.at(checkpoint), generation, part, parts); }
-}
+  /** Notes that one part of the flow has committed all of an input that ended by itself. */
+  public void recordEnd(long checkpoint, int part, int parts) throws IOException {
+    if (storage != null) {
+      storage.pipeline().journal(id).recordEnd(storage.at(checkpoint), generation, part, parts);
+    }
+  }
 }

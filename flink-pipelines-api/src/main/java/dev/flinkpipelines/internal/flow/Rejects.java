@@ -7,7 +7,6 @@ import dev.flinkpipelines.failure.RejectedRowException;
 import dev.flinkpipelines.internal.row.ElementText;
 import dev.flinkpipelines.internal.row.JsonWriter;
 import dev.flinkpipelines.row.QuarantinedRow;
-import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import java.io.Serializable;
@@ -18,7 +17,6 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.OutputTag;
-import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the rows that an operator of a flow keeps from its sink. It travels with the operator. */

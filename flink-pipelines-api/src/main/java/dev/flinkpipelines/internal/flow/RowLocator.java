@@ -131,6 +131,8 @@ public final class RowLocator<T> {
 
   /** The row may have failed over another column, so the others are not converted. */
   private RowData keyColumns(RowMapper<T> mapper, T element, int[] key) {
-    return SomeColumns.reader(flow.type(), mapper, column -> IntStream.of(key).anyMatch(part -> part == column)).apply(element);
+    return SomeColumns.reader(
+            flow.type(), mapper, column -> IntStream.of(key).anyMatch(part -> part == column))
+        .apply(element);
   }
 }

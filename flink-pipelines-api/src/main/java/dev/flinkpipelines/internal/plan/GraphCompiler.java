@@ -80,9 +80,10 @@ public final class GraphCompiler {
       }
     }
     for (FlowDefinition<?> flow : graph.flows()) {
-      if (flow.isText() && flow.input() instanceof FlowInput.Rows<?> rows) {
+      if (flow.input() instanceof FlowInput.Rows<?> rows) {
         QueryCopies.spare(
             rows.stream().getTransformation(),
+            flow.isText(),
             step -> topology.owner(step).equals(Optional.of(flow.scope())));
       }
     }

@@ -16,20 +16,34 @@ public final class QueryCopies {
   private static final Pattern READING =
       Pattern.compile("Calc|ConstraintEnforcer|DataStreamToTable|TableToDataStream");
 
+  /** Those of them that never call a function, and whose input only the planner has. */
+  private static final Pattern ENDING = Pattern.compile("ConstraintEnforcer|TableToDataStream");
+
   private QueryCopies() {}
 
-  /** Takes the result of a query that was text, once nothing more will ask for its steps' types. */
-  public static void spare(Transformation<?> result, Predicate<Transformation<?>> isOwn) {
+  /**
+   * Takes a flow's stream, once nothing more will ask for its steps' types.
+   *
+   * @param isText false if the user's code can be in the query, or can read its inputs too
+   */
+  public static void spare(
+      Transformation<?> result, boolean isText, Predicate<Transformation<?>> isOwn) {
     Map<Transformation<?>, Boolean> isOnlyRead = new LinkedHashMap<>();
     for (Transformation<?> step : Step.upTo(result)) {
-      boolean onlyReads =
-          Step.of(step).filter(own -> READING.matcher(own.kind()).matches()).isPresent();
+      boolean onlyReads = is(isText ? READING : ENDING, step);
       step.getInputs().forEach(input -> isOnlyRead.merge(input, onlyReads, Boolean::logicalAnd));
     }
     isOnlyRead.forEach((step, lends) -> {
-      if (lends && Transformations.isOperator(step) && isOwn.test(step)) {
+      if (lends
+          && Transformations.isOperator(step)
+          && isOwn.test(step)
+          && (isText || Step.of(step).isPresent())) {
         BorrowedType.lendToAll(step);
       }
     });
+  }
+
+  private static boolean is(Pattern kinds, Transformation<?> step) {
+    return Step.of(step).filter(own -> kinds.matcher(own.kind()).matches()).isPresent();
   }
 }

@@ -1,23 +1,26 @@
 package dev.flinkpipelines.internal.row;
-import java.util.stream.IntStream;
-import java.util.Arrays;
-import org.apache.flink.table.data.StringData;
-import org.apache.flink.table.data.GenericArrayData;
+
 import dev.flinkpipelines.row.RowMapper;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.MapData;
-import org.apache.flink.table.types.logical.MapType;
-import org.apache.flink.table.types.logical.ArrayType;
-import org.apache.flink.table.types.logical.RowType;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.table.data.ArrayData;
-import org.apache.flink.table.data.RowData;
+import java.util.Arrays;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
-
-/** A sink that puts each value into Flink's internal form, for code that needs a row. One thread uses it. */
+/**
+ * A sink that puts each value into Flink's internal form, for code that needs a row. One thread
+ * uses it.
+ */
 public final class Boxer extends ValueSink {
   private final ValueAccessor column;
   private final LogicalTypeRoot type;
@@ -29,7 +32,8 @@ public final class Boxer extends ValueSink {
     this.type = column.type().getTypeRoot();
     this.objects =
         switch (column.type()) {
-          case RowType row -> rows(column, IntStream.range(0, row.getFieldCount()).toArray())::apply;
+          case RowType row ->
+              rows(column, IntStream.range(0, row.getFieldCount()).toArray())::apply;
           case ArrayType _ -> {
             Function<Object, ArrayData> arrays = arrays(Elements.valuesOf(column));
             yield array -> array instanceof ArrayData ? array : arrays.apply(array);
@@ -37,13 +41,16 @@ public final class Boxer extends ValueSink {
           case MapType _ -> {
             Function<Object, ArrayData> keys = arrays(Elements.keysOf(column));
             Function<Object, ArrayData> values = arrays(Elements.valuesOf(column));
-            yield map -> map instanceof MapData ? map : new Entries(keys.apply(map), values.apply(map));
+            yield map ->
+                map instanceof MapData ? map : new Entries(keys.apply(map), values.apply(map));
           }
           default -> UnaryOperator.identity();
         };
   }
 
-  /** Returns what turns structs into rows, of which only the fields at some positions may be read. */
+  /**
+   * Returns what turns structs into rows, of which only the fields at some positions may be read.
+   */
   public static Function<Object, RowData> rows(ValueAccessor struct, int[] positions) {
     int arity = struct.type().getChildren().size();
     var accessor = new RowAccessor(struct, positions);

@@ -1,13 +1,10 @@
 package dev.flinkpipelines.internal.row;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.flink.HeapRows;
-import dev.flinkpipelines.internal.flink.Strings;
 import java.io.OutputStream;
 import java.util.Arrays;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.StringData;
 
 /** A growing, reusable byte buffer. */
 public final class ByteSink extends OutputStream {
@@ -78,7 +75,7 @@ public final class ByteSink extends OutputStream {
   }
 
   /** Appends text as UTF-8. */
-public void write(String text) {
-  write(text.getBytes(UTF_8));
-}
+  public void write(String text) {
+    write(text.getBytes(UTF_8));
+  }
 }

@@ -1,7 +1,6 @@
 package dev.flinkpipelines.internal.row;
 
 import dev.flinkpipelines.failure.PipelineException;
-import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;
@@ -11,25 +10,14 @@ import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.temporal.ChronoField;
-import java.util.Arrays;
-import java.util.Collection;
-import java.util.Map;
-import java.util.Optional;
-import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
-import org.apache.flink.table.data.GenericArrayData;
-import org.apache.flink.table.data.MapData;
-import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.MapType;
-import org.apache.flink.table.types.logical.RowType;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Converts Java's decimals, dates and times to Flink's internal form. Flink's own converters turn a decimal that overflows into null, and know no offset times.
+ * Converts Java's decimals, dates and times to Flink's internal form. Flink's own converters turn a
+ * decimal that overflows into null, and know no offset times.
  */
 final class Converters {
   private Converters() {}

@@ -51,7 +51,7 @@ public final class ElementText {
               list(IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i)));
           case RowData _, Enum<?> _ -> value.toString();
           case Object _
-              when value.getClass().getModule().isNamed()
+              when isSingleValue(value)
                   || Documents.isDocument(value.getClass())
                   || Avro.isGenericRecord(value.getClass()) ->
               value.toString();
@@ -71,5 +71,13 @@ public final class ElementText {
 
   private String list(Stream<?> parts) {
     return parts.map(this::print).collect(joining(", ", "[", "]"));
+  }
+
+  /**
+   * What the JDK orders is a number, a time, text or the like, and holds no object of the user's.
+   */
+  private static boolean isSingleValue(Object value) {
+    String name = value.getClass().getName();
+    return value instanceof Comparable && (name.startsWith("java.") || name.startsWith("sun."));
   }
 }

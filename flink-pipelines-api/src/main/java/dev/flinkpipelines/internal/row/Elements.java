@@ -1,16 +1,19 @@
 package dev.flinkpipelines.internal.row;
-import java.util.stream.IntStream;
-import java.util.Collection;
-import org.apache.flink.table.data.ArrayData;
-import org.apache.flink.table.data.MapData;
-import java.util.Map;
-import org.apache.flink.table.types.logical.MapType;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.jspecify.annotations.Nullable;
 
 import java.lang.reflect.Array;
+import java.util.Collection;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MapType;
+import org.jspecify.annotations.Nullable;
 
-/** Hands over the elements of one array at a time, or the keys or values of one map. One thread uses it. */
+/**
+ * Hands over the elements of one array at a time, or the keys or values of one map. One thread uses
+ * it.
+ */
 public final class Elements {
   private final ValueAccessor container;
   private final boolean areKeys;
@@ -59,7 +62,8 @@ public final class Elements {
     } else if (value instanceof Object[] array) {
       objects = array;
     } else if (value.getClass().isArray()) {
-      objects = IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i)).toArray();
+      objects =
+          IntStream.range(0, Array.getLength(value)).mapToObj(i -> Array.get(value, i)).toArray();
     } else {
       throw container.mismatch(value);
     }

@@ -1,20 +1,21 @@
 package dev.flinkpipelines.internal.row;
-import org.apache.flink.table.data.DecimalData;
-import java.util.Arrays;
-import org.apache.flink.table.data.TimestampData;
-import dev.flinkpipelines.failure.PipelineException;
-import java.util.List;
-import org.apache.flink.types.variant.Variant;
-import org.apache.flink.table.types.logical.MapType;
-import org.apache.flink.table.types.logical.ArrayType;
-import java.util.stream.IntStream;
-import org.apache.flink.table.types.logical.RowType;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Consumer;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import java.io.IOException;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.flinkpipelines.failure.PipelineException;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.variant.Variant;
+import org.jspecify.annotations.Nullable;
 
 /** Spells the values of one column, each behind the same prefix. */
 final class JsonSink extends ValueSink {
@@ -49,14 +50,18 @@ final class JsonSink extends ValueSink {
     this.writesNull = writesNull;
     this.objects =
         switch (column.type()) {
-          case RowType row -> structs(output, column, IntStream.range(0, row.getFieldCount()).toArray());
+          case RowType row ->
+              structs(output, column, IntStream.range(0, row.getFieldCount()).toArray());
           case ArrayType _ -> arrays(output, column);
           case MapType _ -> maps(output, column);
           default -> variant -> output.variants().write((Variant) variant);
         };
   }
 
-  /** Returns what writes the fields at some positions as an object, and leaves out those that are null. */
+  /**
+   * Returns what writes the fields at some positions as an object, and leaves out those that are
+   * null.
+   */
   static Consumer<Object> structs(Output output, ValueAccessor struct, int[] positions) {
     ByteSink out = output.bytes();
     var accessor = new RowAccessor(struct, positions);
@@ -164,7 +169,8 @@ final class JsonSink extends ValueSink {
       case DECIMAL -> json.number((DecimalData) value);
       case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> {
         out.write('"');
-        times.timestamp((TimestampData) value, type == LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE);
+        times.timestamp(
+            (TimestampData) value, type == LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE);
         out.write('"');
       }
       default -> objects.accept(value);

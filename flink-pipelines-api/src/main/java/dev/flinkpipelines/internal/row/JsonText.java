@@ -1,5 +1,4 @@
 package dev.flinkpipelines.internal.row;
-import java.io.UncheckedIOException;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -8,13 +7,13 @@ import com.fasterxml.jackson.core.JsonFactoryBuilder;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Base64;
 import org.apache.flink.table.data.DecimalData;
-import org.apache.flink.table.data.RowData;
 
 /**
  * Spells JSON's single values into a buffer. Jackson spells numbers and escapes text; going through
@@ -89,28 +88,32 @@ final class JsonText {
   }
 
   void string(String text) {
- out.write('"');
- int start = out.size();
- out.write(text);
- endString(start);
-}
+    out.write('"');
+    int start = out.size();
+    out.write(text);
+    endString(start);
+  }
 
-void string(byte[] utf8, int from, int count) {
- out.write('"');
- int start = out.size();
- out.write(utf8, from, count);
- endString(start);
-}
+  void string(byte[] utf8, int from, int count) {
+    out.write('"');
+    int start = out.size();
+    out.write(utf8, from, count);
+    endString(start);
+  }
 
-private void endString(int start) {
+  private void endString(int start) {
     if (!needsEscapes(out.array(), start, out.size())) {
       out.write('"');
       return;
     }
     byte[] text = Arrays.copyOfRange(out.array(), start, out.size());
     out.truncate(start - 1);
-    try { escaper.writeUTF8String(text, 0, text.length);
-    escaper.flush(); } catch (IOException impossible) { throw new UncheckedIOException(impossible); }
+    try {
+      escaper.writeUTF8String(text, 0, text.length);
+      escaper.flush();
+    } catch (IOException impossible) {
+      throw new UncheckedIOException(impossible);
+    }
   }
 
   /**

@@ -1,19 +1,19 @@
 package dev.flinkpipelines.internal.row;
-import java.util.ArrayList;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.HeapRows;
-import java.util.stream.IntStream;
-import org.apache.flink.table.types.logical.RowType;
+import java.lang.reflect.Field;
+import java.util.ArrayList;
 import java.util.HashMap;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.table.data.RowData;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.List;
-
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
-import java.lang.reflect.Field;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Hands a struct's fields to their sinks, with no row in between. It reads records, POJOs, tuples,
@@ -43,7 +43,9 @@ public final class RowAccessor {
     this.positions = positions;
     this.columns =
         IntStream.of(positions)
-            .mapToObj(i -> new ValueAccessor(type.getTypeAt(i), ColumnTypes.child(struct.path(), names.get(i))))
+            .mapToObj(i ->
+                new ValueAccessor(
+                    type.getTypeAt(i), ColumnTypes.child(struct.path(), names.get(i))))
             .toArray(ValueAccessor[]::new);
   }
 
@@ -60,7 +62,8 @@ public final class RowAccessor {
   /**
    * Hands over one struct.
    *
-   * @throws PipelineException if a value does not fit its column. Earlier ones have been handed over.
+   * @throws PipelineException if a value does not fit its column. Earlier ones have been handed
+   *     over.
    */
   public void copy(Object value, ValueSink[] sinks) {
     if (value instanceof RowData row) {
@@ -78,11 +81,21 @@ public final class RowAccessor {
 
   private void copyRowData(RowData row, ValueSink[] sinks) {
     byte[] array = HeapRows.arrayOf(row);
-    for (int i = 0; i < columns.length; i++) {
-      if (array == null) {
+    if (array == null) {
+      for (int i = 0; i < columns.length; i++) {
         columns[i].copy(row, positions[i], sinks[i]);
-      } else {
-        columns[i].copy((BinaryRowData) row, array, positions[i], sinks[i]);
+      }
+      return;
+    }
+    var binary = (BinaryRowData) row;
+    int start = binary.getOffset();
+    int firstWord = HeapRows.wordOffset(binary.getArity(), 0);
+    for (int i = 0; i < columns.length; i++) {
+      int position = positions[i];
+      if (HeapRows.isNull(array, start, position)) {
+        sinks[i].putNull();
+      } else if (!columns[i].tryCopy(array, start, firstWord + Long.BYTES * position, sinks[i])) {
+        columns[i].copy(row, position, sinks[i]);
       }
     }
   }
@@ -95,7 +108,9 @@ public final class RowAccessor {
               .formatted(named == null ? row.getArity() : "the " + named, struct.type()));
     }
     for (int i = 0; i < columns.length; i++) {
-      columns[i].copy(named == null ? row.getField(positions[i]) : row.getField(names.get(positions[i])), sinks[i]);
+      columns[i].copy(
+          named == null ? row.getField(positions[i]) : row.getField(names.get(positions[i])),
+          sinks[i]);
     }
   }
 
@@ -105,7 +120,8 @@ public final class RowAccessor {
       return (record, sinks) -> copyRow(avro.read(record), sinks);
     }
     Map<String, Field> declared = new HashMap<>();
-    ObjectFields.all(value.getClass()).forEach(field -> declared.putIfAbsent(field.getName(), field));
+    ObjectFields.all(value.getClass())
+        .forEach(field -> declared.putIfAbsent(field.getName(), field));
     List<Field> fields = new ArrayList<>();
     for (int position : positions) {
       Field field = declared.get(names.get(position));

@@ -1,14 +1,13 @@
 package dev.flinkpipelines.internal.row;
-import java.util.stream.IntStream;
-import java.util.function.Supplier;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.ref.WeakReference;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /**
  * A loop over a class's fields as method handles. The JIT compiles each handle as one method, in
@@ -43,23 +42,27 @@ public final class Unrolled {
    * @param key tells this loop from all others over the class, by the JDK's values alone
    */
   public static MethodHandle[] of(Class<?> owner, List<?> key, int count, Step step) {
- return shared(owner, key, () ->
-   IntStream.iterate(0, from -> from < count, from -> from + STEPS_A_HANDLE)
-     .mapToObj(from -> inOrder(from, Math.min(count, from + STEPS_A_HANDLE), step)).toArray(MethodHandle[]::new));
-}
-
-private static MethodHandle[] shared(Class<?> owner, List<?> key, Supplier<MethodHandle[]> make) {
- Map<List<?>, WeakReference<MethodHandle[]>> loops = IN_USE.get(owner);
- synchronized (loops) {
-  WeakReference<MethodHandle[]> known = loops.get(key);
-  MethodHandle[] loop = known == null ? null : known.get();
-  if (loop == null) {
-   loop = make.get();
-   loops.put(key, new WeakReference<>(loop));
+    return shared(
+        owner,
+        key,
+        () ->
+            IntStream.iterate(0, from -> from < count, from -> from + STEPS_A_HANDLE)
+                .mapToObj(from -> inOrder(from, Math.min(count, from + STEPS_A_HANDLE), step))
+                .toArray(MethodHandle[]::new));
   }
-  return loop;
- }
-}
+
+  private static MethodHandle[] shared(Class<?> owner, List<?> key, Supplier<MethodHandle[]> make) {
+    Map<List<?>, WeakReference<MethodHandle[]>> loops = IN_USE.get(owner);
+    synchronized (loops) {
+      WeakReference<MethodHandle[]> known = loops.get(key);
+      MethodHandle[] loop = known == null ? null : known.get();
+      if (loop == null) {
+        loop = make.get();
+        loops.put(key, new WeakReference<>(loop));
+      }
+      return loop;
+    }
+  }
 
   private static MethodHandle inOrder(int from, int to, Step step) {
     if (to - from > 1) {

@@ -1,17 +1,16 @@
 package dev.flinkpipelines.internal.row;
-import java.util.Optional;
-import dev.flinkpipelines.internal.flink.HeapRows;
-import org.apache.flink.table.types.logical.RowType;
-import dev.flinkpipelines.internal.flink.Strings;
-import org.apache.flink.table.types.logical.DecimalType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
-import org.jspecify.annotations.Nullable;
-import dev.flinkpipelines.failure.PipelineException;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.LogicalType;
 
-import org.apache.flink.table.data.binary.BinaryRowData;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flink.HeapRows;
+import dev.flinkpipelines.internal.flink.Strings;
+import java.util.Optional;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
 
 /** Hands the values of one column to a sink, whether they are Java's own or lie in Flink's rows. */
 public final class ValueAccessor {
@@ -21,8 +20,28 @@ public final class ValueAccessor {
   private final int precision;
   private final int scale;
 
+  /** How many bits of its word in a binary row a number fills, or else 0. */
+  private final int wordBits;
+
   private enum Kind {
-    BOOLEAN, BYTE, SHORT, INT, LONG, FLOAT, DOUBLE, TEXT, BINARY, DATE, DECIMAL, WALL_CLOCK, INSTANT, VARIANT, ARRAY, MAP, STRUCT, NULL
+    BOOLEAN,
+    BYTE,
+    SHORT,
+    INT,
+    LONG,
+    FLOAT,
+    DOUBLE,
+    TEXT,
+    BINARY,
+    DATE,
+    DECIMAL,
+    WALL_CLOCK,
+    INSTANT,
+    VARIANT,
+    ARRAY,
+    MAP,
+    STRUCT,
+    NULL
   }
 
   /**
@@ -35,8 +54,18 @@ public final class ValueAccessor {
     this.path = path;
     this.kind = kindOf(type);
     this.precision =
-        type.isAnyOf(LogicalTypeFamily.TIMESTAMP) || kind == Kind.DECIMAL ? LogicalTypeChecks.getPrecision(type) : 0;
+        type.isAnyOf(LogicalTypeFamily.TIMESTAMP) || kind == Kind.DECIMAL
+            ? LogicalTypeChecks.getPrecision(type)
+            : 0;
     this.scale = type instanceof DecimalType decimal ? decimal.getScale() : 0;
+    this.wordBits =
+        switch (kind) {
+          case BOOLEAN, BYTE -> Byte.SIZE;
+          case SHORT -> Short.SIZE;
+          case INT, DATE, FLOAT -> Integer.SIZE;
+          case LONG, DOUBLE -> Long.SIZE;
+          default -> 0;
+        };
   }
 
   private static Kind kindOf(LogicalType type) {
@@ -112,22 +141,18 @@ public final class ValueAccessor {
     }
   }
 
-  /** Does the same for a row whose array {@link HeapRows} can read. */
-  void copy(BinaryRowData row, byte[] array, int position, ValueSink sink) {
-    int start = row.getOffset();
-    int wordOffset = HeapRows.wordOffset(row.getArity(), position);
+  /** Does the same for a field that {@link HeapRows} has found, unless it is of a rarer type. */
+  boolean tryCopy(byte[] array, int start, int wordOffset, ValueSink sink) {
     long word = HeapRows.word(array, start, wordOffset);
-    if (HeapRows.isNull(array, start, position)) {
-      sink.putNull();
-    } else if (kind == Kind.TEXT || kind == Kind.BINARY) {
-      sink.putBytes(array, start + HeapRows.stringOffset(word, wordOffset), HeapRows.stringLength(word));
-    } else if (kind == Kind.LONG || kind == Kind.DOUBLE) {
-      sink.putBits(word);
-    } else if (kind == Kind.INT || kind == Kind.DATE || kind == Kind.FLOAT) {
-      sink.putBits((int) word);
+    if (kind == Kind.TEXT || kind == Kind.BINARY) {
+      sink.putBytes(
+          array, start + HeapRows.stringOffset(word, wordOffset), HeapRows.stringLength(word));
+    } else if (wordBits > 0) {
+      sink.putBits((word << (Long.SIZE - wordBits)) >> (Long.SIZE - wordBits));
     } else {
-      copy(row, position, sink);
+      return false;
     }
+    return true;
   }
 
   private void convert(Object value, ValueSink sink) {

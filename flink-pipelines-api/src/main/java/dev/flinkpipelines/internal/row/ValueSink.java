@@ -1,6 +1,5 @@
 package dev.flinkpipelines.internal.row;
 
-
 /**
  * Takes the values of one column from a {@link ValueAccessor}. It was made for that column's type,
  * and so overrides only the methods by which that type arrives.

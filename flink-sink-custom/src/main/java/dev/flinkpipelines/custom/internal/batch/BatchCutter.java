@@ -1,33 +1,34 @@
 package dev.flinkpipelines.custom.internal.batch;
-import org.apache.flink.streaming.api.functions.windowing.ProcessWindowFunction;
-import org.apache.flink.streaming.api.windowing.assigners.GlobalWindows;
-import dev.flinkpipelines.failure.PipelineException;
-import java.util.UUID;
-import java.util.Objects;
-import org.apache.flink.api.common.state.ValueState;
-import java.util.TreeMap;
-import java.util.Map;
-import java.util.ArrayList;
-import dev.flinkpipelines.internal.flink.Transformations;
-import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.streaming.api.datastream.KeyedStream;
-import org.apache.flink.api.common.typeutils.base.LongSerializer;
-import dev.flinkpipelines.internal.commit.Commits;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import java.io.IOException;
-import org.apache.flink.util.Collector;
-import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.api.common.state.ValueStateDescriptor;
-import org.apache.flink.util.OutputTag;
-import org.apache.flink.streaming.api.windowing.windows.GlobalWindow;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
+
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.commit.Commits;
+import dev.flinkpipelines.internal.flink.Transformations;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.UUID;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.ValueState;
+import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.common.typeutils.base.IntSerializer;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.KeyedStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.functions.windowing.ProcessWindowFunction;
+import org.apache.flink.streaming.api.windowing.assigners.GlobalWindows;
+import org.apache.flink.streaming.api.windowing.windows.GlobalWindow;
+import org.apache.flink.util.Collector;
+import org.apache.flink.util.OutputTag;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Splits a window's chunks by shard, and numbers their batches. It carries no remainder over: an
@@ -35,13 +36,17 @@ import org.apache.flink.api.common.typeutils.base.IntSerializer;
  */
 final class BatchCutter extends ProcessWindowFunction<byte[], byte[], Boolean, GlobalWindow> {
   /** The cuts of all shards but the first. */
-  static final OutputTag<byte[]> OTHER_SHARDS = new OutputTag<>("other shards", Commits.messageType());
+  static final OutputTag<byte[]> OTHER_SHARDS =
+      new OutputTag<>("other shards", Commits.messageType());
 
   private static final long serialVersionUID = 1L;
 
-  private final ValueStateDescriptor<Long> firstShardsId = new ValueStateDescriptor<>("nextBatchId", LongSerializer.INSTANCE);
-private final MapStateDescriptor<Integer, Long> otherShardsIds = new MapStateDescriptor<>("nextBatchIds", IntSerializer.INSTANCE, LongSerializer.INSTANCE);
-private final ValueStateDescriptor<Long> lastSharding = new ValueStateDescriptor<>("sharding", LongSerializer.INSTANCE);
+  private final ValueStateDescriptor<Long> firstShardsId =
+      new ValueStateDescriptor<>("nextBatchId", LongSerializer.INSTANCE);
+  private final MapStateDescriptor<Integer, Long> otherShardsIds =
+      new MapStateDescriptor<>("nextBatchIds", IntSerializer.INSTANCE, LongSerializer.INSTANCE);
+  private final ValueStateDescriptor<Long> lastSharding =
+      new ValueStateDescriptor<>("sharding", LongSerializer.INSTANCE);
   private final BatchProtocol<?> protocol;
   private final int generation;
   private final long maxRows;
@@ -52,8 +57,15 @@ private final ValueStateDescriptor<Long> lastSharding = new ValueStateDescriptor
     this.maxRows = maxRows;
   }
 
-  /** Gathers all chunks in one window, and returns its cuts as messages for the commit operators. */
-  static SingleOutputStreamOperator<byte[]> window(DataStream<byte[]> chunks, BatchProtocol<?> protocol, int generation, long waitMillis, long maxRows) {
+  /**
+   * Gathers all chunks in one window, and returns its cuts as messages for the commit operators.
+   */
+  static SingleOutputStreamOperator<byte[]> window(
+      DataStream<byte[]> chunks,
+      BatchProtocol<?> protocol,
+      int generation,
+      long waitMillis,
+      long maxRows) {
     KeyedStream<byte[], Boolean> gathered = chunks.keyBy(_ -> true, Types.BOOLEAN);
     Transformations.keepAligned(gathered);
     return gathered
@@ -63,7 +75,8 @@ private final ValueStateDescriptor<Long> lastSharding = new ValueStateDescriptor
   }
 
   @Override
-  public void process(Boolean key, Context context, Iterable<byte[]> encoded, Collector<byte[]> out) throws Exception {
+  public void process(Boolean key, Context context, Iterable<byte[]> encoded, Collector<byte[]> out)
+      throws Exception {
     // Chunks that were restored come first, and may have been sharded in other ways.
     List<Chunk> alike = new ArrayList<>();
     for (byte[] bytes : encoded) {
@@ -83,7 +96,8 @@ private final ValueStateDescriptor<Long> lastSharding = new ValueStateDescriptor
 
   private void cut(List<Chunk> chunks, Context context, Collector<byte[]> out) throws Exception {
     Fence fence = fenceBefore(chunks.getFirst(), context);
-    Map<Integer, List<Chunk>> byShard = chunks.stream().collect(groupingBy(Chunk::shard, TreeMap::new, toList()));
+    Map<Integer, List<Chunk>> byShard =
+        chunks.stream().collect(groupingBy(Chunk::shard, TreeMap::new, toList()));
     for (int shard = 0; fence != null && shard < fence.shards(); shard++) {
       byShard.putIfAbsent(shard, List.of());
     }

@@ -1,11 +1,10 @@
 package dev.flinkpipelines.custom.internal.batch;
-import dev.flinkpipelines.internal.commit.ShardedProtocol;
 
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.BatchSettings;
 import dev.flinkpipelines.internal.commit.Backlog;
-import dev.flinkpipelines.internal.commit.CommitProtocol;
 import dev.flinkpipelines.internal.commit.EpochTarget;
+import dev.flinkpipelines.internal.commit.ShardedProtocol;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
@@ -14,12 +13,23 @@ import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /** Commits a cut by handing its batches to the user's handler. */
-record BatchProtocol<T>(FlowContext<T> flow, BatchHandler<T> handler, BatchStorage storage, int shard) implements ShardedProtocol<Cut> {
-@Override public boolean endsWith(int[] shards) throws IOException { return storage.endsWith(shards); }
+record BatchProtocol<T>(
+    FlowContext<T> flow, BatchHandler<T> handler, BatchStorage storage, int shard)
+    implements ShardedProtocol<Cut> {
+  @Override
+  public boolean endsWith(int[] shards) throws IOException {
+    return storage.endsWith(shards);
+  }
 
-@Override public int shardOf(Cut cut) { return cut.shard(); }
+  @Override
+  public int shardOf(Cut cut) {
+    return cut.shard();
+  }
 
-@Override public BatchProtocol<T> forShard(int other) { return new BatchProtocol<>(flow, handler, storage, other); }
+  @Override
+  public BatchProtocol<T> forShard(int other) {
+    return new BatchProtocol<>(flow, handler, storage, other);
+  }
 
   @Override
   public SimpleVersionedSerializer<Cut> serializer() {

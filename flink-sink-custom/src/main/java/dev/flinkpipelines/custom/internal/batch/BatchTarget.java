@@ -1,11 +1,11 @@
 package dev.flinkpipelines.custom.internal.batch;
-import dev.flinkpipelines.internal.storage.Folder;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.commit.CommitProtocol;
 import dev.flinkpipelines.internal.commit.Epoch;
 import dev.flinkpipelines.internal.commit.EpochTarget;
 import dev.flinkpipelines.internal.commit.TargetState;
+import dev.flinkpipelines.internal.storage.Folder;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
@@ -24,7 +24,7 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
 
   private final FlowContext<T> flow;
   private final SpillFolder spills;
-private final Folder fences;
+  private final Folder fences;
   private final HandledRecord record;
 
   private final ChunkReader<T> reader;
@@ -37,8 +37,8 @@ private final Folder fences;
       throws IOException {
     flow = protocol.flow();
     spills = protocol.storage().spills(protocol.shard());
-fences = protocol.storage().fences();
-protocol.storage().reopen(protocol.shard());
+    fences = protocol.storage().fences();
+    protocol.storage().reopen(protocol.shard());
     allowsRewind = options.get(CommitProtocol.ALLOW_REWIND);
     record = new HandledRecord(protocol.storage().handled(protocol.shard()));
 
@@ -75,11 +75,11 @@ protocol.storage().reopen(protocol.shard());
     record.write(epoch.writerId(), new HandledRecord.Progress(epoch.id(), skipped, total));
     long position = 0;
     for (Cut cut : epoch.messages()) {
-Fence fence = cut.fence();
-if (fence != null && ++position > skipped) {
-  fence.pass(cut.shard(), fences);
-  record.write(epoch.writerId(), new HandledRecord.Progress(epoch.id(), position, total));
-}
+      Fence fence = cut.fence();
+      if (fence != null && ++position > skipped) {
+        fence.pass(cut.shard(), fences);
+        record.write(epoch.writerId(), new HandledRecord.Progress(epoch.id(), position, total));
+      }
       var rows = new CutRows<>(allowsRewind ? remaining(cut.chunks()) : cut.chunks(), reader);
       for (long index = 0; index < cut.batches(); index++) {
         if (++position <= skipped) {
@@ -97,10 +97,7 @@ if (fence != null && ++position > skipped) {
       }
     }
     spills.deleteBefore(
-        epoch.messages().stream()
-            .map(Cut::settled)
-            .max(Comparator.naturalOrder())
-            .orElseThrow());
+        epoch.messages().stream().map(Cut::settled).max(Comparator.naturalOrder()).orElseThrow());
     return Optional.of("");
   }
 

@@ -8,7 +8,10 @@ import org.apache.flink.streaming.api.windowing.triggers.Trigger;
 import org.apache.flink.streaming.api.windowing.triggers.TriggerResult;
 import org.apache.flink.streaming.api.windowing.windows.GlobalWindow;
 
-/** Fires a while after a window's first chunk, when it has enough rows for each shard, or when an input ends. */
+/**
+ * Fires a while after a window's first chunk, when it has enough rows for each shard, or when an
+ * input ends.
+ */
 final class BatchTrigger extends Trigger<byte[], GlobalWindow> {
   private static final long serialVersionUID = 1L;
 
@@ -29,7 +32,7 @@ final class BatchTrigger extends Trigger<byte[], GlobalWindow> {
       byte[] encoded, long timestamp, GlobalWindow window, TriggerContext context)
       throws IOException {
     Chunk chunk = Chunk.decode(encoded);
-int added = chunk.rows();
+    int added = chunk.rows();
     long total = Objects.requireNonNullElse(context.getPartitionedState(rows).value(), 0L) + added;
     if (added == Chunk.END.rows() || total / chunk.sharding().shards() >= maxRows) {
       return fire(window, context);

@@ -10,15 +10,24 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
 /**
- * Consecutive rows of one subtask for one shard, held inline or in a spill file. Its stored form, in window state
- * and inside a {@link Cut}, is a version byte and then these fields. Version 1 has no shard and no sharding.
+ * Consecutive rows of one subtask for one shard, held inline or in a spill file. Its stored form,
+ * in window state and inside a {@link Cut}, is a version byte and then these fields. Version 1 has
+ * no shard and no sharding.
  *
  * @param size the bytes of its content, wherever that is
  * @param checksum the content's CRC-32C
  * @param file the spill file, or empty if the content is inline
  * @param settled the spill files named before this are in no later batch than this chunk
  */
-record Chunk(int rows, int size, int checksum, String file, String settled, int shard, Sharding sharding, ByteBuffer inline) {
+record Chunk(
+    int rows,
+    int size,
+    int checksum,
+    String file,
+    String settled,
+    int shard,
+    Sharding sharding,
+    ByteBuffer inline) {
   /** Tells the trigger that a subtask's input has ended. Timers do not fire after that. */
   static final Chunk END = new Chunk(0, 0, 0, "", "", 0, Sharding.SINGLE, ByteBuffer.allocate(0));
 
@@ -55,8 +64,8 @@ record Chunk(int rows, int size, int checksum, String file, String settled, int 
     out.writeInt(checksum);
     out.writeUTF(file);
     out.writeUTF(settled);
-out.writeInt(shard);
-sharding.writeTo(out);
+    out.writeInt(shard);
+    sharding.writeTo(out);
     out.write(content());
   }
 
@@ -71,8 +80,8 @@ sharding.writeTo(out);
     int checksum = in.readInt();
     String file = in.readUTF();
     String settled = in.readUTF();
-int shard = version == 1 ? 0 : in.readInt();
-Sharding sharding = version == 1 ? Sharding.SINGLE : Sharding.readFrom(in);
+    int shard = version == 1 ? 0 : in.readInt();
+    Sharding sharding = version == 1 ? Sharding.SINGLE : Sharding.readFrom(in);
     byte[] inline = new byte[file.isEmpty() ? size : 0];
     in.readFully(inline);
     return new Chunk(rows, size, checksum, file, settled, shard, sharding, ByteBuffer.wrap(inline));

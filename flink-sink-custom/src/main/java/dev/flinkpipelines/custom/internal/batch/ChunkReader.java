@@ -1,7 +1,7 @@
 package dev.flinkpipelines.custom.internal.batch;
+
 import dev.flinkpipelines.custom.internal.codec.ArrayInput;
 import dev.flinkpipelines.custom.internal.codec.Codec;
-
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.storage.Folder;
 import java.io.FileNotFoundException;
@@ -29,9 +29,11 @@ final class ChunkReader<T> {
 
   /** Reads rows from one chunk. Each iterator has its own, so that several can be open at once. */
   record Cursor<T>(Codec codec, ArrayInput in) {
-@SuppressWarnings("unchecked") // The codec is that of a serializer of T.
-T next() throws IOException { return (T) codec.read(in); }
-}
+    @SuppressWarnings("unchecked") // The codec is that of a serializer of T.
+    T next() throws IOException {
+      return (T) codec.read(in);
+    }
+  }
 
   ChunkReader(Folder spills, ChunkHeader<T> current, ClassLoader classes) throws IOException {
     this.spills = spills;
@@ -49,7 +51,11 @@ T next() throws IOException { return (T) codec.read(in); }
       markedOffset = header.length;
     }
     var cursor =
-        new Cursor<T>(serializer == current.serializer() ? Codec.of(serializer.duplicate()) : Codec.flinks(serializer.duplicate()), new ArrayInput(content, markedOffset));
+        new Cursor<T>(
+            serializer == current.serializer()
+                ? Codec.of(serializer.duplicate())
+                : Codec.flinks(serializer.duplicate()),
+            new ArrayInput(content, markedOffset));
     for (int skipped = markedRow; skipped < row; skipped++) {
       cursor.next();
     }
@@ -68,8 +74,10 @@ T next() throws IOException { return (T) codec.read(in); }
         || !Arrays.equals(content, 0, header.length, header, 0, header.length)) {
       var in = new DataInputDeserializer(content);
       serializer = current.serializerFor(in, classes);
-header = Arrays.copyOf(content, in.getPosition());
-if (Arrays.equals(header, current.encode())) { serializer = current.serializer(); }
+      header = Arrays.copyOf(content, in.getPosition());
+      if (Arrays.equals(header, current.encode())) {
+        serializer = current.serializer();
+      }
     }
     loaded = chunk;
     markedRow = 0;

@@ -1,20 +1,27 @@
 package dev.flinkpipelines.custom.internal.batch;
+
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
-import java.io.IOException;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
-import java.util.List;
-
 
 /**
- * One shard's chunks of one firing of the window: batches of {@code maxRows} each, and then a shorter one.
+ * One shard's chunks of one firing of the window: batches of {@code maxRows} each, and then a
+ * shorter one.
  *
  * @param fence to pass before the first batch. A cut that has one may have no chunks.
  */
-record Cut(int generation, long firstId, long maxRows, List<Chunk> chunks, int shard, @Nullable Fence fence) {
+record Cut(
+    int generation,
+    long firstId,
+    long maxRows,
+    List<Chunk> chunks,
+    int shard,
+    @Nullable Fence fence) {
   long rows() {
     return chunks.stream().mapToLong(Chunk::rows).sum();
   }
@@ -32,9 +39,15 @@ record Cut(int generation, long firstId, long maxRows, List<Chunk> chunks, int s
     return chunks.stream().mapToLong(Chunk::weight).sum();
   }
 
-  /** Returns what the names of spill files are at least, unless they are handled with this cut or orphans. */
+  /**
+   * Returns what the names of spill files are at least, unless they are handled with this cut or
+   * orphans.
+   */
   String settled() {
-    return chunks.stream().map(Chunk::settled).max(Comparator.naturalOrder()).orElse(fence == null ? "" : fence.settled());
+    return chunks.stream()
+        .map(Chunk::settled)
+        .max(Comparator.naturalOrder())
+        .orElse(fence == null ? "" : fence.settled());
   }
 
   /** Version 2 is the fields in order. Version 1 ends after the chunks. */
@@ -76,7 +89,10 @@ record Cut(int generation, long firstId, long maxRows, List<Chunk> chunks, int s
         chunks.add(Chunk.readFrom(in));
       }
       int shard = version == 1 ? 0 : in.readInt();
-      Fence fence = version > 1 && in.readBoolean() ? new Fence(in.readUTF(), in.readInt(), in.readUTF()) : null;
+      Fence fence =
+          version > 1 && in.readBoolean()
+              ? new Fence(in.readUTF(), in.readInt(), in.readUTF())
+              : null;
       return new Cut(generation, firstId, maxRows, chunks, shard, fence);
     }
   }

@@ -1,7 +1,7 @@
 package dev.flinkpipelines.custom.internal.batch;
-import java.io.IOException;
-import dev.flinkpipelines.internal.storage.Folder;
 
+import dev.flinkpipelines.internal.storage.Folder;
+import java.io.IOException;
 
 /**
  * A point in every shard's batches that none passes before all have reached it. One follows each
@@ -17,7 +17,9 @@ record Fence(String id, int shards, String settled) {
   void pass(int shard, Folder fences) throws IOException, InterruptedException {
     Folder arrivals = fences.resolve(id);
     arrivals.mark(Integer.toString(shard));
-    for (long pause = FIRST_PAUSE_MILLIS; arrivals.list().size() < shards; pause = Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2)) {
+    for (long pause = FIRST_PAUSE_MILLIS;
+        arrivals.list().size() < shards;
+        pause = Math.min(MAX_PAUSE_MILLIS, pause * 3 / 2)) {
       Thread.sleep(pause);
     }
   }

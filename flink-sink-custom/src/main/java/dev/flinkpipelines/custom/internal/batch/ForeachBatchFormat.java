@@ -1,10 +1,10 @@
 package dev.flinkpipelines.custom.internal.batch;
-import dev.flinkpipelines.internal.commit.ShardedProtocol;
 
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.BatchSettings;
 import dev.flinkpipelines.internal.commit.CommitProtocol;
 import dev.flinkpipelines.internal.commit.Commits;
+import dev.flinkpipelines.internal.commit.ShardedProtocol;
 import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.spi.FlowContext;
@@ -47,26 +47,38 @@ public record ForeachBatchFormat<T>(Class<T> elementType, BatchHandler<T> handle
         BatchSettings.RETRIES,
         BatchSettings.TIMEOUT,
         BatchSettings.MAX_BACKLOG,
-        BatchSettings.PARALLELISM, BatchSettings.KEY_BY, CommitProtocol.ALLOW_REWIND);
+        BatchSettings.PARALLELISM,
+        BatchSettings.KEY_BY,
+        CommitProtocol.ALLOW_REWIND);
   }
 
   @Override
   public void checkOptions(SinkOptions options, Consumer<String> problems) {
     options.requirePositive(
-        List.of(BatchSettings.EVERY, BatchSettings.MAX_ROWS, BatchSettings.TIMEOUT, BatchSettings.PARALLELISM), problems);
-if (options.find(BatchSettings.PARALLELISM).filter(shards -> shards > ShardedProtocol.MAX_SHARDS).isPresent()) {
- problems.accept("option 'parallelism' must be at most " + ShardedProtocol.MAX_SHARDS + ".");
-}
-}
+        List.of(
+            BatchSettings.EVERY,
+            BatchSettings.MAX_ROWS,
+            BatchSettings.TIMEOUT,
+            BatchSettings.PARALLELISM),
+        problems);
+    if (options
+        .find(BatchSettings.PARALLELISM)
+        .filter(shards -> shards > ShardedProtocol.MAX_SHARDS)
+        .isPresent()) {
+      problems.accept("option 'parallelism' must be at most " + ShardedProtocol.MAX_SHARDS + ".");
+    }
+  }
 
-@Override
-public void checkFlow(FlowContext<?> flow, Consumer<String> problems) {
- TypedFormat.super.checkFlow(flow, problems);
- Sharding.check(flow, problems);
-}
+  @Override
+  public void checkFlow(FlowContext<?> flow, Consumer<String> problems) {
+    TypedFormat.super.checkFlow(flow, problems);
+    Sharding.check(flow, problems);
+  }
 
-@Override
-public List<String> namedColumns(SinkOptions options) { return options.names(BatchSettings.KEY_BY); }
+  @Override
+  public List<String> namedColumns(SinkOptions options) {
+    return options.names(BatchSettings.KEY_BY);
+  }
 
   @Override
   public Optional<String> refusesUpdates(FlowContext<?> flow) {
@@ -98,8 +110,12 @@ public List<String> namedColumns(SinkOptions options) { return options.names(Bat
             .uid(flow.uid("cut"))
             .forceNonParallel();
     // Shards share the subtasks that the job has anyway, so they never ask for another slot.
-int subtasks = Math.max(rows.getParallelism(), rows.getExecutionEnvironment().getParallelism());
-Commits.commitOtherShards(flow, cuts.getSideOutput(BatchCutter.OTHER_SHARDS), protocol, Math.clamp(subtasks, 1, Sharding.of(flow).shards()));
-return Commits.commit(flow, cuts, protocol);
+    int subtasks = Math.max(rows.getParallelism(), rows.getExecutionEnvironment().getParallelism());
+    Commits.commitOtherShards(
+        flow,
+        cuts.getSideOutput(BatchCutter.OTHER_SHARDS),
+        protocol,
+        Math.clamp(subtasks, 1, Sharding.of(flow).shards()));
+    return Commits.commit(flow, cuts, protocol);
   }
 }

@@ -1,12 +1,11 @@
 package dev.flinkpipelines.custom.internal.batch;
-import dev.flinkpipelines.internal.commit.ShardedProtocol;
-import dev.flinkpipelines.failure.PipelineException;
-import org.apache.flink.util.InstantiationUtil;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.commit.ShardedProtocol;
 import dev.flinkpipelines.internal.runtime.Retries;
 import dev.flinkpipelines.internal.runtime.Workers;
 import dev.flinkpipelines.spi.FlowContext;
@@ -21,6 +20,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.util.InstantiationUtil;
 import org.apache.flink.util.TimeUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,12 +43,12 @@ final class HandlerRunner<T> implements AutoCloseable {
   private boolean isOpen;
 
   HandlerRunner(BatchProtocol<T> protocol, SinkOptions options, RuntimeContext task) {
-this.flow = protocol.flow();
-try {
-this.handler = InstantiationUtil.clone(protocol.handler(), task.getUserCodeClassLoader());
-} catch (IOException | ClassNotFoundException e) {
-throw new PipelineException("its handler cannot be copied: " + e, e);
-}
+    this.flow = protocol.flow();
+    try {
+      this.handler = InstantiationUtil.clone(protocol.handler(), task.getUserCodeClassLoader());
+    } catch (IOException | ClassNotFoundException e) {
+      throw new PipelineException("its handler cannot be copied: " + e, e);
+    }
     this.outputs = new BatchOutputs<>(flow, task);
     this.retries =
         Retries.of(task, options.find(BatchSettings.RETRIES).map(more -> Math.max(more, more + 1)));

@@ -1,11 +1,11 @@
 package dev.flinkpipelines.custom.internal.batch;
-import java.nio.ByteBuffer;
-import java.util.UUID;
+
+import dev.flinkpipelines.internal.runtime.Offload;
 import dev.flinkpipelines.internal.runtime.Workers;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.UUID;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import dev.flinkpipelines.internal.runtime.Offload;
-
 
 /** The rows that a packer has for one shard. One buffer fills while the other is spilled. */
 final class OpenChunk implements AutoCloseable {
@@ -45,7 +45,10 @@ final class OpenChunk implements AutoCloseable {
     return (long) buffer.getSharedBuffer().length + spare.getSharedBuffer().length;
   }
 
-  /** Ends the chunk. Its file may be under way yet, and its inline rows are valid until the next row. */
+  /**
+   * Ends the chunk. Its file may be under way yet, and its inline rows are valid until the next
+   * row.
+   */
   Chunk seal(long lastBarrier, long lastCompleted) throws IOException {
     int size = buffer.length();
     String file = size > MAX_INLINE_BYTES ? spills.prefix(lastBarrier) + UUID.randomUUID() : "";
@@ -53,7 +56,15 @@ final class OpenChunk implements AutoCloseable {
     // Files named before the last complete checkpoint were sent ahead of its barrier, by every
     // packer. So once this chunk is handled, any that are left are orphans and may be deleted.
     var chunk =
-        new Chunk(rows, size, Chunk.checksum(content, size), file, spills.prefix(lastCompleted), shard, sharding, ByteBuffer.wrap(content, 0, file.isEmpty() ? size : 0));
+        new Chunk(
+            rows,
+            size,
+            Chunk.checksum(content, size),
+            file,
+            spills.prefix(lastCompleted),
+            shard,
+            sharding,
+            ByteBuffer.wrap(content, 0, file.isEmpty() ? size : 0));
     if (!file.isEmpty()) {
       spiller.start(() -> spills.folder().write(file, content, size));
       DataOutputSerializer drained = spare;

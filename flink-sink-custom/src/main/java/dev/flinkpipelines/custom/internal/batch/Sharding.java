@@ -1,23 +1,23 @@
 package dev.flinkpipelines.custom.internal.batch;
-import java.util.Arrays;
-import dev.flinkpipelines.spi.KeyReader;
-import dev.flinkpipelines.internal.row.SomeColumns;
-import org.apache.flink.table.data.RowData;
-import java.util.function.Function;
-import dev.flinkpipelines.row.RowMapper;
-import java.util.stream.IntStream;
-import org.apache.flink.table.types.logical.RowType;
-import dev.flinkpipelines.spi.KeyColumns;
+
 import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.internal.row.SomeColumns;
+import dev.flinkpipelines.row.RowMapper;
+import dev.flinkpipelines.spi.FlowContext;
+import dev.flinkpipelines.spi.KeyColumns;
+import dev.flinkpipelines.spi.KeyReader;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.DataInput;
-import java.io.IOException;
 import java.io.DataOutput;
-import java.util.function.ToIntFunction;
+import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
-import dev.flinkpipelines.spi.FlowContext;
-
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.MathUtils;
 
 /**
@@ -38,7 +38,9 @@ record Sharding(int shards, int key) {
       }
       KeyColumns.find(flow.rowMapper().type(), options, BatchSettings.KEY_BY, problems);
     } else if (flow.updates() && options.get(BatchSettings.PARALLELISM) > 1) {
-      problems.accept("its shards would handle the changes of one row out of order. Name the key with keyBy(...).");
+      problems.accept(
+          "its shards would handle the changes of one row out of order. Name the key with"
+              + " keyBy(...).");
     }
   }
 
@@ -50,11 +52,17 @@ record Sharding(int shards, int key) {
     RowType columns = flow.rowMapper().type();
     return new Sharding(
         shards,
-        keyOf(flow).stream().map(column -> columns.getFields().get(column).asSummaryString()).toList().hashCode());
+        keyOf(flow).stream()
+            .map(column -> columns.getFields().get(column).asSummaryString())
+            .toList()
+            .hashCode());
   }
 
   private static List<Integer> keyOf(FlowContext<?> flow) {
-    return IntStream.of(KeyColumns.find(flow.rowMapper().type(), flow.options(), BatchSettings.KEY_BY)).boxed().toList();
+    return IntStream.of(
+            KeyColumns.find(flow.rowMapper().type(), flow.options(), BatchSettings.KEY_BY))
+        .boxed()
+        .toList();
   }
 
   /** Returns what tells each element's shard, for one thread. A key's shard is a stored format. */
@@ -69,7 +77,8 @@ record Sharding(int shards, int key) {
     RowMapper<T> mapper = flow.rowMapper();
     Function<T, RowData> rows = SomeColumns.reader(flow.type(), mapper, columns::contains);
     KeyReader values = KeyReader.of(mapper.type(), columns);
-    return element -> MathUtils.murmurHash(Arrays.deepHashCode(values.read(rows.apply(element)))) % shards;
+    return element ->
+        MathUtils.murmurHash(Arrays.deepHashCode(values.read(rows.apply(element)))) % shards;
   }
 
   void writeTo(DataOutput out) throws IOException {

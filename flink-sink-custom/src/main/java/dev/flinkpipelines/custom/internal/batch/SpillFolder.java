@@ -1,13 +1,8 @@
 package dev.flinkpipelines.custom.internal.batch;
 
-import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.storage.Folder;
 import dev.flinkpipelines.internal.storage.RunId;
-import dev.flinkpipelines.internal.storage.RunStorage;
-import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
-import java.io.Serializable;
 import java.util.Locale;
 
 /**

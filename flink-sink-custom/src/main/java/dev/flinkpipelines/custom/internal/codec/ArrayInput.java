@@ -1,6 +1,6 @@
 package dev.flinkpipelines.custom.internal.codec;
-import org.apache.flink.core.memory.DataInputDeserializer;
 
+import org.apache.flink.core.memory.DataInputDeserializer;
 
 /** An input whose bytes can also be looked at where they lie. */
 public final class ArrayInput extends DataInputDeserializer {

@@ -1,11 +1,11 @@
 package dev.flinkpipelines.custom.internal.codec;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import java.io.IOException;
-import org.apache.flink.core.memory.DataOutputSerializer;
 
+import java.io.IOException;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
-import org.apache.flink.api.java.typeutils.runtime.RowSerializer;
 import org.apache.flink.api.java.typeutils.runtime.PojoSerializer;
+import org.apache.flink.api.java.typeutils.runtime.RowSerializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
 
 /** Writes and reads values as one of Flink's serializers does. One thread uses it. */
 public interface Codec {

@@ -1,26 +1,30 @@
 package dev.flinkpipelines.custom.internal.codec;
-import org.apache.flink.util.ExceptionUtils;
-import org.apache.flink.api.common.typeutils.base.LongSerializer;
-import java.lang.reflect.Modifier;
-import dev.flinkpipelines.internal.row.Unrolled;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.io.IOException;
-import org.apache.flink.core.memory.DataOutputSerializer;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import java.util.Optional;
-import dev.flinkpipelines.internal.row.ObjectMaker;
 
+import static java.lang.invoke.MethodType.methodType;
+
+import dev.flinkpipelines.internal.flink.Serializers;
+import dev.flinkpipelines.internal.row.ObjectMaker;
+import dev.flinkpipelines.internal.row.Unrolled;
+import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Field;
-import static java.lang.invoke.MethodType.methodType;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.java.typeutils.runtime.PojoSerializer;
-import dev.flinkpipelines.internal.flink.Serializers;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
 
-/** A record or POJO is a byte that says whether it is of a subclass, and then each field behind a null flag. */
+/**
+ * A record or POJO is a byte that says whether it is of a subclass, and then each field behind a
+ * null flag.
+ */
 final class ObjectCodec implements Codec {
   private static final MethodHandles.Lookup LOOKUP = MethodHandles.lookup();
   private static final byte NO_SUBCLASS = 2;
@@ -39,19 +43,28 @@ final class ObjectCodec implements Codec {
     List<Field> declared = Serializers.fieldsOf(serializer);
     TypeSerializer<?>[] serializers = Serializers.ofFields(serializer);
     List<Boolean> arePlain =
-        IntStream.range(0, serializers.length).mapToObj(i -> isPlain(declared.get(i).getType(), serializers[i])).toList();
+        IntStream.range(0, serializers.length)
+            .mapToObj(i -> isPlain(declared.get(i).getType(), serializers[i]))
+            .toList();
     type = Serializers.classOf(serializer);
     flinks = Codec.flinks(serializer);
     fields = Stream.of(serializers).map(Codec::of).toArray(Codec[]::new);
-    writers = Unrolled.of(type, List.of("serialize", declared, arePlain), fields.length, i -> writer(declared.get(i), arePlain.get(i), i));
-    maker = new ObjectMaker(type, declared, arePlain, i -> reader(declared.get(i), arePlain.get(i), i));
+    writers =
+        Unrolled.of(
+            type,
+            List.of("serialize", declared, arePlain),
+            fields.length,
+            i -> writer(declared.get(i), arePlain.get(i), i));
+    maker =
+        new ObjectMaker(type, declared, arePlain, i -> reader(declared.get(i), arePlain.get(i), i));
   }
 
   /** Returns nothing for a class that only Flink can make. */
   static Optional<Codec> of(PojoSerializer<?> serializer) {
     Class<?> type = Serializers.classOf(serializer);
     try {
-      return Modifier.isAbstract(type.getModifiers()) || (type.isRecord() && type.getRecordComponents().length > MAX_COMPONENTS)
+      return Modifier.isAbstract(type.getModifiers())
+              || (type.isRecord() && type.getRecordComponents().length > MAX_COMPONENTS)
           ? Optional.empty()
           : Optional.of(new ObjectCodec(serializer));
     } catch (NoSuchMethodException _) {
@@ -61,40 +74,83 @@ final class ObjectCodec implements Codec {
 
   /** Returns whether a field is written as {@link java.io.DataOutput} does it. */
   private static boolean isPlain(Class<?> field, TypeSerializer<?> serializer) {
-    return field.isPrimitive() && serializer.getClass().getPackage().equals(LongSerializer.class.getPackage());
+    return field.isPrimitive()
+        && serializer.getClass().getPackage().equals(LongSerializer.class.getPackage());
   }
 
   /** Returns a step that takes the object, the fields' codecs and the output. */
-  private static MethodHandle writer(Field field, boolean isPlain, int index) throws ReflectiveOperationException {
+  private static MethodHandle writer(Field field, boolean isPlain, int index)
+      throws ReflectiveOperationException {
     Class<?> value = isPlain ? field.getType() : Object.class;
     MethodHandle write;
     if (isPlain) {
-      Class<?> argument = List.of(byte.class, short.class, char.class).contains(value) ? int.class : value;
-      MethodHandle flag = MethodHandles.insertArguments(LOOKUP.findVirtual(DataOutputSerializer.class, "writeBoolean", methodType(void.class, boolean.class)), 1, false);
+      Class<?> argument =
+          List.of(byte.class, short.class, char.class).contains(value) ? int.class : value;
+      MethodHandle flag =
+          MethodHandles.insertArguments(
+              LOOKUP.findVirtual(
+                  DataOutputSerializer.class,
+                  "writeBoolean",
+                  methodType(void.class, boolean.class)),
+              1,
+              false);
       write =
           MethodHandles.permuteArguments(
-              MethodHandles.foldArguments(LOOKUP.findVirtual(DataOutputSerializer.class, named("write", value), methodType(void.class, argument)), flag),
-              methodType(void.class, argument, Codec[].class, DataOutputSerializer.class), 2, 0);
+              MethodHandles.foldArguments(
+                  LOOKUP.findVirtual(
+                      DataOutputSerializer.class,
+                      named("write", value),
+                      methodType(void.class, argument)),
+                  flag),
+              methodType(void.class, argument, Codec[].class, DataOutputSerializer.class),
+              2,
+              0);
     } else {
-      write = MethodHandles.insertArguments(LOOKUP.findStatic(ObjectCodec.class, "writeField", methodType(void.class, int.class, Object.class, Codec[].class, DataOutputSerializer.class)), 0, index);
+      write =
+          MethodHandles.insertArguments(
+              LOOKUP.findStatic(
+                  ObjectCodec.class,
+                  "writeField",
+                  methodType(
+                      void.class,
+                      int.class,
+                      Object.class,
+                      Codec[].class,
+                      DataOutputSerializer.class)),
+              0,
+              index);
     }
-    return MethodHandles.filterArguments(write, 0, LOOKUP.unreflectGetter(field).asType(methodType(write.type().parameterType(0), Object.class)));
+    return MethodHandles.filterArguments(
+        write,
+        0,
+        LOOKUP
+            .unreflectGetter(field)
+            .asType(methodType(write.type().parameterType(0), Object.class)));
   }
 
   /** Returns what takes this codec, and reads a field from its input. */
-  private static MethodHandle reader(Field field, boolean isPlain, int index) throws ReflectiveOperationException {
+  private static MethodHandle reader(Field field, boolean isPlain, int index)
+      throws ReflectiveOperationException {
     return isPlain
         ? MethodHandles.filterReturnValue(
             LOOKUP.findVirtual(ObjectCodec.class, "pastFlag", methodType(ArrayInput.class)),
-            LOOKUP.findVirtual(ArrayInput.class, named("read", field.getType()), methodType(field.getType())))
-        : MethodHandles.insertArguments(LOOKUP.findVirtual(ObjectCodec.class, "readField", methodType(Object.class, int.class)), 1, index);
+            LOOKUP.findVirtual(
+                ArrayInput.class, named("read", field.getType()), methodType(field.getType())))
+        : MethodHandles.insertArguments(
+            LOOKUP.findVirtual(ObjectCodec.class, "readField", methodType(Object.class, int.class)),
+            1,
+            index);
   }
 
   private static String named(String verb, Class<?> primitive) {
-    return verb + Character.toUpperCase(primitive.getName().charAt(0)) + primitive.getName().substring(1);
+    return verb
+        + Character.toUpperCase(primitive.getName().charAt(0))
+        + primitive.getName().substring(1);
   }
 
-  static void writeField(int index, @Nullable Object value, Codec[] fields, DataOutputSerializer out) throws IOException {
+  static void writeField(
+      int index, @Nullable Object value, Codec[] fields, DataOutputSerializer out)
+      throws IOException {
     out.writeBoolean(value == null);
     if (value != null) {
       fields[index].write(value, out);

@@ -1,16 +1,16 @@
 package dev.flinkpipelines.custom.internal.codec;
+
+import dev.flinkpipelines.internal.flink.Serializers;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.stream.Stream;
+import org.apache.flink.api.java.typeutils.runtime.MaskUtils;
+import org.apache.flink.api.java.typeutils.runtime.RowSerializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.types.RowUtils;
 import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import java.io.IOException;
-import org.apache.flink.core.memory.DataOutputSerializer;
-import java.util.LinkedHashMap;
-import org.apache.flink.types.RowKind;
-
-import org.apache.flink.api.java.typeutils.runtime.RowSerializer;
-import org.apache.flink.api.java.typeutils.runtime.MaskUtils;
-import org.apache.flink.types.Row;
-import dev.flinkpipelines.internal.flink.Serializers;
 
 /** A {@link Row} is a bit for each kind and for each null field, and then the other fields. */
 final class RowCodec implements Codec {

@@ -1,4 +1,7 @@
-/** Writes and reads the very bytes of Flink's serializers, but faster. Stored rows thus stay in Flink's format, and Flink's rules for a changed class apply to them. */
+/**
+ * Writes and reads the very bytes of Flink's serializers, but faster. Stored rows thus stay in
+ * Flink's format, and Flink's rules for a changed class apply to them.
+ */
 @NullMarked
 package dev.flinkpipelines.custom.internal.codec;
 

@@ -1,12 +1,11 @@
 package dev.flinkpipelines.custom.internal.batch;
-import java.util.ArrayList;
-import dev.flinkpipelines.internal.storage.Folder;
-import org.junit.jupiter.api.io.TempDir;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.internal.commit.Commits;
+import dev.flinkpipelines.internal.storage.Folder;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
@@ -16,6 +15,7 @@ import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The window that cuts batches, with its trigger, on a clock that the test sets. */
 class BatchCutterTest {
@@ -26,11 +26,15 @@ class BatchCutterTest {
 
   @TempDir java.nio.file.Path folder;
 
-private BatchProtocol<Object> protocol() {
- return new BatchProtocol<>(null, null, new BatchStorage(new Folder(new org.apache.flink.core.fs.Path(folder.toUri())), null, 0), 0);
-}
+  private BatchProtocol<Object> protocol() {
+    return new BatchProtocol<>(
+        null,
+        null,
+        new BatchStorage(new Folder(new org.apache.flink.core.fs.Path(folder.toUri())), null, 0),
+        0);
+  }
 
-@BeforeEach
+  @BeforeEach
   void open() throws Exception {
     open(null);
   }
@@ -63,7 +67,9 @@ private BatchProtocol<Object> protocol() {
   private void send(int... chunks) throws Exception {
     for (int rows : chunks) {
       window.processElement(
-          (rows == 0 ? Chunk.END : new Chunk(rows, 1, 0, "file", "", 0, Sharding.SINGLE, ByteBuffer.allocate(0)))
+          (rows == 0
+                  ? Chunk.END
+                  : new Chunk(rows, 1, 0, "file", "", 0, Sharding.SINGLE, ByteBuffer.allocate(0)))
               .encode(),
           0);
     }
@@ -71,8 +77,7 @@ private BatchProtocol<Object> protocol() {
 
   /** Returns each cut as its first id, its batches and its rows. */
   private List<String> cuts() {
-    return Commits.decode(protocol(), window.extractOutputValues())
-        .stream()
+    return Commits.decode(protocol(), window.extractOutputValues()).stream()
         .map(cut -> "%d+%d: %d".formatted(cut.firstId(), cut.batches(), cut.rows()))
         .toList();
   }
@@ -112,24 +117,41 @@ private BatchProtocol<Object> protocol() {
     assertThat(cuts()).containsExactly("2+1: 10");
   }
 
-private void sendTo(int shard, int shards, int rows) throws Exception {
- window.processElement(new Chunk(rows, 1, 0, "file", "", shard, new Sharding(shards, 0), ByteBuffer.allocate(0)).encode(), 0);
-}
+  private void sendTo(int shard, int shards, int rows) throws Exception {
+    window.processElement(
+        new Chunk(rows, 1, 0, "file", "", shard, new Sharding(shards, 0), ByteBuffer.allocate(0))
+            .encode(),
+        0);
+  }
 
-@Test
-void eachShardCountsItsOwnBatchesAndAFenceFollowsEachChangeOfSharding() throws Exception {
- sendTo(0, 1, 1);
- sendTo(2, 3, 11);
- sendTo(0, 3, 2);
- sendTo(1, 2, 3);
- send(0);
- sendTo(1, 2, 4);
- send(0);
+  @Test
+  void eachShardCountsItsOwnBatchesAndAFenceFollowsEachChangeOfSharding() throws Exception {
+    sendTo(0, 1, 1);
+    sendTo(2, 3, 11);
+    sendTo(0, 3, 2);
+    sendTo(1, 2, 3);
+    send(0);
+    sendTo(1, 2, 4);
+    send(0);
 
- List<byte[]> all = new ArrayList<>(window.extractOutputValues());
- window.getSideOutput(BatchCutter.OTHER_SHARDS).forEach(cut -> all.add(cut.getValue()));
- assertThat(Commits.decode(protocol(), all))
-   .map(cut -> "%d: %s%d+%d".formatted(cut.shard(), cut.fence() == null ? "" : "fence of " + cut.fence().shards() + ", ", cut.firstId(), cut.batches()))
-   .containsExactly("0: 0+1", "0: fence of 3, 1+1", "0: fence of 3, 2+0", "1: fence of 3, 0+0", "2: fence of 3, 0+2", "1: fence of 3, 0+1", "2: fence of 3, 2+0", "1: 1+1");
-}
+    List<byte[]> all = new ArrayList<>(window.extractOutputValues());
+    window.getSideOutput(BatchCutter.OTHER_SHARDS).forEach(cut -> all.add(cut.getValue()));
+    assertThat(Commits.decode(protocol(), all))
+        .map(cut ->
+            "%d: %s%d+%d"
+                .formatted(
+                    cut.shard(),
+                    cut.fence() == null ? "" : "fence of " + cut.fence().shards() + ", ",
+                    cut.firstId(),
+                    cut.batches()))
+        .containsExactly(
+            "0: 0+1",
+            "0: fence of 3, 1+1",
+            "0: fence of 3, 2+0",
+            "1: fence of 3, 0+0",
+            "2: fence of 3, 0+2",
+            "1: fence of 3, 0+1",
+            "2: fence of 3, 2+0",
+            "1: 1+1");
+  }
 }

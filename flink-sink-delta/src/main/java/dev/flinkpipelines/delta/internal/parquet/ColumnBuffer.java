@@ -5,7 +5,6 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import org.apache.flink.table.data.RowData;
 
 /**
  * One page's worth of one leaf column. Arrays start small, grow, and are reused. The usual entry, a

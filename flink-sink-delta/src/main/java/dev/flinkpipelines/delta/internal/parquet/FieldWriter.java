@@ -1,20 +1,20 @@
 package dev.flinkpipelines.delta.internal.parquet;
-import dev.flinkpipelines.internal.flink.Variants;
-import java.util.Iterator;
-import dev.flinkpipelines.internal.row.MissingValueException;
-import dev.flinkpipelines.failure.PipelineException;
-import org.apache.flink.table.types.logical.LogicalType;
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
-import dev.flinkpipelines.internal.row.RowAccessor;
-import org.apache.flink.table.data.GenericRowData;
-import dev.flinkpipelines.internal.row.Boxer;
-import dev.flinkpipelines.internal.row.ValueAccessor;
-import java.util.List;
-import dev.flinkpipelines.internal.row.ValueSink;
 
+import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flink.Variants;
+import dev.flinkpipelines.internal.row.Boxer;
 import dev.flinkpipelines.internal.row.Elements;
+import dev.flinkpipelines.internal.row.MissingValueException;
+import dev.flinkpipelines.internal.row.RowAccessor;
+import dev.flinkpipelines.internal.row.ValueAccessor;
+import dev.flinkpipelines.internal.row.ValueSink;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.types.variant.Variant;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes one field into the buffers of the leaf columns under it, with Parquet's definition and
@@ -22,7 +22,11 @@ import org.apache.flink.types.variant.Variant;
  * alike.
  */
 abstract sealed class FieldWriter extends ValueSink
-    permits LeafWriter, FieldWriter.Casting, FieldWriter.StructWriter, FieldWriter.VariantWriter, FieldWriter.CollectionWriter {
+    permits LeafWriter,
+        FieldWriter.Casting,
+        FieldWriter.StructWriter,
+        FieldWriter.VariantWriter,
+        FieldWriter.CollectionWriter {
   final String path;
 
   /** The definition level of a value that is present. */
@@ -42,15 +46,24 @@ abstract sealed class FieldWriter extends ValueSink
    *
    * @param source null if the rows lack the field
    */
-  static FieldWriter of(Shape.Field field, @Nullable ValueAccessor source, int parentDefined, int depth, RowBatch batch) {
+  static FieldWriter of(
+      Shape.Field field,
+      @Nullable ValueAccessor source,
+      int parentDefined,
+      int depth,
+      RowBatch batch) {
     return switch (field.shape()) {
       case Shape.Leaf(LogicalType type, Shape.Cast cast) -> {
         var leaf = new LeafWriter(field, type, parentDefined, new ColumnBuffer(batch));
-        yield cast == null || source == null ? leaf : new Casting(field, parentDefined, source, cast, leaf);
+        yield cast == null || source == null
+            ? leaf
+            : new Casting(field, parentDefined, source, cast, leaf);
       }
-      case Shape.Struct struct -> new StructWriter(field, struct, source, parentDefined, depth, batch);
+      case Shape.Struct struct ->
+          new StructWriter(field, struct, source, parentDefined, depth, batch);
       case Shape.Document _ -> new VariantWriter(field, parentDefined, depth, batch);
-      case Shape.ListOf _, Shape.MapOf _ -> new CollectionWriter(field, source, parentDefined, depth, batch);
+      case Shape.ListOf _, Shape.MapOf _ ->
+          new CollectionWriter(field, source, parentDefined, depth, batch);
     };
   }
 
@@ -77,7 +90,12 @@ abstract sealed class FieldWriter extends ValueSink
     private final ValueAccessor stored;
     private final GenericRowData row = new GenericRowData(1);
 
-    Casting(Shape.Field field, int parentDefined, ValueAccessor source, Shape.Cast cast, LeafWriter leaf) {
+    Casting(
+        Shape.Field field,
+        int parentDefined,
+        ValueAccessor source,
+        Shape.Cast cast,
+        LeafWriter leaf) {
       super(field, parentDefined);
       this.given = new Boxer(source);
       this.cast = cast;
@@ -121,12 +139,21 @@ abstract sealed class FieldWriter extends ValueSink
     private final ValueSink[] present;
     private final FieldWriter[] absent;
 
-    StructWriter(Shape.Field field, Shape.Struct struct, @Nullable ValueAccessor source, int parentDefined, int depth, RowBatch batch) {
+    StructWriter(
+        Shape.Field field,
+        Shape.Struct struct,
+        @Nullable ValueAccessor source,
+        int parentDefined,
+        int depth,
+        RowBatch batch) {
       super(field, parentDefined);
       accessor =
           new RowAccessor(
               source == null ? new ValueAccessor(struct.source(), "") : source,
-              struct.fields().stream().mapToInt(Shape.Field::position).filter(position -> position != Shape.Field.ABSENT).toArray());
+              struct.fields().stream()
+                  .mapToInt(Shape.Field::position)
+                  .filter(position -> position != Shape.Field.ABSENT)
+                  .toArray());
       Iterator<ValueAccessor> sources = accessor.columns().iterator();
       List<FieldWriter> present = new ArrayList<>();
       List<FieldWriter> absent = new ArrayList<>();
@@ -154,7 +181,8 @@ abstract sealed class FieldWriter extends ValueSink
 
     VariantWriter(Shape.Field field, int parentDefined, int depth, RowBatch batch) {
       super(field, parentDefined);
-      parts = new StructWriter(field, Shape.Document.parts(path), null, parentDefined, depth, batch);
+      parts =
+          new StructWriter(field, Shape.Document.parts(path), null, parentDefined, depth, batch);
       leaves.addAll(parts.leaves);
     }
 
@@ -172,19 +200,28 @@ abstract sealed class FieldWriter extends ValueSink
 
     private record Side(Elements elements, FieldWriter writer) {}
 
-    CollectionWriter(Shape.Field field, @Nullable ValueAccessor source, int parentDefined, int parentDepth, RowBatch batch) {
+    CollectionWriter(
+        Shape.Field field,
+        @Nullable ValueAccessor source,
+        int parentDefined,
+        int parentDepth,
+        RowBatch batch) {
       super(field, parentDefined);
       depth = parentDepth + 1;
       if (field.shape() instanceof Shape.MapOf(Shape.Field key, Shape.Field value)) {
         add(key, source == null ? null : Elements.keysOf(source), batch);
         add(value, source == null ? null : Elements.valuesOf(source), batch);
       } else {
-        add(((Shape.ListOf) field.shape()).element(), source == null ? null : Elements.valuesOf(source), batch);
+        add(
+            ((Shape.ListOf) field.shape()).element(),
+            source == null ? null : Elements.valuesOf(source),
+            batch);
       }
     }
 
     private void add(Shape.Field field, @Nullable Elements elements, RowBatch batch) {
-      FieldWriter writer = of(field, elements == null ? null : elements.element(), defined + 1, depth, batch);
+      FieldWriter writer =
+          of(field, elements == null ? null : elements.element(), defined + 1, depth, batch);
       leaves.addAll(writer.leaves);
       if (elements != null) {
         sides.add(new Side(elements, writer));

@@ -1,11 +1,11 @@
 package dev.flinkpipelines.delta.internal.parquet;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.Decimals;
-import org.apache.flink.table.types.logical.DecimalType;
-import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
-
 
 /** Takes single values into a column buffer. */
 final class LeafWriter extends FieldWriter {

@@ -1,8 +1,7 @@
 package dev.flinkpipelines.delta.internal.parquet;
-import dev.flinkpipelines.internal.row.RowAccessor;
 
+import dev.flinkpipelines.internal.row.RowAccessor;
 import java.io.IOException;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
@@ -38,7 +37,10 @@ public final class ParquetFile {
     this.batch = writers.takeBatch();
   }
 
-  /** Adds a row in any form that {@link RowAccessor} reads, and returns whether {@link #size} or {@link #memory} may have changed. */
+  /**
+   * Adds a row in any form that {@link RowAccessor} reads, and returns whether {@link #size} or
+   * {@link #memory} may have changed.
+   */
   public boolean write(Object row) throws IOException {
     rows++;
     if (!batch.add(row)) {

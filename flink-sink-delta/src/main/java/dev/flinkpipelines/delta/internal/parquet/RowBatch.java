@@ -11,7 +11,7 @@ final class RowBatch {
   private static final long MAX_COLUMN_BYTES = 1 << 20;
 
   private final FieldWriter.StructWriter root;
-  
+
   private final List<ColumnBuffer> columns;
   private final int arity;
   private final LongSupplier maxBytes;
@@ -34,7 +34,8 @@ final class RowBatch {
    *
    * @return whether the batch is full or its memory has grown, which is rare
    */
-  boolean add(Object struct) { if (struct instanceof RowData row && row.getArity() != arity) {
+  boolean add(Object struct) {
+    if (struct instanceof RowData row && row.getArity() != arity) {
       throw new PipelineException(
           "a row has %d fields, but its declared type has %d.".formatted(row.getArity(), arity));
     }

@@ -1,9 +1,9 @@
 package dev.flinkpipelines.delta.internal.parquet;
-import org.apache.flink.table.types.logical.RowType;
 
 import java.util.List;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarBinaryType;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +22,7 @@ public sealed interface Shape {
   }
 
   /** A struct that is read from rows of a type. That has no fields if the rows lack the struct. */
-record Struct(RowType source, List<Field> fields) implements Shape {}
+  record Struct(RowType source, List<Field> fields) implements Shape {}
 
   /** An array. */
   record ListOf(Field element) implements Shape {}
@@ -34,7 +34,8 @@ record Struct(RowType source, List<Field> fields) implements Shape {}
   record Document() implements Shape {
     static Struct parts(String path) {
       var bytes = new Leaf(new VarBinaryType(VarBinaryType.MAX_LENGTH), null);
-      return new Struct(RowType.of(bytes.type(), bytes.type()),
+      return new Struct(
+          RowType.of(bytes.type(), bytes.type()),
           List.of(
               new Field("value", null, true, path, 0, bytes),
               new Field("metadata", null, true, path, 1, bytes)));

@@ -1,6 +1,4 @@
 package dev.flinkpipelines.delta.internal.sink;
-import dev.flinkpipelines.internal.row.SomeColumns;
-import java.util.function.Function;
 
 import dev.flinkpipelines.commit.MessageWriter;
 import dev.flinkpipelines.delta.internal.sink.rewrite.KeyIndex;
@@ -11,11 +9,13 @@ import dev.flinkpipelines.delta.internal.table.log.DataFile;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.delta.internal.table.schema.RowRules;
 import dev.flinkpipelines.internal.flow.RowLocator;
+import dev.flinkpipelines.internal.row.SomeColumns;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.flink.api.common.functions.RuntimeContext;
 
 /** One subtask's writer. */
@@ -67,7 +67,12 @@ final class DeltaWriter<T> implements MessageWriter<T, StagedFiles> {
     var locator = new RowLocator<>(flow, task.getTaskInfo());
     if (keys == null) {
       RowRules rules = table.rules();
-staging = new Appending<>(rules.isEmpty() ? SomeColumns.accessible(flow.type(), mapper) : element -> rules.apply(mapper.toRow(element)), table.openFiles());
+      staging =
+          new Appending<>(
+              rules.isEmpty()
+                  ? SomeColumns.accessible(flow.type(), mapper)
+                  : element -> rules.apply(mapper.toRow(element)),
+              table.openFiles());
     } else if (keys.kind() == Keys.Kind.WHOLE_ROW) {
       staging = new CountedStaging<>(table, locator, mapper, task.createSerializer(flow.type()));
     } else {

@@ -160,7 +160,8 @@ record PreparedTable(
       return rows;
     }
     Function<RowData, GenericRowData> key = new StoredKey(keys, layout).reader(columns);
-    Consumer<RowData> deletes = DataFileWriter.rowCheck(keys.deletesLayout(layout), columns)::accept;
+    Consumer<RowData> deletes =
+        DataFileWriter.rowCheck(keys.deletesLayout(layout), columns)::accept;
     return row -> {
       var _ = key.apply(row);
       (RowMapper.isRetraction(row) ? deletes : rows).accept(row);

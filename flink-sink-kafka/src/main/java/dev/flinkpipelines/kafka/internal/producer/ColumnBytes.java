@@ -8,7 +8,6 @@ import dev.flinkpipelines.internal.row.VariantJson;
 import java.io.IOException;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**

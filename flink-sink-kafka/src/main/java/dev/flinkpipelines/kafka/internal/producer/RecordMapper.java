@@ -1,11 +1,8 @@
 package dev.flinkpipelines.kafka.internal.producer;
-import dev.flinkpipelines.internal.row.SomeColumns;
-import java.util.stream.IntStream;
-import java.util.function.IntPredicate;
-import java.util.function.Function;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.JsonWriter;
+import dev.flinkpipelines.internal.row.SomeColumns;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
@@ -15,6 +12,9 @@ import java.io.InterruptedIOException;
 import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
@@ -51,7 +51,7 @@ public final class RecordMapper<T> {
     updates = flow.updates();
     boolean hasKeyColumns = options.has(KafkaOptions.KEY_COLUMNS);
     RowMapper<T> mapper = RecordColumns.areNeeded(options, serializers) ? flow.rowMapper() : null;
-RowType type = mapper == null ? RowType.of() : mapper.type();
+    RowType type = mapper == null ? RowType.of() : mapper.type();
     names = type.getFieldNames();
     columns = RecordColumns.of(flow, serializers);
     fixedTopic = settings.topic().orElse(null);
@@ -62,16 +62,21 @@ RowType type = mapper == null ? RowType.of() : mapper.type();
           "its connection is for one topic, so it cannot take the option 'topic.column'.");
     }
     headers = new RecordHeaders(type, columns.headers());
-int[] keyColumns = KeyColumns.find(type, options, KafkaOptions.KEY_COLUMNS);
-IntPredicate isRead = column -> columns.isEnvelope(column) || column == columns.key() || column == columns.value() || IntStream.of(keyColumns).anyMatch(part -> part == column);
-rows = mapper != null && IntStream.range(0, names.size()).anyMatch(isRead) ? SomeColumns.reader(flow.type(), mapper, isRead) : _ -> NO_ROW;
+    int[] keyColumns = KeyColumns.find(type, options, KafkaOptions.KEY_COLUMNS);
+    IntPredicate isRead =
+        column ->
+            columns.isEnvelope(column)
+                || column == columns.key()
+                || column == columns.value()
+                || IntStream.of(keyColumns).anyMatch(part -> part == column);
+    rows =
+        mapper != null && IntStream.range(0, names.size()).anyMatch(isRead)
+            ? SomeColumns.reader(flow.type(), mapper, isRead)
+            : _ -> NO_ROW;
     if (serializers.key() != null) {
       key = serialized(serializers.key(), context);
     } else {
-      key =
-          hasKeyColumns
-              ? key(type, keyColumns)
-              : column(type, columns.key());
+      key = hasKeyColumns ? key(type, keyColumns) : column(type, columns.key());
     }
     if (serializers.value() != null) {
       value = serialized(serializers.value(), context);
@@ -128,14 +133,14 @@ rows = mapper != null && IntStream.range(0, names.size()).anyMatch(isRead) ? Som
 
   private static <T> Part<T> key(RowType type, int[] positions) throws IOException {
     if (positions.length == 1) {
- return column(type, positions[0]);
-}
-var writer = new JsonWriter(type, positions);
-return (_, row) -> writer.object(row);
-}
+      return column(type, positions[0]);
+    }
+    var writer = new JsonWriter(type, positions);
+    return (_, row) -> writer.object(row);
+  }
 
-private static <T> Part<T> json(JsonWriter writer) {
-return (element, _) -> writer.object(element);
+  private static <T> Part<T> json(JsonWriter writer) {
+    return (element, _) -> writer.object(element);
   }
 
   @SuppressWarnings("unchecked") // A builder cannot know which flows will use its sink.

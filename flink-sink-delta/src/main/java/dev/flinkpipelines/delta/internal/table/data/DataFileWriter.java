@@ -1,5 +1,4 @@
 package dev.flinkpipelines.delta.internal.table.data;
-import dev.flinkpipelines.internal.row.RowAccessor;
 
 import dev.flinkpipelines.delta.internal.parquet.ParquetFile;
 import dev.flinkpipelines.delta.internal.parquet.ParquetWriters;
@@ -7,6 +6,7 @@ import dev.flinkpipelines.delta.internal.table.log.DataFile;
 import dev.flinkpipelines.delta.internal.table.schema.SchemaMatch;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
+import dev.flinkpipelines.internal.row.RowAccessor;
 import dev.flinkpipelines.internal.runtime.MemoryShare;
 import java.io.IOException;
 import java.util.Comparator;
@@ -20,7 +20,6 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
-import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.jspecify.annotations.Nullable;
@@ -110,7 +109,7 @@ public final class DataFileWriter implements AutoCloseable {
   }
 
   /** Writes a row in any form that {@link RowAccessor} reads. */
-public void write(Object row) throws IOException {
+  public void write(Object row) throws IOException {
     Object key = partitions.keyOf(row);
     OpenFile target = current;
     if (target == null || !target.key.equals(key)) {

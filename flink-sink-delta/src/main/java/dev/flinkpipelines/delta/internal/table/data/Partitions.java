@@ -1,16 +1,14 @@
 package dev.flinkpipelines.delta.internal.table.data;
-import dev.flinkpipelines.internal.row.Boxer;
-import dev.flinkpipelines.internal.row.ValueAccessor;
-import org.apache.flink.table.types.logical.RowType;
-import java.util.function.Function;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.delta.internal.parquet.Shape;
 import dev.flinkpipelines.delta.internal.table.schema.Casts;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.row.Boxer;
 import dev.flinkpipelines.internal.row.Decimals;
 import dev.flinkpipelines.internal.row.MissingValueException;
+import dev.flinkpipelines.internal.row.ValueAccessor;
 import dev.flinkpipelines.internal.row.ValueText;
 import java.net.URLEncoder;
 import java.time.LocalDate;
@@ -21,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
@@ -29,6 +28,7 @@ import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.parquet.io.api.Binary;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +41,7 @@ final class Partitions {
 
   private final List<Shape.Field> columns;
   private final List<Shape.Cast> readers;
-private final Function<Object, RowData> rows;
+  private final Function<Object, RowData> rows;
 
   /**
    * One partition.
@@ -51,7 +51,13 @@ private final Function<Object, RowData> rows;
   record Partition(Map<String, @Nullable String> values, String folder) {}
 
   Partitions(List<Shape.Field> columns, RowType source) {
-this.rows = Boxer.rows(new ValueAccessor(source, ""), columns.stream().mapToInt(Shape.Field::position).filter(position -> position != Shape.Field.ABSENT).toArray());
+    this.rows =
+        Boxer.rows(
+            new ValueAccessor(source, ""),
+            columns.stream()
+                .mapToInt(Shape.Field::position)
+                .filter(position -> position != Shape.Field.ABSENT)
+                .toArray());
     this.columns = columns;
     this.readers =
         columns.stream().map(column -> Casts.reader((Shape.Leaf) column.shape())).toList();
@@ -64,9 +70,13 @@ this.rows = Boxer.rows(new ValueAccessor(source, ""), columns.stream().mapToInt(
 
   /** Returns a key that shares no memory with the row. */
   Object keyOf(Object struct) {
-if (columns.isEmpty()) { return NONE; }
-RowData row = rows.apply(struct);
-if (columns.size() == 1) { return value(row, 0); }
+    if (columns.isEmpty()) {
+      return NONE;
+    }
+    RowData row = rows.apply(struct);
+    if (columns.size() == 1) {
+      return value(row, 0);
+    }
     Object[] values = new Object[columns.size()];
     Arrays.setAll(values, column -> value(row, column));
     return Arrays.asList(values);

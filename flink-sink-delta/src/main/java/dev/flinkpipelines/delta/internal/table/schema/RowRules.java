@@ -85,9 +85,11 @@ public final class RowRules {
     columns = new RowType(fields);
   }
 
-  public boolean isEmpty() { return generated.isEmpty() && conditions.isEmpty(); }
+  public boolean isEmpty() {
+    return generated.isEmpty() && conditions.isEmpty();
+  }
 
-/** Returns the flow's columns, and then the computed ones. */
+  /** Returns the flow's columns, and then the computed ones. */
   public RowType columns() {
     return columns;
   }
