@@ -27,7 +27,8 @@ public final class Benchmarks {
       """
       Usage: benchmarks/run SUITE... [--cells all|NAME,...] [--sinks REGEX] [--rounds N] [--spark] [--flights FILE] [--delay MS] [--option KEY=VALUE]...
         Suites: delta, source, kafka, kafka-json, kafka-bytes, kafka-latency, foreach-batch, custom,
-                shards, flows, payloads, upsert, nightly, commits, compile, first-row, writers
+                batch-latency, shards, flows, payloads, upsert, nightly, commits, compile,
+                first-row, writers
         --cells    the cells of the matrix; by default records alone
         --sinks    the peers to run, by name; by default all
         --rounds   timed runs of each sink; by default 3
@@ -78,9 +79,12 @@ public final class Benchmarks {
       case "delta" -> race(cells(true), DeltaContenders.all(spark));
       case "source" -> read();
       case "foreach-batch" -> {
-        race(cells(false), HandlerContenders.foreachBatch(spark));
-        BatchLatency.run();
+        // A short run would end before its first batch is due, and so never write and read at once.
+        race(
+            cells(false).stream().map(Cell::doubled).toList(),
+            HandlerContenders.foreachBatch(spark));
       }
+      case "batch-latency" -> BatchLatency.run();
       case "custom" -> race(cells(false), HandlerContenders.customFormat());
       case "kafka" -> {
         run("kafka-json");

@@ -71,6 +71,10 @@ record Cell(
     };
   }
 
+  Cell doubled() {
+    return new Cell(name, data, elements, objectReuse, parallelism, rows <= 1000 ? rows : 2 * rows);
+  }
+
   /** Returns the cell with fewer rows, for a slower kind of sink. A small cell stays as it is. */
   Cell shrunk(int divisor) {
     return new Cell(

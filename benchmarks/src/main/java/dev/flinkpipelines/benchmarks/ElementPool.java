@@ -13,20 +13,25 @@ final class ElementPool {
   /** Several cells in a row have the same data, which takes seconds to make. */
   private static @Nullable Dataset lastData;
 
-  private static List<BinaryRowData> rows = List.of();
+  private static List<BinaryRowData> lastRows = List.of();
 
   private final Object[] elements;
   private final int bytesPerRow;
 
   ElementPool(Dataset data, Elements form) {
-    if (!data.equals(lastData)) {
-      var serializer = new RowDataSerializer(data.type());
-      rows = data.rows().get().stream().map(row -> serializer.toBinaryRow(row).copy()).toList();
-      lastData = data;
-    }
+    List<BinaryRowData> rows = rowsOf(data);
     bytesPerRow =
         (int) rows.stream().mapToInt(BinaryRowData::getSizeInBytes).average().orElseThrow();
     elements = rows.stream().map(row -> form.convert(row.copy())).toArray();
+  }
+
+  private static List<BinaryRowData> rowsOf(Dataset data) {
+    if (!data.equals(lastData)) {
+      var serializer = new RowDataSerializer(data.type());
+      lastRows = data.rows().get().stream().map(row -> serializer.toBinaryRow(row).copy()).toList();
+      lastData = data;
+    }
+    return lastRows;
   }
 
   int size() {

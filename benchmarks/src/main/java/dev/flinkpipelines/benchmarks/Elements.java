@@ -92,27 +92,32 @@ public enum Elements {
 
   /** Makes an element that shares nothing with another, as a deserializer would. */
   Object convert(RowData row) {
-    if (this == ROW_DATA) {
-      return row;
-    } else if (this == QUOTE) {
-      return Untuned.Quote.of(row.getLong(0));
-    } else if (this == SHIPMENT) {
-      return Untuned.Shipment.of(row.getLong(0));
-    } else if (this == GENERIC_ROW_DATA) {
-      return GenericRowData.of(
-          row.getLong(0),
-          row.getTimestamp(1, 6),
-          row.getLong(2),
-          row.getString(3),
-          row.getString(4),
-          row.getString(5),
-          row.getString(6),
-          row.isNullAt(7) ? null : row.getString(7),
-          row.getInt(8),
-          row.getDouble(9),
-          row.getDecimal(10, 12, 2),
-          row.getBoolean(11));
-    }
+    return switch (this) {
+      case ROW_DATA -> row;
+      case QUOTE -> Untuned.Quote.of(row.getLong(0));
+      case SHIPMENT -> Untuned.Shipment.of(row.getLong(0));
+      case GENERIC_ROW_DATA -> generic(row);
+      case ROW, RECORD, POJO -> external(row);
+    };
+  }
+
+  private static RowData generic(RowData row) {
+    return GenericRowData.of(
+        row.getLong(0),
+        row.getTimestamp(1, 6),
+        row.getLong(2),
+        row.getString(3),
+        row.getString(4),
+        row.getString(5),
+        row.getString(6),
+        row.isNullAt(7) ? null : row.getString(7),
+        row.getInt(8),
+        row.getDouble(9),
+        row.getDecimal(10, 12, 2),
+        row.getBoolean(11));
+  }
+
+  private Object external(RowData row) {
     var event =
         new Event(
             row.getLong(0),

@@ -90,7 +90,7 @@ public final class Untuned {
       return new Shipment(
           id,
           LocalDateTime.ofEpochSecond(START_MILLIS / 1000 + id, 0, ZoneOffset.UTC),
-          Stage.values()[random.nextInt(Stage.values().length)],
+          List.of(Stage.values()).get(random.nextInt(Stage.values().length)),
           new Address("Straße " + random.nextInt(20_000), "Town " + town, 10_000 + town * 97),
           new ArrayList<>(
               Stream.generate(() ->

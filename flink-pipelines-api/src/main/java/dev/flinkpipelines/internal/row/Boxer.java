@@ -100,15 +100,16 @@ public final class Boxer extends ValueSink {
 
   @Override
   public void putBits(long bits) {
-    switch (type) {
-      case BOOLEAN -> value = bits != 0;
-      case TINYINT -> value = (byte) bits;
-      case SMALLINT -> value = (short) bits;
-      case INTEGER, DATE -> value = (int) bits;
-      case FLOAT -> value = Float.intBitsToFloat((int) bits);
-      case DOUBLE -> value = Double.longBitsToDouble(bits);
-      default -> value = bits;
-    }
+    value =
+        switch (type) {
+          case BOOLEAN -> bits != 0;
+          case TINYINT -> (byte) bits;
+          case SMALLINT -> (short) bits;
+          case INTEGER, DATE -> (int) bits;
+          case FLOAT -> Float.intBitsToFloat((int) bits);
+          case DOUBLE -> Double.longBitsToDouble(bits);
+          default -> bits;
+        };
   }
 
   @Override

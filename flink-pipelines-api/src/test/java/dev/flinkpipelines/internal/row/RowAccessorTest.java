@@ -33,6 +33,7 @@ class RowAccessorTest {
   public record Part(int count, List<String> tags) {}
 
   /** It has more fields than one method handle takes. */
+  @SuppressWarnings("ArrayRecordComponent")
   public record Wide(
       boolean a,
       byte b,

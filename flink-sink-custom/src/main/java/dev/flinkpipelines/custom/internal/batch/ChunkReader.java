@@ -19,6 +19,10 @@ final class ChunkReader<T> {
   private final ClassLoader classes;
   private byte[] header;
   private TypeSerializer<T> serializer;
+
+  /** Whether the loaded rows were written as they would be today. Flink alone reads others. */
+  private boolean isCurrent = true;
+
   private @Nullable Chunk loaded;
   private byte[] content = new byte[0];
 
@@ -52,8 +56,8 @@ final class ChunkReader<T> {
     }
     var cursor =
         new Cursor<T>(
-            serializer == current.serializer()
-                ? Codec.of(serializer.duplicate())
+            isCurrent
+                ? Codec.of(current.serializer().duplicate())
                 : Codec.flinks(serializer.duplicate()),
             new ArrayInput(content, markedOffset));
     for (int skipped = markedRow; skipped < row; skipped++) {
@@ -75,9 +79,7 @@ final class ChunkReader<T> {
       var in = new DataInputDeserializer(content);
       serializer = current.serializerFor(in, classes);
       header = Arrays.copyOf(content, in.getPosition());
-      if (Arrays.equals(header, current.encode())) {
-        serializer = current.serializer();
-      }
+      isCurrent = Arrays.equals(header, current.encode());
     }
     loaded = chunk;
     markedRow = 0;

@@ -12,9 +12,12 @@ import org.apache.flink.types.RowKind;
 import org.apache.flink.types.RowUtils;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link Row} is a bit for each kind and for each null field, and then the other fields. */
+/**
+ * A {@link Row} is two bits for its kind, one for each field that says whether it is null, and then
+ * the other fields.
+ */
 final class RowCodec implements Codec {
-  private static final RowKind[] KINDS = RowKind.values();
+  private static final int KIND_BITS = 2;
 
   private final RowSerializer flinks;
   private final Codec[] fields;
@@ -25,7 +28,7 @@ final class RowCodec implements Codec {
     this.flinks = flinks;
     this.fields = Stream.of(Serializers.ofFields(flinks)).map(Codec::of).toArray(Codec[]::new);
     this.names = Serializers.positionsByName(flinks);
-    this.mask = new boolean[KINDS.length + fields.length];
+    this.mask = new boolean[KIND_BITS + fields.length];
   }
 
   @Override
@@ -35,11 +38,10 @@ final class RowCodec implements Codec {
       flinks.serialize(row, out);
       return;
     }
-    for (int i = 0; i < KINDS.length; i++) {
-      mask[i] = row.getKind() == KINDS[i];
-    }
+    mask[0] = (row.getKind().toByteValue() & 1) != 0;
+    mask[1] = (row.getKind().toByteValue() & 2) != 0;
     for (int i = 0; i < fields.length; i++) {
-      mask[KINDS.length + i] = row.getField(i) == null;
+      mask[KIND_BITS + i] = row.getField(i) == null;
     }
     MaskUtils.writeMask(mask, out);
     for (int i = 0; i < fields.length; i++) {
@@ -55,12 +57,9 @@ final class RowCodec implements Codec {
     MaskUtils.readIntoMask(in, mask);
     @Nullable Object[] values = new Object[fields.length];
     for (int i = 0; i < values.length; i++) {
-      values[i] = mask[KINDS.length + i] ? null : fields[i].read(in);
+      values[i] = mask[KIND_BITS + i] ? null : fields[i].read(in);
     }
-    int kind = 0;
-    while (!mask[kind]) {
-      kind++;
-    }
-    return RowUtils.createRowWithNamedPositions(KINDS[kind], values, names);
+    RowKind kind = RowKind.fromByteValue((byte) ((mask[0] ? 1 : 0) | (mask[1] ? 2 : 0)));
+    return RowUtils.createRowWithNamedPositions(kind, values, names);
   }
 }

@@ -175,7 +175,7 @@ class CodecTest {
             Types.INT),
         RowCodec.class,
         () -> {
-          RowKind kind = RowKind.values()[random.nextInt(4)];
+          RowKind kind = RowKind.fromByteValue((byte) random.nextInt(4));
           Row named = Row.withNames(kind);
           named.setField("e", 5);
           return random.nextInt(4) == 0
