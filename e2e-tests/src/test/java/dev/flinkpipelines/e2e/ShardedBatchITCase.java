@@ -7,7 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.BatchSettings;
+import dev.flinkpipelines.PipelineEvent;
+import dev.flinkpipelines.RunSummary;
 import dev.flinkpipelines.delta.DeltaSink;
+import dev.flinkpipelines.testkit.MemorySink;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -243,35 +246,43 @@ class ShardedBatchITCase {
   }
 
   @Test
-  void aFieldOfADocumentCanBeTheKey() throws Exception {
+  void aFieldOfADocumentCanBeTheKeyAndMayChangeWithRowsPending() throws Exception {
+    defineDocuments(_ -> new CountDownLatch(1).await()).keyBy("n").every(Duration.ofDays(1));
+    rig.start();
+    rig.checkpoint(feed.upTo(60));
+    rig.run.close();
     Shared<Map<Object, Set<String>>> shards = Shared.of(new ConcurrentHashMap<>());
-    rig.define()
-        .foreachBatchSink(
-            "out",
-            Object.class,
-            batch ->
-                batch.forEach(row ->
-                    shards
-                        .get()
-                        .computeIfAbsent(
-                            ((Map<?, ?>) row).get("user"), _ -> ConcurrentHashMap.newKeySet())
-                        .add(batch.streamId())))
-        .parallelism(2)
+    feed.upTo(260).end();
+    defineDocuments(
+            batch -> {
+              for (Object row : batch) {
+                if ((Long) ((Map<?, ?>) row).get("n") >= 60) {
+                  shards
+                      .get()
+                      .computeIfAbsent(
+                          ((Map<?, ?>) row).get("user"), _ -> ConcurrentHashMap.newKeySet())
+                      .add(batch.streamId());
+                }
+              }
+            })
         .keyBy("user");
-    rig.pipeline.appendFlow(
-        "rows",
-        "out",
-        feed.upTo(200)
-            .end()
-            .in(rig.env)
-            .<Map<String, Object>>map(
-                n -> new HashMap<>(Map.of("user", n % 20, "n", n)),
-                Types.MAP(Types.STRING, Types.GENERIC(Object.class))));
 
     rig.pipeline.run();
 
     assertThat(shards.get()).hasSize(20).allSatisfy((_, streams) -> assertThat(streams).hasSize(1));
     assertThat(Set.copyOf(shards.get().values())).hasSize(2);
+  }
+
+  private BatchSettings defineDocuments(BatchHandler<Object> handler) {
+    BatchSettings settings = rig.define().foreachBatchSink("out", Object.class, handler);
+    rig.pipeline.appendFlow(
+        "rows",
+        "out",
+        feed.in(rig.env)
+            .<Map<String, Object>>map(
+                n -> new HashMap<>(Map.of("user", n % 20, "n", n)),
+                Types.MAP(Types.STRING, Types.GENERIC(Object.class))));
+    return settings.parallelism(2);
   }
 
   @Test
@@ -288,5 +299,50 @@ class ShardedBatchITCase {
             "Did you mean 'account'?",
             "Name the key with keyBy",
             "'parallelism' must be above zero");
+  }
+
+  @Test
+  void aFlowOfOneShardCanBeRefreshedWhileTheLastBatchOfItsEndedInputIsPending() throws Exception {
+    feed.upTo(60).end();
+    Shared<CountDownLatch> called = Shared.of(new CountDownLatch(1));
+    define(
+            _ -> {
+              called.get().countDown();
+              new CountDownLatch(1).await();
+            })
+        .every(Duration.ofDays(1));
+    rig.start();
+    called.get().await();
+    rig.awaitFinishedTasks(3);
+    for (int checkpoint = 0; checkpoint < 3; checkpoint++) {
+      rig.checkpoint();
+    }
+    rig.run.close();
+
+    define(_ -> {});
+    rig.pipeline.fullRefresh("rows").run();
+
+    assertThat(streams()).hasSize(2);
+    assertThat(rows()).hasSize(120);
+  }
+
+  @Test
+  void theEventLogsSinkHearsOfEveryShardsCommits() throws Exception {
+    feed.upTo(600).end();
+    define(_ -> {}).parallelism(3).every(Duration.ofDays(1));
+    try (var events = new MemorySink<PipelineEvent>()) {
+      rig.pipeline.sendEventLogTo("events").createSink("events", events.spec());
+
+      RunSummary summary = rig.pipeline.run();
+
+      assertThat(
+              events.rows().stream()
+                  .filter(event ->
+                      event.eventType().equals("flow_progress") && event.flow().equals("rows"))
+                  .mapToLong(PipelineEvent::commits)
+                  .sum())
+          .isEqualTo(summary.flows().get("rows").commits())
+          .isEqualTo(3);
+    }
   }
 }

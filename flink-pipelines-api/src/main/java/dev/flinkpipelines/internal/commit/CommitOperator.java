@@ -6,13 +6,18 @@ import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.events.CountingOperator;
 import dev.flinkpipelines.internal.events.Counts;
 import dev.flinkpipelines.internal.flink.Barrier;
+import dev.flinkpipelines.internal.flink.JobFlag;
+import dev.flinkpipelines.internal.flink.ShardKeys;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.flow.TableClaim;
+import dev.flinkpipelines.internal.runtime.BackgroundWork;
 import dev.flinkpipelines.internal.runtime.EndOfInput;
+import dev.flinkpipelines.internal.runtime.Workers;
 import dev.flinkpipelines.internal.storage.FlowJournal;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -64,6 +69,14 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void>
   abstract byte @Nullable [] load(int shard) throws Exception;
 
   abstract void store(int shard, byte[] ledger) throws Exception;
+
+  /** Hears that all of this subtask's input is committed, or that it never had any. */
+  abstract void ended(boolean wasIdle) throws Exception;
+
+  /** Returns the flag that is up while the first shard has not ended. */
+  final JobFlag firstShardRuns() {
+    return new JobFlag(getRuntimeContext(), flow.sinkUid("first shard"));
+  }
 
   @Override
   public void open() throws Exception {
@@ -156,6 +169,7 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void>
         lane.await();
       }
       recordEnd(checkpointId);
+      ended(lanes.isEmpty());
     }
   }
 
@@ -187,10 +201,27 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void>
   static final class Single<M> extends CommitOperator<M> {
     private static final long serialVersionUID = 1L;
 
+    private final boolean isSharded;
     private transient ListState<byte[]> ledger;
 
     Single(FlowContext<?> flow, CommitProtocol<M> protocol) {
       super(flow, protocol);
+      this.isSharded = protocol instanceof ShardedProtocol;
+    }
+
+    @Override
+    public void open() throws Exception {
+      if (isSharded) {
+        firstShardRuns().set(0, true);
+      }
+      super.open();
+    }
+
+    @Override
+    void ended(boolean wasIdle) throws IOException {
+      if (isSharded) {
+        firstShardRuns().set(0, false);
+      }
     }
 
     @Override
@@ -231,6 +262,8 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void>
   static final class Spread<M> extends CommitOperator<M> {
     private static final long serialVersionUID = 1L;
 
+    private static final Duration POLL = Duration.ofMillis(20);
+
     private final ShardedProtocol<M> shards;
     private transient ValueState<byte[]> ledger;
 
@@ -269,6 +302,24 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void>
     void store(int shard, byte[] stored) throws IOException {
       setCurrentKey(ShardKeys.of(shard));
       ledger.update(stored);
+    }
+
+    /** A flow cannot be refreshed while one commit operator has finished and the other has work. */
+    @Override
+    void ended(boolean wasIdle) throws Exception {
+      if (wasIdle) {
+        try (var waiting =
+            new BackgroundWork(
+                "await-first-shard", Workers.WAITING, task(), IllegalStateException::new)) {
+          JobFlag first = firstShardRuns();
+          waiting.submit(() -> {
+            while (first.isUp()) {
+              Thread.sleep(POLL);
+            }
+          });
+          waiting.awaitServingCheckpoints();
+        }
+      }
     }
   }
 }

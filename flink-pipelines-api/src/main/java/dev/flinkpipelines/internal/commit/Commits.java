@@ -3,6 +3,7 @@ package dev.flinkpipelines.internal.commit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flink.ShardKeys;
 import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.internal.commit;
 
+import dev.flinkpipelines.internal.flink.ShardKeys;
 import java.io.IOException;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.metrics.MetricGroup;
@@ -10,7 +11,7 @@ import org.apache.flink.metrics.MetricGroup;
  */
 public interface ShardedProtocol<M> extends CommitProtocol<M> {
   /** The most shards. It is the number of key groups in which their state is stored. */
-  int MAX_SHARDS = 256;
+  int MAX_SHARDS = ShardKeys.GROUPS;
 
   /**
    * Notes that some shards have committed all of an input that has ended, and returns whether they

@@ -31,6 +31,11 @@ public final class HeapRows {
         : null;
   }
 
+  /** Returns where in that array a row starts. */
+  public static int startOf(RowData row) {
+    return ((BinaryRowData) row).getOffset();
+  }
+
   /** Returns how far from a row's start a field's word lies. */
   public static int wordOffset(int arity, int position) {
     return BinaryRowData.calculateBitSetWidthInBytes(arity) + Long.BYTES * position;

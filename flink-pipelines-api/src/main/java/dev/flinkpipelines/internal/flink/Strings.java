@@ -2,13 +2,19 @@ package dev.flinkpipelines.internal.flink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.flinkpipelines.internal.row.ValueSink;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.binary.BinarySection;
 import org.apache.flink.table.data.binary.BinaryStringData;
 
 /** Reads the bytes of Flink's strings without changing the row, which may be borrowed. */
 public final class Strings {
+  /** Takes a text. */
+  public interface Target {
+    void putText(String text);
+
+    void putBytes(byte[] utf8, int from, int count);
+  }
+
   private Strings() {}
 
   /** Returns the text as UTF-8. */
@@ -20,7 +26,7 @@ public final class Strings {
   }
 
   /** Hands a text to a sink in the form that it has. */
-  public static void copy(StringData text, ValueSink sink) {
+  public static void copy(StringData text, Target sink) {
     var string = (BinaryStringData) text;
     BinarySection utf8 = string.getBinarySection();
     if (utf8 == null) {

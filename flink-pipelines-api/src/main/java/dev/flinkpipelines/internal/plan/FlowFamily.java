@@ -31,8 +31,8 @@ final class FlowFamily {
   private final Graph graph;
   private final RunPlan plan;
 
-  /** The last step of each flow so far. */
-  private final List<Transformation<?>> ends = new ArrayList<>();
+  /** The steps that the flows have added so far. A sink may end in several. */
+  private final List<Transformation<?>> added = new ArrayList<>();
 
   FlowFamily(Graph graph, RunPlan plan) {
     this.graph = graph;
@@ -81,7 +81,9 @@ final class FlowFamily {
 
   private Transformation<?> finish(
       FlowDefinition<?> flow, FlowAttachment<?> attachment, boolean prunes) {
-    ends.add(
+    List<Transformation<?>> all = graph.definition().env().getTransformations();
+    int before = all.size();
+    Transformation<?> last =
         attachment.attach(
             flow.parallelism(),
             new Housekeeping(
@@ -89,8 +91,10 @@ final class FlowFamily {
                 Set.copyOf(graph.definition().removed()),
                 plan.refreshedById().contains(flow.scope()) ? plan.refreshId() : null,
                 graph.topology().sourcesFeeding(flow.scope()).stream()
-                    .anyMatch(plan.sources()::goesOn))));
-    return ends.getLast();
+                    .anyMatch(plan.sources()::goesOn)));
+    added.addAll(all.subList(before, all.size()));
+    added.add(last);
+    return last;
   }
 
   private String uidPrefix(FlowDefinition<?> flow) {
@@ -118,7 +122,7 @@ final class FlowFamily {
     var events =
         new Events(graph.definition().name(), requireNonNull(plan.storage()).run().toString());
     return Transformations.keepAligned(
-            Branches.union(streams(CountingOperator.gainsUpTo(ends))).global())
+            Branches.union(streams(CountingOperator.gainsUpTo(added))).global())
         .transform(
             "Event log of " + flow.name(),
             carrier.type().orElseThrow(),

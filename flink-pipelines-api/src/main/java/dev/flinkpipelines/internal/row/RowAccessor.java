@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
@@ -87,9 +86,8 @@ public final class RowAccessor {
       }
       return;
     }
-    var binary = (BinaryRowData) row;
-    int start = binary.getOffset();
-    int firstWord = HeapRows.wordOffset(binary.getArity(), 0);
+    int start = HeapRows.startOf(row);
+    int firstWord = HeapRows.wordOffset(row.getArity(), 0);
     for (int i = 0; i < columns.length; i++) {
       int position = positions[i];
       if (HeapRows.isNull(array, start, position)) {

@@ -1,10 +1,12 @@
 package dev.flinkpipelines.internal.row;
 
+import dev.flinkpipelines.internal.flink.Strings;
+
 /**
  * Takes the values of one column from a {@link ValueAccessor}. It was made for that column's type,
  * and so overrides only the methods by which that type arrives.
  */
-public abstract class ValueSink {
+public abstract class ValueSink implements Strings.Target {
   public abstract void putNull();
 
   /** Takes an integer, a date's days, a boolean as 0 or 1, or the bits of a FLOAT or DOUBLE. */
@@ -13,11 +15,13 @@ public abstract class ValueSink {
   }
 
   /** Takes text that is not encoded yet. */
+  @Override
   public void putText(String text) {
     throw new UnsupportedOperationException();
   }
 
   /** Takes UTF-8 or binary. The array may change once the row has been handed over. */
+  @Override
   public void putBytes(byte[] bytes, int from, int count) {
     throw new UnsupportedOperationException();
   }

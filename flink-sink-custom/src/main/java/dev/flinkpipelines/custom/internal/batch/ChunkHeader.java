@@ -3,6 +3,7 @@ package dev.flinkpipelines.custom.internal.batch;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.ColumnTypes;
 import dev.flinkpipelines.internal.wording.Names;
+import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -63,7 +64,7 @@ public record ChunkHeader<T>(TypeSerializer<T> serializer, List<String> fields, 
   private static List<String> fieldsOf(FlowContext<?> flow) {
     try {
       LogicalType type = ColumnTypes.withIgnored(flow.type());
-      return paths(type instanceof RowType ? type : flow.rowMapper().type(), "").toList();
+      return paths(type instanceof RowType ? type : RowMapper.of(flow.type()).type(), "").toList();
     } catch (PipelineException hasNoColumns) {
       return List.of();
     }

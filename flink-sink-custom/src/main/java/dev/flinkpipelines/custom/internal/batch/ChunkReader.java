@@ -17,6 +17,14 @@ final class ChunkReader<T> {
   private final Folder spills;
   private final ChunkHeader<T> current;
   private final ClassLoader classes;
+
+  /**
+   * Each cursor has a codec of its own, and this one keeps their compiled code alive between
+   * chunks.
+   */
+  @SuppressWarnings("unused")
+  private final Codec kept;
+
   private byte[] header;
   private TypeSerializer<T> serializer;
 
@@ -45,6 +53,7 @@ final class ChunkReader<T> {
     this.classes = classes;
     this.serializer = current.serializer();
     this.header = current.encode();
+    this.kept = Codec.of(current.serializer().duplicate());
   }
 
   synchronized Cursor<T> open(Chunk chunk, int row) throws IOException {

@@ -4,7 +4,6 @@ import dev.flinkpipelines.internal.flink.Serializers;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.stream.Stream;
-import org.apache.flink.api.java.typeutils.runtime.MaskUtils;
 import org.apache.flink.api.java.typeutils.runtime.RowSerializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.types.Row;
@@ -43,7 +42,7 @@ final class RowCodec implements Codec {
     for (int i = 0; i < fields.length; i++) {
       mask[KIND_BITS + i] = row.getField(i) == null;
     }
-    MaskUtils.writeMask(mask, out);
+    Serializers.writeMask(mask, out);
     for (int i = 0; i < fields.length; i++) {
       Object field = row.getField(i);
       if (field != null) {
@@ -54,7 +53,7 @@ final class RowCodec implements Codec {
 
   @Override
   public Object read(ArrayInput in) throws IOException {
-    MaskUtils.readIntoMask(in, mask);
+    Serializers.readMask(mask, in);
     @Nullable Object[] values = new Object[fields.length];
     for (int i = 0; i < values.length; i++) {
       values[i] = mask[KIND_BITS + i] ? null : fields[i].read(in);

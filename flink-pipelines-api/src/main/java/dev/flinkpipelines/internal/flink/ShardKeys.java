@@ -1,4 +1,4 @@
-package dev.flinkpipelines.internal.commit;
+package dev.flinkpipelines.internal.flink;
 
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.TaskInfo;
@@ -9,8 +9,9 @@ import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
  * The keys under which Flink routes and stores shards. Each has a key group to itself, chosen so
  * that the first shards, however many, are far apart and so spread over the subtasks.
  */
-final class ShardKeys {
-  private static final int GROUPS = ShardedProtocol.MAX_SHARDS;
+public final class ShardKeys {
+  public static final int GROUPS = 256;
+
   private static final int[] KEYS = new int[GROUPS];
 
   static {
@@ -25,12 +26,12 @@ final class ShardKeys {
 
   private ShardKeys() {}
 
-  static int of(int shard) {
+  public static int of(int shard) {
     return KEYS[shard];
   }
 
   /** Returns the shards after the first that a subtask holds. */
-  static IntStream heldBy(TaskInfo subtask) {
+  public static IntStream heldBy(TaskInfo subtask) {
     KeyGroupRange groups =
         KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(
             GROUPS, subtask.getNumberOfParallelSubtasks(), subtask.getIndexOfThisSubtask());
