@@ -32,7 +32,7 @@ import org.apache.flink.util.FileUtils;
 
 /**
  * Times what the commit operator does between a checkpoint's completion and the rows being visible,
- * on local disk, as a table grows to 10,000 versions and 100,000 files.
+ * on local disk, as a table grows to 5,000 versions and 50,000 files.
  */
 final class CommitTimes {
   private static final int FILES_PER_COMMIT = 10;
@@ -49,7 +49,7 @@ final class CommitTimes {
   static void run(Optional<Spark> spark) throws Exception {
     System.out.println(
         "| Committer | Versions | Files | Median ms | Slowest ms |\n|---|--:|--:|--:|--:|");
-    for (List<Integer> marks : List.of(List.of(-500), List.of(FIRST_MARK, 1000, 10_000))) {
+    for (List<Integer> marks : List.of(List.of(-500), List.of(FIRST_MARK, 5000))) {
       Path folder = Files.createTempDirectory("commits");
       SinkSpec sink = DeltaSink.path(folder.toString()).maxRecordsPerFile(1).build();
       var formats = new Formats();

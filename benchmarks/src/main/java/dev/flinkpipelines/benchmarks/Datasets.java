@@ -38,7 +38,7 @@ final class Datasets {
   private static final long START_MILLIS = 1_760_000_000_000L;
 
   static final Dataset REFERENCE =
-      Dataset.generated("reference", REFERENCE_COLUMNS, 500_000, 4_000_000, Datasets::reference);
+      Dataset.generated("reference", REFERENCE_COLUMNS, 500_000, 3_000_000, Datasets::reference);
 
   static final Dataset NONE =
       Dataset.generated("none", "id BIGINT", 1, 0, (_, _) -> new Object[] {0L});

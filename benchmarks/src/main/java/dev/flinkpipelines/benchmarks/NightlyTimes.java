@@ -13,7 +13,7 @@ import org.apache.flink.util.function.RunnableWithException;
  * its JVM.
  */
 final class NightlyTimes {
-  private static final long ROWS = 3_000_000;
+  private static final long ROWS = 2_000_000;
   private static final String SILVER =
       "SELECT *, amount * quantity AS revenue FROM bronze WHERE quantity > 1";
   private static final String GOLD =

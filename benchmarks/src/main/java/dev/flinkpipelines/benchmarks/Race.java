@@ -49,7 +49,7 @@ record Race(List<Contender> contenders, ThrowingConsumer<Workload, Exception> st
     for (Contender contender : contenders) {
       samples.put(contender, new ArrayList<>());
       Duration least =
-          WARM.add(contender.name() + contender.check().getClass()) ? FIRST_WARM_UP : WARM_UP;
+          WARM.add(contender.name() + contender.write().getClass()) ? FIRST_WARM_UP : WARM_UP;
       for (double spent = 0; spent < least.toSeconds(); ) {
         spent += time(contender, warmUp).seconds();
       }

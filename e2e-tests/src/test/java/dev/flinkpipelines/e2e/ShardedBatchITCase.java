@@ -345,4 +345,20 @@ class ShardedBatchITCase {
           .isEqualTo(3);
     }
   }
+
+  @Test
+  void shardsUpsertIntoOneTableSideBySide() throws Exception {
+    var table = new Table(rig.path("table"));
+    String path = table.path();
+    feed.upTo(40 * KEYS).end();
+    define(batch -> batch.writeTo("latest", DeltaSink.path(path).keys("account").build()))
+        .parallelism(4)
+        .keyBy("account")
+        .maxRows(100)
+        .retries(0);
+
+    rig.pipeline.run();
+
+    assertThat(table.numbers()).isEqualTo(numbers(40 * KEYS).subList(39 * KEYS, 40 * KEYS));
+  }
 }
