@@ -48,11 +48,6 @@ public final class RowAccessor {
             .toArray(ValueAccessor[]::new);
   }
 
-  /** Prepares to read all fields. */
-  public RowAccessor(ValueAccessor struct) {
-    this(struct, IntStream.range(0, struct.type().getChildren().size()).toArray());
-  }
-
   /** Returns the columns that are read. {@link #copy} takes a sink for each. */
   public List<ValueAccessor> columns() {
     return List.of(columns);
