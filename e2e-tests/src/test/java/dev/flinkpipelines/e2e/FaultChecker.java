@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListTransactionsOptions;
 import org.apache.kafka.clients.admin.TransactionState;
@@ -53,6 +54,13 @@ final class FaultChecker {
       if (flow.equals("medallion")) {
         MedallionModel.wrongTables(world.folder, checker.rows)
             .forEach(table -> checker.violations.add(table + " is not what its inputs give"));
+      } else if (flow.equals("current") || flow.equals("history")) {
+        if (!checker.matchesChangeModel(flow)) {
+          checker.violations.add(flow + " is not what its events give in sequence");
+        }
+      } else if (flow.equals("shards")) {
+        checker.count(flow, checker.read(flow), false);
+        checker.checkHighest("sharded", value -> List.of(value / 300, value % 3));
       } else if (flow.equals("upsert") || flow.equals("changes")) {
         checker.checkHighest(flow, value -> value / 10);
       } else if (flow.equals("latest") || flow.equals("mirror")) {
@@ -73,16 +81,23 @@ final class FaultChecker {
     return new HashSet<>(read("custom")).size() == rows
         && (!world.flows.contains("medallion")
             || MedallionModel.wrongTables(world.folder, rows).isEmpty())
+        && (!world.flows.contains("history") || matchesChangeModel("history"))
         && (!world.flows.contains("tail")
             || (new HashSet<>(read("tail")).size() == rows
                 && read("mirror").equals(read("latest"))
                 && read("mirror").containsAll(List.of(rows - 1, rows - 2, rows - 3))));
   }
 
+  private boolean matchesChangeModel(String flow) throws Exception {
+    return flow.equals("current")
+        ? read(flow).equals(ChangeModel.current(rows))
+        : new Table(world.folder + "/tables/history").lines().equals(ChangeModel.history(rows));
+  }
+
   private List<Long> read(String flow) throws Exception {
     List<Long> values = new ArrayList<>();
     switch (flow) {
-      case "path", "query", "upsert", "latest", "tail", "mirror" ->
+      case "path", "query", "upsert", "latest", "tail", "mirror", "sharded", "current" ->
           values.addAll(new Table(world.folder + "/" + flow).numbers());
       case "changes" -> values.addAll(replay(flow));
       case "catalog" -> values.addAll(world.catalog.numbers("numbers"));
@@ -93,7 +108,7 @@ final class FaultChecker {
             .forEach(
                 row -> values.add(Long.valueOf(row.get("row").toString().replaceAll("\\D", ""))));
       }
-      case "batch" -> values.addAll(batches(world.folder));
+      case "batch", "shards" -> values.addAll(batches(world.folder.resolve(flow)));
       case "custom" -> {
         for (Path manifest : files(world.folder.resolve("custom"))) {
           lines(manifest).stream().skip(1).forEach(values::add);
@@ -115,7 +130,7 @@ final class FaultChecker {
    */
   private static List<Long> batches(Path folder) throws IOException {
     Map<String, List<Long>> batches = new HashMap<>();
-    for (Path call : files(folder.resolve("batch"))) {
+    for (Path call : files(folder)) {
       List<Long> rows = lines(call);
       assertThat(
               batches.computeIfAbsent(
@@ -188,7 +203,7 @@ final class FaultChecker {
         Pipeline.create("numbers", Programs.localEnvironment(1))
             .storage(world.folder + "/storage")
             .eventLog();
-    for (String flow : List.of("path", "exact", "custom", "batch")) {
+    for (String flow : List.of("path", "exact", "custom", "batch", "shards")) {
       if (runs.size() < 100 && world.flows.contains(flow)) {
         long counted = runs.stream().mapToLong(run -> run.flows().get(flow).rows()).sum();
         if (counted != rows) {
@@ -208,7 +223,10 @@ final class FaultChecker {
           .get()
           .forEach(open -> violations.add("transaction " + open.transactionalId() + " is open"));
     }
-    files(world.folder.resolve("storage/v1/flows/batch/sink/spill"))
+    Stream.of("batch", "shards")
+        .flatMap(flow -> files(world.folder.resolve("storage/v1/flows/" + flow + "/sink")).stream())
+        .filter(folder -> folder.getFileName().toString().startsWith("spill"))
+        .flatMap(folder -> files(folder).stream())
         .forEach(file -> violations.add(file + " remains"));
   }
 

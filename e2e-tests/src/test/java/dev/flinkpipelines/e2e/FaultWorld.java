@@ -29,7 +29,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 /** The numbers job on a real cluster, with its broker, its catalog and a steady input. */
 final class FaultWorld implements AutoCloseable {
   static final String ALL_FLOWS =
-      "path,catalog,kafka,exact,hub,custom,batch,upsert,latest,screened,query,tail,mirror,changes,medallion";
+      "path,catalog,kafka,exact,hub,custom,batch,upsert,latest,screened,query,tail,mirror,changes,shards,current,medallion,history";
   private static final Duration RECOVERY = Duration.ofMinutes(5);
   private static final int ROWS_A_TICK = 30;
 
@@ -42,6 +42,9 @@ final class FaultWorld implements AutoCloseable {
 
   /** Flink's options for the next submission. */
   List<String> flinkOptions = List.of("-p", "2");
+
+  /** How many shards the next submission asks for. */
+  int shards = 3;
 
   String job = "";
 
@@ -184,14 +187,19 @@ final class FaultWorld implements AutoCloseable {
   }
 
   void submit() throws Exception {
-    job = cluster.submit(options(), jobArguments);
+    job = cluster.submit(options(), arguments());
   }
 
   /** Runs the job until it has processed what the topic holds now. */
   void runAvailable() throws Exception {
-    cluster.submit(
-        options(), Stream.concat(jobArguments.stream(), Stream.of("--available")).toList());
+    cluster.submit(options(), arguments("--available"));
     job = "";
+  }
+
+  private List<String> arguments(String... more) {
+    return Stream.of(jobArguments, List.of("--shards", "" + shards), List.of(more))
+        .flatMap(List::stream)
+        .toList();
   }
 
   private List<String> options() {

@@ -69,8 +69,9 @@ class FaultsITCase {
   @EnabledIfSystemProperty(named = "soak", matches = "\\d+")
   @Timeout(value = 1, unit = TimeUnit.DAYS)
   void aLongRunWithoutFaultsStaysFlat() throws Exception {
-    // The aggregate is left out: its query keeps state for ever more keys.
-    try (var world = new FaultWorld(folder, false, FaultWorld.ALL_FLOWS.replace(",changes", ""))) {
+    // The aggregate and the history are left out, since their own state grows.
+    try (var world =
+        new FaultWorld(folder, false, FaultWorld.ALL_FLOWS.replaceAll(",(changes|history)", ""))) {
       world.recover("(?!)");
       String job = world.job;
       List<Map<String, Long>> samples = new ArrayList<>();

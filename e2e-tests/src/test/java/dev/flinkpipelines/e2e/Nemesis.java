@@ -93,10 +93,10 @@ final class Nemesis {
     }
     Fault fault = deck.remove();
     List<String> steps =
-        Stream.of("path", "catalog", "custom", "batch", "upsert", "latest")
+        Stream.of("path", "catalog", "custom", "batch", "upsert", "latest", "shards", "current")
             .flatMap(
                 sink -> Stream.of("flushed", "checked", "committed").map(step -> sink + "-" + step))
-            .filter(step -> !step.equals("batch-flushed"))
+            .filter(step -> !step.matches("(batch|shards)-flushed"))
             .toList();
     List<String> fitting =
         switch (fault) {
@@ -122,6 +122,7 @@ final class Nemesis {
             "-Dexecution.checkpointing.unaligned.enabled=" + unaligned,
             "-Dexecution.checkpointing.max-concurrent-checkpoints="
                 + (unaligned ? 1 : random.nextInt(1, 4)));
+    world.shards = random.nextInt(1, 5);
     Path held = step.isEmpty() ? null : hold(step);
     if (held == null) {
       java.util.concurrent.locks.LockSupport.parkNanos(random.nextInt(500) * 1_000_000L);
@@ -196,7 +197,7 @@ final class Nemesis {
 
   /** Refreshes a table of the medallion, and kills a process as soon as that has been emptied. */
   private void refresh(Process worker) throws Exception {
-    String name = List.of("bronze", "silver", "gold").get(random.nextInt(3));
+    String name = List.of("bronze", "silver", "gold", "history").get(random.nextInt(4));
     var table = new Table(world.folder + "/tables/" + name);
     long resets = table.resets();
     cancel();
