@@ -1,13 +1,13 @@
 package dev.flinkpipelines;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.resume.Launch;
+import dev.flinkpipelines.internal.resume.RunProgress;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -30,6 +30,10 @@ public final class PipelineRun implements AutoCloseable {
   private final Launch launch;
   private final @Nullable JobClient job;
   private final CompletableFuture<?> result;
+  private final RunProgress recorded;
+
+  /** Why the job was cancelled, if that was because it could not be stopped. */
+  private volatile @Nullable Exception stopFailure;
 
   /**
    * How far one flow is.
@@ -42,6 +46,7 @@ public final class PipelineRun implements AutoCloseable {
   PipelineRun(Launch launch, @Nullable JobClient job) {
     this.launch = launch;
     this.job = job;
+    this.recorded = launch.progress(job == null ? null : job.getJobID());
     this.result =
         job == null ? CompletableFuture.completedFuture(null) : job.getJobExecutionResult();
   }
@@ -59,8 +64,8 @@ public final class PipelineRun implements AutoCloseable {
   /** Returns each flow's progress by name, as the job has recorded it in storage. */
   public Map<String, Progress> progress() throws IOException {
     Map<String, Progress> progress = new LinkedHashMap<>();
-    for (String flow : launch.flowNames()) {
-      progress.put(flow, new Progress(launch.rowsCommitted(flow), launch.hasEnded(flow)));
+    for (String flow : recorded.flowNames()) {
+      progress.put(flow, new Progress(recorded.rowsCommitted(flow), recorded.hasEnded(flow)));
     }
     return progress;
   }
@@ -75,7 +80,7 @@ public final class PipelineRun implements AutoCloseable {
     Deadline deadline = Deadline.fromNow(timeout);
     while (true) {
       boolean done = isDone();
-      long committed = launch.rowsCommitted(flow);
+      long committed = recorded.rowsCommitted(flow);
       if (committed >= rows) {
         return;
       } else if (done) {
@@ -97,7 +102,7 @@ public final class PipelineRun implements AutoCloseable {
       launch.runLog().awaitEnd();
     } catch (ExecutionException e) {
       launch.runLog().awaitEnd();
-      throw launch.runLog().clearest(e);
+      throw Objects.requireNonNullElseGet(stopFailure, () -> launch.runLog().clearest(e));
     }
   }
 
@@ -106,8 +111,7 @@ public final class PipelineRun implements AutoCloseable {
     Deadline deadline = Deadline.fromNow(STOP_PATIENCE);
     while (job != null && !isDone()) {
       try {
-        job.stopWithSavepoint(
-                false, launch.savepointFolder(job.getJobID()), SavepointFormatType.CANONICAL)
+        job.stopWithSavepoint(false, recorded.savepointFolder(), SavepointFormatType.CANONICAL)
             .get();
         break;
       } catch (ExecutionException | IllegalStateException e) {
@@ -123,7 +127,7 @@ public final class PipelineRun implements AutoCloseable {
 
   /** Waits until a triggered job has processed what its sources held, and stops it. */
   void stopWhenCaughtUp() throws Exception {
-    while (!launch.hasCaughtUp(requireNonNull(job).getJobID())) {
+    while (!hasCaughtUp()) {
       if (isDone()) {
         awaitTermination();
         throw new PipelineException(
@@ -137,10 +141,23 @@ public final class PipelineRun implements AutoCloseable {
 
   /** Does the same for a caller who learns of a failure from the job's result. */
   void stopOrCancelWhenCaughtUp() {
-    try (this) {
+    try {
       stopWhenCaughtUp();
     } catch (Exception e) {
-      LOG.debug("The job ended before it had caught up.", e);
+      if (!isDone()) {
+        stopFailure = e;
+        close();
+      }
+    }
+  }
+
+  /** An outage of storage is waited out, as the job does. */
+  private boolean hasCaughtUp() {
+    try {
+      return recorded.hasCaughtUp();
+    } catch (IOException e) {
+      LOG.debug("Cannot tell from storage whether the job has caught up.", e);
+      return false;
     }
   }
 

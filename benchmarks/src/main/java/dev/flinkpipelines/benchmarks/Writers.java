@@ -124,7 +124,7 @@ public class Writers {
 
   @Benchmark
   public void spillFlinks(Blackhole sink) throws IOException {
-    writeAndRead(Codec.flinks(type.createSerializer(new SerializerConfigImpl())), sink);
+    writeAndRead(Codec.delegatingTo(type.createSerializer(new SerializerConfigImpl())), sink);
   }
 
   private void writeAndRead(Codec codec, Blackhole sink) throws IOException {

@@ -235,9 +235,10 @@ class AutoCdcITCase {
     assertThat(rejects.get()).isEmpty();
   }
 
-  @Test
-  void aRewindIsRefused() {
-    into(out.sink().option("allowRewind", "true").build(), EXAMPLE);
+  @ParameterizedTest
+  @ValueSource(strings = {"true", "${env:REWIND}"})
+  void aRewindIsRefused(String value) {
+    into(out.sink().option("allowRewind", value).build(), EXAMPLE);
     assertRefused(rig.pipeline::validate).hasMessageContaining("Refresh the flow instead");
   }
 

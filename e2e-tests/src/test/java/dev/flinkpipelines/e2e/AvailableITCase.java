@@ -8,12 +8,15 @@ import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.delta.DeltaSource;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -329,5 +332,27 @@ class AvailableITCase {
     program.apply(2).fullRefresh("silver").run();
     assertThat(rig.table("silver").numbers()).isEqualTo(numbers(2));
     assertThat(rig.table("gold").lines()).containsExactly("[2]");
+  }
+
+  @Test
+  void aStartedRunThatCannotBeStoppedSaysWhy() throws Exception {
+    rig.addFile(0, 10);
+    from(rig.fileSource().build()).runAvailable();
+    Shared<CountDownLatch> never = Shared.of(new CountDownLatch(1));
+    rig.addFile(10, 20);
+    rig.define(
+        out.sink().build(),
+        _ ->
+            rig.numbersFrom(rig.fileSource().build())
+                .filter(_ -> never.get().await(1, TimeUnit.MINUTES)));
+    rig.start();
+    rig.awaitRunning();
+    Path run =
+        rig.files("storage/v1/runs").stream()
+            .filter(file -> file.endsWith("started"))
+            .toList()
+            .getLast();
+    Files.createFile(Files.createDirectories(run.resolveSibling("catch-up")).resolve("junk"));
+    assertRefused(rig.run::awaitTermination).hasMessageContainingAll("junk", "is damaged");
   }
 }

@@ -140,17 +140,22 @@ class ChangeOrderITCase {
     assertAllArrived(labels());
   }
 
-  @Test
-  void aRowIsDeletedAlthoughItsRetractionHasAnotherTime() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRowIsDeletedAlthoughItsRetractionHasAnotherTime(boolean drops) throws Exception {
     StreamTableEnvironment sql = defineParcels();
     rig.pipeline.createSink("out", table.sink().keys("parcel").build());
-    rig.pipeline.updateFlow(
-        "parcels",
-        "out",
-        sql.sqlQuery(
-            "SELECT parcel, label, CURRENT_TIMESTAMP AS seen FROM ("
-                + WHEREABOUTS
-                + ") WHERE label + MOD(parcel, 2) <= 400"));
+    Flow<Row> flow =
+        rig.pipeline.updateFlow(
+            "parcels",
+            "out",
+            sql.sqlQuery(
+                "SELECT parcel, label, CURRENT_TIMESTAMP AS seen FROM ("
+                    + WHEREABOUTS
+                    + ") WHERE label + MOD(parcel, 2) <= 400"));
+    if (drops) {
+      flow.expectOrDrop("open", "label <> 200");
+    }
 
     rig.pipeline.run();
 

@@ -38,7 +38,13 @@ class CustomSinksITCase {
   @RegisterExtension final Rig rig = new Rig();
   private final Feed feed = new Feed();
 
-  private record Batch(List<Long> rows, Instant at) {}
+  /** Its rows are neither public nor behind a getter, and must not be lost for that. */
+  private static final class Batch {
+    final List<Long> rows = new ArrayList<>();
+
+    @SuppressWarnings("unused") // It is there to be stored.
+    final Instant at = Instant.now();
+  }
 
   private static final class Store {
     final List<Long> rows = new CopyOnWriteArrayList<>();
@@ -68,7 +74,8 @@ class CustomSinksITCase {
 
         @Override
         public Batch flush() {
-          var batch = new Batch(rows, Instant.now());
+          var batch = new Batch();
+          batch.rows.addAll(rows);
           rows = new ArrayList<>();
           return batch;
         }
@@ -80,7 +87,7 @@ class CustomSinksITCase {
       return new CustomFormat.RecordingCommitter<>() {
         @Override
         public void commit(List<Batch> batches, CustomFormat.CommitId id) throws IOException {
-          batches.forEach(batch -> store.get().rows.addAll(batch.rows()));
+          batches.forEach(batch -> store.get().rows.addAll(batch.rows));
           store.get().tokens.put(id.writerId(), id.token());
           if (store.get().losesReply.getAndSet(false)) {
             throw new IOException("The reply was lost");
@@ -96,7 +103,7 @@ class CustomSinksITCase {
 
         @Override
         public void abort(List<Batch> batches) {
-          batches.forEach(batch -> store.get().aborted.addAll(batch.rows()));
+          batches.forEach(batch -> store.get().aborted.addAll(batch.rows));
         }
       };
     }
@@ -250,5 +257,25 @@ class CustomSinksITCase {
             .build();
     assertRefused(() -> rig.write(sink, env -> env.fromData(1L)))
         .hasMessageContainingAll("Flow 'rows'", "failed, 2 times", "TimeoutException");
+  }
+
+  @Test
+  void aHandlersWriteFollowsItsFormatToAnotherPlace() throws Exception {
+    List<Shared<Store>> stores = List.of(Shared.of(new Store()), Shared.of(new Store()));
+    rig.parallelism = 1;
+    rig.define()
+        .foreachBatchSink(
+            "out",
+            Long.class,
+            batch ->
+                batch.writeTo(
+                    "copy",
+                    new SinkSpec(new RecordingFormat(stores.get((int) batch.id())), Map.of())))
+        .maxRows(1);
+    rig.pipeline.appendFlow("rows", "out", rig.env.fromSequence(0, 1));
+    rig.pipeline.run();
+    assertThat(stores)
+        .extracting(store -> store.get().rows)
+        .containsExactly(List.of(0L), List.of(1L));
   }
 }

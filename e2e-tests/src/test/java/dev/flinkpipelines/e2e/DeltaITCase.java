@@ -419,4 +419,23 @@ public class DeltaITCase {
     assertRefused(() -> written(DeltaSink.path(path), Types.LONG, 1L))
         .hasMessageContaining(problem);
   }
+
+  @Test
+  void aNestedFieldThatTheFlowLacksMayBeDroppedWhileRowsArePending() throws Exception {
+    record Inner(long a) {}
+    record Outer(Inner s) {}
+    var nested = new Table(rig.path("nested"));
+    nested.define(
+        Map.of(),
+        Table.column("s", Table.struct(Table.column("a", "long"), Table.column("b", "long"))));
+    var rows = new Feed();
+    rig.define(nested.sink().build(), env -> rows.in(env).map(n -> new Outer(new Inner(n))));
+    rig.start();
+    rig.commit(rows, 2);
+    rows.upTo(4).awaitRead();
+    nested.define(Map.of(), Table.column("s", Table.struct(Table.column("a", "long"))));
+    rows.end();
+    rig.run.awaitTermination();
+    assertThat(nested.rows()).hasSize(4);
+  }
 }

@@ -3,6 +3,7 @@ package dev.flinkpipelines.e2e;
 import static dev.flinkpipelines.e2e.Rig.assertRefused;
 import static dev.flinkpipelines.e2e.Rig.eventually;
 import static dev.flinkpipelines.e2e.Rig.numbers;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.apache.flink.api.common.eventtime.WatermarkStrategy.noWatermarks;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -419,5 +420,15 @@ class DeltaSourceITCase {
       assertThat(out.rows()).hasSizeGreaterThanOrEqualTo(3);
     });
     assertThat(out.rows()).containsOnly(200L);
+  }
+
+  @Test
+  void aFlippedBitIsNoticedAndNotRead() throws Exception {
+    writer.write(table.sink().option("compression", "none").build(), env -> env.fromData("intact"));
+    Path file = Path.of(table.path(), table.actions("add").getLast().get("path").asText());
+    Files.writeString(
+        file, Files.readString(file, ISO_8859_1).replace("intact", "intacu"), ISO_8859_1);
+    assertRefused(() -> rig.read(DeltaSource.of(table.options("versionAsOf=1"), String.class)))
+        .hasMessageContaining("is damaged");
   }
 }

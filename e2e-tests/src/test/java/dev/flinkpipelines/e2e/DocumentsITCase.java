@@ -353,4 +353,17 @@ class DocumentsITCase {
         .extracting(Row::toString)
         .containsExactlyInAnyOrder("-U[{n=0}]", "+U[{n=2}]", "+I[{n=3}]");
   }
+
+  @Test
+  void aTimeOfDayFromJdbcIsText() throws Exception {
+    String times = Broker.topic(1);
+    rig.write(
+        Broker.sink(times).json().build(),
+        env ->
+            env.fromSequence(0, 0)
+                .<Map<String, Object>>map(
+                    _ -> new HashMap<>(Map.of("at", java.sql.Time.valueOf("10:15:30"))))
+                .returns(new TypeHint<>() {}));
+    assertThat(Broker.values(times)).containsExactly("{\"at\":\"10:15:30\"}");
+  }
 }

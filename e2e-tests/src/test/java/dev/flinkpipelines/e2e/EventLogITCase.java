@@ -318,4 +318,15 @@ class EventLogITCase {
       }
     }
   }
+
+  @Test
+  void theLogIsFoundAfterARunOnDefaultStorage() throws Exception {
+    rig.set("execution.checkpointing.dir", rig.folder.resolve("default").toUri().toString())
+        .define();
+    var pipeline = Pipeline.create("unplaced", rig.env);
+    pipeline.createSink("out", new Table(rig.path("numbers")).sink().build());
+    pipeline.appendFlow("rows", "out", rig.env.fromSequence(0, 1));
+    pipeline.run();
+    assertThat(pipeline.eventLog()).hasSize(1);
+  }
 }

@@ -152,6 +152,10 @@ class IgnoredFieldsITCase {
 
   public record Trip(int id, Visit visit) {}
 
+  public record Held(@JsonIgnoreProperties("password") User owner) {}
+
+  public record Vault(Held held) {}
+
   @Test
   void theTableApiDoesNotBringThemBack() throws Exception {
     rig.write(
@@ -164,7 +168,16 @@ class IgnoredFieldsITCase {
     assertThat(table.lines()).containsExactly("[ada]");
 
     var visit = new Visit("ada", "SECRET");
-    Map.of(visit, "'password'", new Trip(1, visit), "'visit.password'")
+    var held = new Held(new User("ada", "SECRET"));
+    Map.of(
+            visit,
+            "'password'",
+            new Trip(1, visit),
+            "'visit.password'",
+            held,
+            "'owner.password'",
+            new Vault(held),
+            "'held.owner.password'")
         .forEach((element, column) -> {
           rig.define().createSink("out", table.sink().build());
           rig.pipeline.appendFlow(

@@ -8,14 +8,20 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.flinkpipelines.PipelineRun;
 import dev.flinkpipelines.kafka.KafkaSink;
+import dev.flinkpipelines.row.QuarantinedRow;
 import dev.flinkpipelines.testing.local.LocalKafka;
+import dev.flinkpipelines.testkit.MemorySink;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
+import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.formats.avro.AvroRowDataDeserializationSchema;
 import org.apache.flink.formats.avro.AvroRowDataSerializationSchema;
 import org.apache.flink.table.data.GenericRowData;
@@ -236,5 +242,54 @@ public class KafkaITCase {
     }
 
     assertThat(Broker.values(name)).containsExactly("{\"value\":1}", "{\"value\":1}");
+  }
+
+  @Test
+  void aSchemaRegistryThatIsDownMakesNoRejects() throws Exception {
+    Shared<AtomicBoolean> isDown = Shared.of(new AtomicBoolean(true));
+    SerializationSchema<String> registry =
+        text -> {
+          if (isDown.get().getAndSet(false)) {
+            throw new UncheckedIOException(new IOException("Could not register schema: HTTP 503"));
+          }
+          return text.getBytes(UTF_8);
+        };
+    assertThat(rejectsOf(Broker.sink(topic).valueSerializer(registry), List.of("x"))).isEmpty();
+    assertThat(Broker.values(topic)).containsExactly("x");
+  }
+
+  @Test
+  void rowsThatTheirOwnTopicCannotTakeAreRejects() throws Exception {
+    String small = Broker.topic("middling", 1, Map.of("max.message.bytes", "300000"));
+    List<Message> rows =
+        List.of(
+            new Message(small, null, null, new byte[500_000], null, 0),
+            new Message(small, 1, null, new byte[1], null, 0),
+            new Message("no name", null, null, new byte[1], null, 0),
+            new Message(small, 0, null, "fits".getBytes(UTF_8), null, 0));
+    assertThat(rejectsOf(KafkaSink.servers(Broker.KAFKA.servers()), rows))
+        .satisfiesExactly(
+            reason -> assertThat(reason).contains("too large"),
+            reason -> assertThat(reason).contains("names partition 1"),
+            reason -> assertThat(reason).contains("column 'Topic'"));
+    assertThat(Broker.values(small)).containsExactly("fits");
+  }
+
+  private <T> List<String> rejectsOf(KafkaSink sink, List<T> rows) throws Exception {
+    rig.parallelism = 1;
+    try (var bad = new MemorySink<QuarantinedRow>()) {
+      rig.define(sink.build(), env -> env.fromData(rows)).quarantineRejects("bad");
+      rig.pipeline.createSink("bad", bad.spec());
+      rig.pipeline.run();
+      return bad.rows().stream().map(QuarantinedRow::reason).toList();
+    }
+  }
+
+  @Test
+  void aNamedKeyColumnMayBeCalledKeyWhateverItsType() throws Exception {
+    record Numbered(long key, String value) {}
+    rig.write(
+        Broker.sink(topic).keyColumns("key").build(), env -> env.fromData(new Numbered(7, "x")));
+    assertThat(Broker.compacted(topic)).isEqualTo(Map.of("7", "x"));
   }
 }

@@ -453,4 +453,33 @@ class OutageITCase {
       });
     }
   }
+
+  @Test
+  void aShortPauseDoesNotCutALongerOneShort() throws Exception {
+    Shared<List<Instant>> calls = Shared.of(new CopyOnWriteArrayList<>());
+    Shared<CompletableFuture<Void>> bothAreOpen = Shared.of(new CompletableFuture<>());
+    rig.parallelism = 1;
+    rig.write(
+        AsyncSink.of(
+                Long.class,
+                _ -> {
+                  calls.get().add(Instant.now());
+                  return switch (calls.get().size()) {
+                    case 1 -> bothAreOpen.get();
+                    case 2 -> {
+                      bothAreOpen
+                          .get()
+                          .completeExceptionally(new RetryLaterException(Duration.ofSeconds(2)));
+                      yield CompletableFuture.failedFuture(
+                          new RetryLaterException(Duration.ofMillis(1)));
+                    }
+                    default -> CompletableFuture.completedFuture(true);
+                  };
+                })
+            .maxBatchSize(1)
+            .build(),
+        env -> env.fromData(1L, 2L));
+
+    assertThat(calls.get().get(2)).isAfterOrEqualTo(calls.get().get(1).plusSeconds(2));
+  }
 }

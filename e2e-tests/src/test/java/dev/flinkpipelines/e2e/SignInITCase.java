@@ -22,6 +22,8 @@ import org.apache.kafka.common.security.scram.ScramLoginModule;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** TLS and SASL for Kafka and Event Hubs. Every secret here contains SECRET, and none may show. */
 class SignInITCase {
@@ -219,5 +221,13 @@ class SignInITCase {
             "kafka.sasl.oauthbearer.client.credentials.client.secret",
             "SECRET-client"));
     assertRefused(() -> send("kafka", "no")).hasMessageContaining("TLS files");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"kafka.sasl.mechanism", "kafka.sasl.jaas.config"})
+  void aMissingSaslOptionIsOneClearError(String missing) {
+    sasl("PLAIN", PlainLoginModule.class, Broker.PASSWORD);
+    options.remove(missing);
+    assertRefused(() -> send("kafka", "no")).hasMessageContainingAll("Flow 'rows'", missing);
   }
 }

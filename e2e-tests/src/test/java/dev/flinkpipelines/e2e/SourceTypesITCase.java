@@ -16,6 +16,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.java.tuple.Tuple1;
+import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
@@ -167,5 +169,19 @@ class SourceTypesITCase {
             new After(1, null),
             new After(2, new New(null)),
             new After(3, new New("x")));
+  }
+
+  public record Pairs(Tuple2<Integer, String> pair) {}
+
+  @Test
+  void tuplesComeBackAsElementsAndAsFields() throws Exception {
+    var pairs = new Pairs(Tuple2.of(1, "a"));
+    rig.write(table.sink().build(), env -> env.fromData(Tuple1.of(pairs)));
+    assertThat(
+            rig.read(
+                DeltaSource.of(
+                    table.options("versionAsOf=1"),
+                    Types.<Tuple1<Pairs>>TUPLE(Types.POJO(Pairs.class)))))
+        .containsExactly(Tuple1.of(pairs));
   }
 }

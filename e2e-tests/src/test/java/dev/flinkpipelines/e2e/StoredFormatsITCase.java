@@ -26,6 +26,8 @@ class StoredFormatsITCase {
   private final Table appended = new Table(rig.path("appended"));
   private final Table batched = new Table(rig.path("batched"));
 
+  private int shards = 1;
+
   static String[] fixtures() {
     return FIXTURES.toFile().list();
   }
@@ -35,6 +37,7 @@ class StoredFormatsITCase {
     rig.define().createSink("lake", appended.sink().build());
     rig.pipeline
         .foreachBatchSink("handler", Long.class, batch -> batch.writeTo("all", target))
+        .parallelism(shards)
         .maxRows(10)
         .every(Duration.ofMillis(100));
     DataStream<Long> numbers = rig.pipeline.view("numbers", feed.in(rig.env));
@@ -61,6 +64,14 @@ class StoredFormatsITCase {
   @ParameterizedTest
   @MethodSource("fixtures")
   void aSavepointIsRestored(String fixture) throws Exception {
+    rig.restoring(rig.path("savepoint"));
+    goesOnExactly(fixture);
+  }
+
+  @ParameterizedTest
+  @MethodSource("fixtures")
+  void aHandlerGetsShardsWhileItsBatchesArePending(String fixture) throws Exception {
+    shards = 3;
     rig.restoring(rig.path("savepoint"));
     goesOnExactly(fixture);
   }

@@ -248,4 +248,14 @@ class StoredKeysITCase {
 
     assertThat(table.rows()).containsExactly(Map.of("id", 0L, "region", "east", "value", 7L));
   }
+
+  @Test
+  void textIsSequencedByItsBytesWithinACheckpointToo() throws Exception {
+    rig.parallelism = 1;
+    // UTF-16 has these two the other way round.
+    rig.write(
+        table.sink().keys("id").sequenceBy("value").build(),
+        env -> env.fromData(TEXTS, Row.of("1", "😀"), Row.of("1", "Ａ")));
+    assertThat(table.lines()).containsExactly("[1, 😀]");
+  }
 }

@@ -270,4 +270,29 @@ class TableRefreshITCase {
     assertThat(rig.table("silver").resets()).isOne();
     assertThat(alerts.numbers()).isEqualTo(numbers(10));
   }
+
+  @Test
+  void aTableThatComesBackIsRefusedAlsoWhileAnotherFlowIsRemoved() throws Exception {
+    withSilver(this::copy).runAvailable();
+    withSilver(
+            pipeline -> {
+              pipeline.removed("clean").createSink("alerts", alerts.sink().build());
+              pipeline.appendFlow("other", "alerts", pipeline.readStream("bronze", Plain.class));
+            })
+        .runAvailable();
+    assertRefused(withSilver(this::copy).removed("other")::runAvailable)
+        .hasMessageContaining("would get them again");
+  }
+
+  @Test
+  void aFlowThatReplacesAnotherGoesOnWithItsTable() throws Exception {
+    withSilver(this::copy).runAvailable();
+    withSilver(
+            pipeline -> {
+              pipeline.removed("clean").streamingTable("silver");
+              pipeline.appendFlow("more", "silver", rig.env.fromSequence(10, 11));
+            })
+        .runAvailable();
+    assertThat(rig.table("silver").numbers()).isEqualTo(numbers(12));
+  }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.flinkpipelines.Pipeline;
 import java.time.LocalDateTime;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -249,5 +250,39 @@ class TablesITCase {
     pipeline.appendFlow("once", "other", rig.env.fromSequence(0, 1));
     declaration.accept(pipeline);
     Rig.assertRefused(pipeline::validate).hasMessageContaining(message);
+  }
+
+  /**
+   * Each table reads the one before it twice, so there are 2^39 ways from the last to the first.
+   */
+  @Test
+  void aLadderOfTablesIsPlannedWithoutWalkingEveryWay() {
+    Pipeline pipeline = rig.defineWithTables();
+    pipeline.streamingTable("t0");
+    pipeline.appendFlow("first", "t0", rig.env.fromSequence(0, 1));
+    for (int i = 1; i < 40; i++) {
+      pipeline.streamingTable("t" + i);
+      for (String side : List.of("left", "right")) {
+        pipeline.appendFlow(side + i, "t" + i, pipeline.readStream("t" + (i - 1), Long.class));
+      }
+    }
+    pipeline.compile();
+    assertThat(rig.env.getStreamGraph().getSourceIDs()).hasSize(79);
+  }
+
+  @Test
+  void aViewKeepsAKeyWhoseNameIsPartOfAPartitionColumns() throws Exception {
+    for (int run = 0; run < 2; run++) {
+      rig.addFile(0, 1);
+      Pipeline pipeline = bronzeFromFiles(Map.of());
+      pipeline.materializedView(
+          "counts",
+          Map.of("partitionBy", "valid"),
+          "SELECT id, valid, COUNT(*) AS n FROM (SELECT CAST(`value` AS STRING) AS id, `value` AS"
+              + " valid FROM bronze) GROUP BY id, valid");
+      pipeline.runAvailable();
+    }
+    assertThat(rig.table("counts").actions("commitInfo"))
+        .anyMatch(commit -> commit.at("/operationMetrics/numTargetRowsUpdated").asInt() == 1);
   }
 }

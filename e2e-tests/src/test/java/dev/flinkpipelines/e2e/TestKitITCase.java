@@ -121,10 +121,11 @@ class TestKitITCase {
           .expect("typo", "amont > 0")
           .expect("number", "amount")
           .expect("cut", "amount >")
-          .expect("deep", "(".repeat(5000) + "true");
+          .expect("deep", "(".repeat(5000) + "true")
+          .expect("cast", "true" + "::string::boolean".repeat(100));
       assertRefused(rig.pipeline::validate)
           .hasMessageContainingAll(
-              "4 problems",
+              "5 problems",
               "'amont'",
               "'amount' is",
               "needs a condition",

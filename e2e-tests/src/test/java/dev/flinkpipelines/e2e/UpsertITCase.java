@@ -409,4 +409,16 @@ class UpsertITCase {
                     + "', 3) WHERE _change_type = 'insert'"))
         .containsExactly(25L);
   }
+
+  @Test
+  void compactionGoesOnUntilItHasCaughtUp() throws Exception {
+    rig.write(
+        table.sink().option("maxRecordsPerFile", "1").build(), env -> env.fromSequence(1, 450));
+    rig.define(table.sink().autoCompact(true).build(), feed::in);
+    rig.start();
+    rig.commit(feed, 1);
+    Rig.eventually(() ->
+        assertThat(table.actions("add").size() - table.actions("remove").size()).isLessThan(10));
+    assertThat(table.numbers()).isEqualTo(numbers(451));
+  }
 }

@@ -53,6 +53,7 @@ public final class KeyColumns {
    */
   public static int[] find(RowType row, SinkOptions options, ConfigOption<String> option) {
     if (options.has(option)) {
+      // Unlike names(), this refuses a reference.
       options.get(option);
     }
     return find(

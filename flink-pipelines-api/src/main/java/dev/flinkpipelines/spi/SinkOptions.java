@@ -1,8 +1,11 @@
 package dev.flinkpipelines.spi;
 
+import static dev.flinkpipelines.internal.option.RawOptions.clean;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.Problem;
 import dev.flinkpipelines.internal.option.OptionValues;
+import dev.flinkpipelines.internal.option.RawOptions;
 import dev.flinkpipelines.internal.option.References;
 import dev.flinkpipelines.internal.wording.Names;
 import java.io.Serializable;
@@ -117,7 +120,7 @@ public final class SinkOptions implements Serializable {
 
   /** Returns a list of names, typed as {@code a, b} or as {@code ["a", "b"]}. */
   public List<String> names(ConfigOption<String> option) {
-    return items(find(option).orElse("").replaceAll("^\\[|]$|[\"`']", ""));
+    return items(RawOptions.unquoted(find(option).orElse("")));
   }
 
   /** Returns the known values under a prefix option, by their whole keys as they were typed. */
@@ -213,11 +216,6 @@ public final class SinkOptions implements Serializable {
             "option '" + key + "' must be " + OptionValues.expected(option.get()) + ".");
       }
     }
-  }
-
-  /** Editors on Windows save a byte-order mark and other line ends. */
-  private static String clean(String typed) {
-    return typed.replaceFirst("^\\s*\uFEFF", "").replaceAll("\r\n?", "\n").strip();
   }
 
   /** Returns the items of a list that commas or line ends separate. */

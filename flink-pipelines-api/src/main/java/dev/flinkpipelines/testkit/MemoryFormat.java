@@ -12,6 +12,7 @@ import dev.flinkpipelines.internal.commit.TargetState;
 import dev.flinkpipelines.internal.commit.WriteProtocol;
 import dev.flinkpipelines.internal.element.JavaValues;
 import dev.flinkpipelines.internal.flow.BoundFlow;
+import dev.flinkpipelines.internal.option.RawOptions;
 import dev.flinkpipelines.internal.row.OrderedBytes;
 import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.row.RowMapper;
@@ -49,23 +50,22 @@ import org.jspecify.annotations.Nullable;
  */
 record MemoryFormat(UUID sinkId, @Nullable SinkSpec replaced) implements EpochFormat {
   static final ConfigOption<String> KEYS =
-      SinkOptions.text("keys", "The columns that tell rows apart.");
+      SinkOptions.text(TableFormat.KEYS, "The columns that tell rows apart.");
   private static final ConfigOption<String> SEQUENCE_BY =
-      SinkOptions.text("sequenceBy", "The column whose highest value wins.");
+      SinkOptions.text(TableFormat.SEQUENCE_BY, "The column whose highest value wins.");
 
   /** Returns a sink whose end state is that of a declared one. */
   static SinkSpec inPlaceOf(SinkSpec declared, UUID sinkId) {
 
     Map<String, String> options = new HashMap<>();
     declared
-        .options()
-        .forEach((key, value) -> {
-          if (declared.format().keyOption().filter(key.strip()::equalsIgnoreCase).isPresent()) {
-            options.put(KEYS.key(), value);
-          } else if (isTable(declared) && key.strip().equalsIgnoreCase(SEQUENCE_BY.key())) {
-            options.put(SEQUENCE_BY.key(), value);
-          }
-        });
+        .format()
+        .keyOption()
+        .flatMap(key -> RawOptions.find(declared.options(), key))
+        .ifPresent(keys -> options.put(KEYS.key(), keys));
+    RawOptions.find(declared.options(), SEQUENCE_BY.key())
+        .filter(_ -> isTable(declared))
+        .ifPresent(column -> options.put(SEQUENCE_BY.key(), column));
     return new SinkSpec(new MemoryFormat(sinkId, declared), options);
   }
 
@@ -125,9 +125,9 @@ record MemoryFormat(UUID sinkId, @Nullable SinkSpec replaced) implements EpochFo
 
   /** Returns what tells the change that an element of a flow is. */
   private <T> Function<T, EndState.Change<Object>> changesOf(FlowContext<T> flow) {
-    Function<T, @Nullable String> key = ordered(flow, routing(flow).key());
+    Function<T, @Nullable String> key = sortKeyOf(flow, routing(flow).key());
     Function<T, @Nullable String> sequence =
-        ordered(
+        sortKeyOf(
             flow,
             sequenceColumn(flow)
                 .map(name -> KeyColumns.require(flow.rowMapper().type(), name, SEQUENCE_BY))
@@ -148,7 +148,7 @@ record MemoryFormat(UUID sinkId, @Nullable SinkSpec replaced) implements EpochFo
     };
   }
 
-  private static <T> Function<T, @Nullable String> ordered(
+  private static <T> Function<T, @Nullable String> sortKeyOf(
       FlowContext<T> flow, List<Integer> columns) {
     if (columns.isEmpty()) {
       return _ -> null;

@@ -77,7 +77,7 @@ public final class AsyncSink<T> extends SinkBuilder<AsyncSink<T>> {
     return new PlainFormat<>(
         "async",
         type,
-        /* keepsOrder= */ false,
+        /* takesUpdates= */ false,
         /* reportsCommits= */ true,
         () -> AsyncOptions.ALL,
         (flow, rows) -> PlainFormat.end(flow, rows, new AsyncOperator<>(flow, function)));

@@ -27,7 +27,8 @@ import org.apache.flink.streaming.api.datastream.DataStream;
  * options.
  *
  * @param <T> the flow's elements
- * @param <M> a message. It is kept in checkpoints as JSON, so a plain record will do.
+ * @param <M> a message. It is kept in checkpoints as JSON, with each field that is not transient. A
+ *     plain record will do.
  */
 public abstract class CustomFormat<T, M> implements TypedFormat<T> {
   private static final long serialVersionUID = 1L;

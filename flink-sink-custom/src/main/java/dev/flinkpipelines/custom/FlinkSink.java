@@ -19,7 +19,7 @@ public final class FlinkSink {
         new PlainFormat<>(
             "flink",
             type,
-            /* keepsOrder= */ true,
+            /* takesUpdates= */ true,
             /* reportsCommits= */ false,
             List::of,
             (flow, rows) ->

@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tells the target of changes.
  *
- * @param restates whether the target may hold rows from an attempt that failed. The replay can take
- *     another way to the same end, so such a target also hears of what seems unchanged
+ * @param resendsUnchanged whether the target may hold rows from an attempt that failed. The replay
+ *     can take another way to the same end, so such a target also hears of what seems unchanged
  */
-record ChangeSender(boolean restates) implements Serializable {
+record ChangeSender(boolean resendsUnchanged) implements Serializable {
   static ChangeSender to(BoundFlow<Row> target) {
     return new ChangeSender(
         !(target.format() instanceof EpochFormat)
@@ -24,7 +24,7 @@ record ChangeSender(boolean restates) implements Serializable {
 
   /** Sends what turns one row of the target into another. Null stands for none. */
   void change(@Nullable Row before, @Nullable Row after, Collector<Row> out) {
-    if (restates || !Objects.equals(before, after)) {
+    if (resendsUnchanged || !Objects.equals(before, after)) {
       if (before != null) {
         send(after == null ? RowKind.DELETE : RowKind.UPDATE_BEFORE, before, out);
       }

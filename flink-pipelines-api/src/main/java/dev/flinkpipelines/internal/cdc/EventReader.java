@@ -5,21 +5,20 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.RejectedRowException;
 import dev.flinkpipelines.internal.element.JavaValues;
-import dev.flinkpipelines.internal.events.CountingOperator;
 import dev.flinkpipelines.internal.events.Counts;
+import dev.flinkpipelines.internal.events.RejectingOperator;
 import dev.flinkpipelines.internal.flow.BoundFlow;
-import dev.flinkpipelines.internal.flow.Rejects;
 import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.internal.model.CdcColumns;
 import dev.flinkpipelines.internal.model.CdcRules;
 import dev.flinkpipelines.internal.row.MissingValueException;
 import dev.flinkpipelines.internal.row.OrderedBytes;
+import dev.flinkpipelines.internal.wording.Sentences;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.KeyReader;
 import dev.flinkpipelines.spi.RowCheck;
 import java.io.IOException;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.functions.FilterFunction;
@@ -39,8 +38,8 @@ import org.jspecify.annotations.Nullable;
  * Turns a flow's elements into events, as key, sequence, whether it deletes, and row. It rejects
  * those that cannot be one.
  */
-final class EventReader<T> extends CountingOperator<Tuple4<String, byte[], Boolean, byte[]>>
-    implements OneInputStreamOperator<T, Tuple4<String, byte[], Boolean, byte[]>>, Rejects.Source {
+final class EventReader<T> extends RejectingOperator<T, Tuple4<String, byte[], Boolean, byte[]>>
+    implements OneInputStreamOperator<T, Tuple4<String, byte[], Boolean, byte[]>> {
   /** The sequences of truncates, which concern every key. */
   static final OutputTag<byte[]> TRUNCATES =
       new OutputTag<>("truncates", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO);
@@ -51,7 +50,7 @@ final class EventReader<T> extends CountingOperator<Tuple4<String, byte[], Boole
   private final BoundFlow<Row> target;
   private final CdcRules<T> rules;
   private final CdcColumns columns;
-  private final Rejects<T> rejects;
+
   private transient RowMapper<T> mapper;
   private transient RowMapper<T> withoutKey;
   private transient KeyReader key;
@@ -68,17 +67,6 @@ final class EventReader<T> extends CountingOperator<Tuple4<String, byte[], Boole
     this.target = target;
     this.rules = rules;
     this.columns = columns;
-    this.rejects = new Rejects<>(flow);
-  }
-
-  @Override
-  public Optional<Rejects<?>> rejects() {
-    return Optional.of(rejects);
-  }
-
-  @Override
-  protected boolean counts() {
-    return rejects.isQuarantined();
   }
 
   @Override
@@ -138,7 +126,7 @@ final class EventReader<T> extends CountingOperator<Tuple4<String, byte[], Boole
       count(Counts.REJECTS).add(1);
       rejects.divert(
           element,
-          new RejectedRowException(String.valueOf(unfit.getMessage()).replaceFirst("\\.$", "")),
+          new RejectedRowException(Sentences.clauseOf(unfit)),
           () -> locator.describe(element),
           output);
       return;

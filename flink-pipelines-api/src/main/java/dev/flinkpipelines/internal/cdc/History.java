@@ -100,7 +100,7 @@ final class History {
     Map<Object, Row> now = versions(before, chain);
     for (Link link : chain) {
       store(link);
-      if (sender.restates()) {
+      if (sender.resendsUnchanged()) {
         Row given = codec.decode(link.event().row());
         if (!now.containsKey(given.getField(start))) {
           old.putIfAbsent(given.getField(start), given);

@@ -80,8 +80,8 @@ final class Latest {
   }
 
   /** Takes an event that is older than a truncate. */
-  void passOver(Event event, Collector<Row> out) throws IOException {
-    if (sender.restates()) {
+  void applyTruncatedEvent(Event event, Collector<Row> out) throws IOException {
+    if (sender.resendsUnchanged()) {
       Row now = row(read());
       sender.change(now == null ? codec.decode(event.row()) : now, now, out);
     }

@@ -91,7 +91,7 @@ final class Sequencer
     var event = new Event(sent.f1, sent.f2, sent.f3);
     if (isBelow(event.sequence(), context.getBroadcastState(TRUNCATED).get(""))) {
       late.inc();
-      latest.passOver(event, out);
+      latest.applyTruncatedEvent(event, out);
     } else if (!(rules.keepsHistory()
         ? history.apply(event, out)
         : latest.apply(event, context.timerService(), out))) {

@@ -1,6 +1,7 @@
 package dev.flinkpipelines.internal.change;
 
 import dev.flinkpipelines.row.RowMapper;
+import java.io.IOException;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
@@ -35,13 +37,19 @@ public final class Reconciler<T> {
   /**
    * What travels with the job.
    *
+   * @param unsteadyColumns the positions, in a {@link Row}, in which a retraction need not equal
+   *     its row
    * @param retractionsMayDiffer whether a retraction that equals none of a key's rows is of the
    *     oldest, with a value such as the current time. Otherwise it is of a row that never got
    *     here.
    * @param retention that of the query's own state, or zero for ever
    */
   public record Settings<T>(
-      RowKey<T> key, TypeInformation<T> type, boolean retractionsMayDiffer, Duration retention)
+      RowKey<T> key,
+      TypeInformation<T> type,
+      List<Integer> unsteadyColumns,
+      boolean retractionsMayDiffer,
+      Duration retention)
       implements Serializable {}
 
   /** Opens the state of an operator that is keyed by {@link RowKey}. */
@@ -69,7 +77,7 @@ public final class Reconciler<T> {
       live.put(key, rows);
       return change;
     }
-    int retracted = find(rows, row);
+    int retracted = find(rows, row, change);
     if (retracted >= 0) {
       rows.remove(retracted);
     }
@@ -86,12 +94,23 @@ public final class Reconciler<T> {
     return retracted == rows.size() ? changes.of(RowKind.UPDATE_AFTER, rows.getLast()) : null;
   }
 
-  private int find(List<byte[]> rows, byte[] row) {
+  private int find(List<byte[]> rows, byte[] row, T retraction) throws IOException {
     for (int i = 0; i < rows.size(); i++) {
-      if (Arrays.equals(rows.get(i), row)) {
+      if (Arrays.equals(withUnsteadyValuesOf(retraction, rows.get(i)), row)) {
         return i;
       }
     }
     return settings.retractionsMayDiffer() && !rows.isEmpty() ? 0 : -1;
+  }
+
+  private byte[] withUnsteadyValuesOf(T retraction, byte[] stored) throws IOException {
+    if (settings.unsteadyColumns().isEmpty()) {
+      return stored;
+    }
+    T row = changes.of(RowKind.INSERT, stored);
+    settings
+        .unsteadyColumns()
+        .forEach(column -> ((Row) row).setField(column, ((Row) retraction).getField(column)));
+    return changes.rowOf(row);
   }
 }

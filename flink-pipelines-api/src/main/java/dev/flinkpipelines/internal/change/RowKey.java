@@ -1,12 +1,12 @@
 package dev.flinkpipelines.internal.change;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.flink.KeyPartition;
 import dev.flinkpipelines.internal.flink.TaskSettings;
 import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.KeyReader;
-import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.function.Function;
 import org.apache.flink.api.java.functions.KeySelector;
@@ -66,7 +66,7 @@ public final class RowKey<T> implements KeySelector<T, Integer> {
   public Integer getKey(T element) {
     flow.requireAdmissible(element);
     locator().next();
-    return Arrays.deepHashCode(values(element));
+    return KeyPartition.hashOf(values(element));
   }
 
   private RowLocator<T> locator() {

@@ -58,7 +58,7 @@ public final class Backlog {
   /** Waits while the backlog is full, but no longer than a {@link Pause} may. */
   public void awaitRoom() throws IOException, InterruptedException {
     if (System.nanoTime() - nextPollNanos >= 0) {
-      while (pause.mayLast() && full.isUp()) {
+      while (pause.mayKeepWaiting() && full.isUp()) {
         Thread.sleep(POLL);
       }
       nextPollNanos = System.nanoTime() + POLL.toNanos();

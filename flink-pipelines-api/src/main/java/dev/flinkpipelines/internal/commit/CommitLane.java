@@ -131,7 +131,7 @@ final class CommitLane<M> implements AutoCloseable {
   }
 
   private void commitAll() throws Exception {
-    if (!ledger.due().isEmpty()) {
+    if (ledger.hasDue()) {
       FlowIdentity.of(flow).requireNewestCopy();
       committer.commitDue();
     }
@@ -159,10 +159,10 @@ final class CommitLane<M> implements AutoCloseable {
 
   @Override
   public void close() throws Exception {
-    IOUtils.closeAll(commits, this::settle, target);
+    IOUtils.closeAll(commits, this::abortUnsealedAndCheckDrained, target);
   }
 
-  private void settle() throws Exception {
+  private void abortUnsealedAndCheckDrained() throws Exception {
     List<byte[]> unsealed = ledger.takeUnsealed();
     if (!unsealed.isEmpty()) {
       target.abort(Commits.decode(protocol, unsealed));

@@ -7,30 +7,19 @@ import dev.flinkpipelines.internal.events.CountingOperator;
 import dev.flinkpipelines.internal.events.Counts;
 import dev.flinkpipelines.internal.flink.Barrier;
 import dev.flinkpipelines.internal.flink.JobFlag;
-import dev.flinkpipelines.internal.flink.ShardKeys;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.flow.TableClaim;
-import dev.flinkpipelines.internal.runtime.BackgroundWork;
 import dev.flinkpipelines.internal.runtime.EndOfInput;
-import dev.flinkpipelines.internal.runtime.Workers;
 import dev.flinkpipelines.internal.storage.FlowJournal;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import java.security.SecureRandom;
-import java.time.Duration;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
-import org.apache.flink.api.common.state.ListState;
-import org.apache.flink.api.common.state.ListStateDescriptor;
-import org.apache.flink.api.common.state.ValueState;
-import org.apache.flink.api.common.state.ValueStateDescriptor;
-import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
-import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -42,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  * no checkpoint ids from the writers, which could only guess one at the end of input.
  */
 abstract sealed class CommitOperator<M> extends CountingOperator<Void>
-    implements OneInputStreamOperator<byte[], Void> {
+    implements OneInputStreamOperator<byte[], Void>
+    permits SingleCommitOperator, ShardsCommitOperator {
   private static final long serialVersionUID = 1L;
 
   private final FlowContext<?> flow;
@@ -52,7 +42,7 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void>
   private transient Map<Integer, CommitLane<M>> lanes;
   private transient EndOfInput end;
 
-  private CommitOperator(FlowContext<?> flow, CommitProtocol<M> protocol) {
+  CommitOperator(FlowContext<?> flow, CommitProtocol<M> protocol) {
     super(flow);
     this.flow = flow;
     this.protocol = protocol;
@@ -175,7 +165,7 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void>
 
   private void recordEnd(long checkpoint) {
     try {
-      if (!(protocol instanceof ShardedProtocol<M> sharded) || sharded.endsWith(held())) {
+      if (!(protocol instanceof ShardedProtocol<M> sharded) || sharded.markEnded(held())) {
         FlowIdentity.of(flow).recordEnd(checkpoint, 0, 1);
       }
     } catch (IOException e) {
@@ -195,131 +185,5 @@ abstract sealed class CommitOperator<M> extends CountingOperator<Void>
     List<CommitLane<M>> open = lanes == null ? List.of() : List.copyOf(lanes.values());
     open.forEach(CommitLane::stop);
     IOUtils.closeAll(() -> IOUtils.closeAll(open), super::close);
-  }
-
-  /** The one subtask that commits a flow, or its first shard. */
-  static final class Single<M> extends CommitOperator<M> {
-    private static final long serialVersionUID = 1L;
-
-    private final boolean isSharded;
-    private transient ListState<byte[]> ledger;
-
-    Single(FlowContext<?> flow, CommitProtocol<M> protocol) {
-      super(flow, protocol);
-      this.isSharded = protocol instanceof ShardedProtocol;
-    }
-
-    @Override
-    public void open() throws Exception {
-      if (isSharded) {
-        firstShardRuns().set(0, true);
-      }
-      super.open();
-    }
-
-    @Override
-    void ended(boolean wasIdle) throws IOException {
-      if (isSharded) {
-        firstShardRuns().set(0, false);
-      }
-    }
-
-    @Override
-    public void initializeState(StateInitializationContext context) throws Exception {
-      super.initializeState(context);
-      ledger =
-          context
-              .getOperatorStateStore()
-              .getListState(
-                  new ListStateDescriptor<>("ledger", BytePrimitiveArraySerializer.INSTANCE));
-    }
-
-    @Override
-    int[] held() {
-      return new int[] {0};
-    }
-
-    @Override
-    int shardOf(byte[] message) {
-      return 0;
-    }
-
-    @Override
-    byte @Nullable [] load(int shard) throws Exception {
-      Iterator<byte[]> stored = ledger.get().iterator();
-      return stored.hasNext() ? stored.next() : null;
-    }
-
-    @Override
-    void store(int shard, byte[] stored) throws Exception {
-      ledger.update(List.of(stored));
-    }
-  }
-
-  /**
-   * The subtasks that commit all other shards. Keyed state lets a rescale move those as they are.
-   */
-  static final class Spread<M> extends CommitOperator<M> {
-    private static final long serialVersionUID = 1L;
-
-    private static final Duration POLL = Duration.ofMillis(20);
-
-    private final ShardedProtocol<M> shards;
-    private transient ValueState<byte[]> ledger;
-
-    Spread(FlowContext<?> flow, ShardedProtocol<M> protocol) {
-      super(flow, protocol);
-      this.shards = protocol;
-    }
-
-    @Override
-    public void initializeState(StateInitializationContext context) throws Exception {
-      super.initializeState(context);
-      ledger =
-          context
-              .getKeyedStateStore()
-              .getState(
-                  new ValueStateDescriptor<>("ledger", BytePrimitiveArraySerializer.INSTANCE));
-    }
-
-    @Override
-    int[] held() {
-      return ShardKeys.heldBy(task().info()).toArray();
-    }
-
-    @Override
-    int shardOf(byte[] message) {
-      return Commits.shardOf(shards, message);
-    }
-
-    @Override
-    byte @Nullable [] load(int shard) throws IOException {
-      setCurrentKey(ShardKeys.of(shard));
-      return ledger.value();
-    }
-
-    @Override
-    void store(int shard, byte[] stored) throws IOException {
-      setCurrentKey(ShardKeys.of(shard));
-      ledger.update(stored);
-    }
-
-    /** A flow cannot be refreshed while one commit operator has finished and the other has work. */
-    @Override
-    void ended(boolean wasIdle) throws Exception {
-      if (wasIdle) {
-        try (var waiting =
-            new BackgroundWork(
-                "await-first-shard", Workers.WAITING, task(), IllegalStateException::new)) {
-          JobFlag first = firstShardRuns();
-          waiting.submit(() -> {
-            while (first.isUp()) {
-              Thread.sleep(POLL);
-            }
-          });
-          waiting.awaitServingCheckpoints();
-        }
-      }
-    }
   }
 }

@@ -47,7 +47,7 @@ public final class Commits {
 
     return Transformations.keepAligned(messages.global())
         .transform(
-            flow.operatorName("commit"), Types.VOID, new CommitOperator.Single<>(flow, protocol))
+            flow.operatorName("commit"), Types.VOID, new SingleCommitOperator<>(flow, protocol))
         .uid(uid(flow, "commit"))
         .forceNonParallel()
         .getTransformation();
@@ -65,7 +65,7 @@ public final class Commits {
     Transformations.keepAligned(byShard);
     byShard
         .transform(
-            flow.operatorName("shards"), Types.VOID, new CommitOperator.Spread<>(flow, protocol))
+            flow.operatorName("shards"), Types.VOID, new ShardsCommitOperator<>(flow, protocol))
         .uid(uid(flow, "shards"))
         .setParallelism(subtasks)
         .setMaxParallelism(ShardedProtocol.MAX_SHARDS);

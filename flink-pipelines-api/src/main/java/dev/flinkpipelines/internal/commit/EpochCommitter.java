@@ -86,7 +86,7 @@ final class EpochCommitter<M> {
         listener.committed(epoch, took);
       }
     }
-    return !ledger.due().isEmpty();
+    return ledger.hasDue();
   }
 
   /** Returns as many of the first epochs as go together. */

@@ -72,11 +72,15 @@ final class Ledger {
   /** Releases all that was sealed up to a checkpoint, also under aborted ones and savepoints. */
   synchronized boolean complete(long checkpoint) {
     completedCheckpoint = Math.max(completedCheckpoint, checkpoint);
-    return !due().isEmpty();
+    return hasDue();
   }
 
   synchronized String writerId() {
     return writerId;
+  }
+
+  synchronized boolean hasDue() {
+    return !pending.isEmpty() && pending.element().checkpoint() <= completedCheckpoint;
   }
 
   /** Returns the epochs whose checkpoint is complete, in order. */

@@ -17,7 +17,7 @@ public interface ShardedProtocol<M> extends CommitProtocol<M> {
    * Notes that some shards have committed all of an input that has ended, and returns whether they
    * were the last.
    */
-  boolean endsWith(int[] shards) throws IOException;
+  boolean markEnded(int[] shards) throws IOException;
 
   int shardOf(M message);
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.row.Decimals;
 import dev.flinkpipelines.internal.row.Documents;
 import dev.flinkpipelines.internal.row.SingleTypes;
 import java.math.BigDecimal;
@@ -83,15 +84,11 @@ final class SingleValues {
       case DECIMAL ->
           column instanceof DecimalType stored
               ? stored.getScale() <= LogicalTypeChecks.getScale(type)
-                  && wholeDigits(stored) <= wholeDigits(type)
-              : digits <= wholeDigits(type);
+                  && Decimals.wholeDigits(stored) <= Decimals.wholeDigits(type)
+              : digits <= Decimals.wholeDigits(type);
       case TIMESTAMP_WITHOUT_TIME_ZONE -> column.isAnyOf(type.getTypeRoot(), LogicalTypeRoot.DATE);
       default -> column.is(type.getTypeRoot());
     };
-  }
-
-  private static int wholeDigits(LogicalType decimal) {
-    return LogicalTypeChecks.getPrecision(decimal) - LogicalTypeChecks.getScale(decimal);
   }
 
   /** Returns the type as which a column is read for a class. */

@@ -14,6 +14,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
+import java.lang.reflect.TypeVariable;
 import java.lang.reflect.WildcardType;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,13 +27,18 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeutils.CompositeType;
+import org.apache.flink.api.java.tuple.Tuple;
 import org.apache.flink.api.java.typeutils.ListTypeInfo;
 import org.apache.flink.api.java.typeutils.MapTypeInfo;
 import org.apache.flink.api.java.typeutils.ObjectArrayTypeInfo;
 import org.apache.flink.api.java.typeutils.PojoTypeInfo;
 import org.apache.flink.api.java.typeutils.RowTypeInfo;
+import org.apache.flink.api.java.typeutils.SetTypeInfo;
+import org.apache.flink.api.java.typeutils.TupleTypeInfo;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericMapData;
 import org.apache.flink.table.data.GenericRowData;
@@ -96,6 +102,9 @@ final class Slots {
           of(typed.getDataType().getLogicalType().copy(true));
       case MapTypeInfo<?, ?> map when Documents.isDocument(map) -> new Slot.Single(Map.class);
       case PojoTypeInfo<?> pojo -> fromFields(pojo.getTypeClass(), pojo);
+
+      case TupleTypeInfo<?> tuple -> fromFields(tuple.getTypeClass(), tuple);
+      case SetTypeInfo<?> set -> collection(Set.class, fromInformation(set.getElementTypeInfo()));
       case ListTypeInfo<?> list ->
           collection(List.class, fromInformation(list.getElementTypeInfo()));
       case ObjectArrayTypeInfo<?, ?> array ->
@@ -126,8 +135,25 @@ final class Slots {
           when generic.getRawType() instanceof Class<?> raw
               && Collection.class.isAssignableFrom(raw) ->
           collection(raw, argument(generic, 0));
+      case ParameterizedType generic
+          when generic.getRawType() instanceof Class<?> raw && raw.getSuperclass() == Tuple.class ->
+          tuple(Stream.of(generic.getActualTypeArguments()).map(this::fromDeclaration).toList());
       default -> throw unsupported(type);
     };
+  }
+
+  private static Slot tuple(List<Slot> fields) {
+    return new Slot.Struct(
+        IntStream.range(0, fields.size()).mapToObj(i -> "f" + i).toList(),
+        fields,
+        values -> {
+          Tuple tuple = Tuple.newInstance(values.length);
+          for (int i = 0; i < values.length; i++) {
+            tuple.setField(values[i], i);
+          }
+          return tuple;
+        },
+        false);
   }
 
   private Slot argument(ParameterizedType type, int position) {
@@ -182,7 +208,7 @@ final class Slots {
     return fromFields(type, null);
   }
 
-  private Slot fromFields(Class<?> type, @Nullable PojoTypeInfo<?> pojo) {
+  private Slot fromFields(Class<?> type, @Nullable CompositeType<?> pojo) {
     if (!enclosing.add(type)) {
       throw unsupported(type);
     }
@@ -199,10 +225,17 @@ final class Slots {
     return struct;
   }
 
-  /** Only Flink's type information can have the schema of an Avro record. */
-  private Slot fromField(Class<?> type, Field field, @Nullable PojoTypeInfo<?> owner) {
+  /**
+   * Only Flink's type information has an Avro record's schema, a Row's fields, or what a type
+   * variable stands for.
+   */
+  private Slot fromField(Class<?> type, Field field, @Nullable CompositeType<?> owner) {
     hidden = ObjectFields.ignoredInside(type, field);
-    return owner != null && Avro.isGenericRecord(field.getType())
+    boolean needsFlink =
+        Avro.isGenericRecord(field.getType())
+            || field.getType() == Row.class
+            || field.getGenericType() instanceof TypeVariable<?>;
+    return owner != null && needsFlink
         ? fromInformation(owner.getTypeAt(field.getName()))
         : fromDeclaration(field.getGenericType());
   }

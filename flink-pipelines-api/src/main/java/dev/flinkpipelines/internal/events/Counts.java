@@ -18,6 +18,10 @@ import java.util.function.ToLongFunction;
 public record Counts(
     String run, String flow, String counter, long checkpoint, Map<String, Long> totals) {
   public static final String ROWS = "rows";
+
+  /** Is 1 once a run's opening events are sent, so that a failover does not send them again. */
+  static final String ANNOUNCED = "announced";
+
   public static final String COMMITS = "commits";
   public static final String REJECTS = "rejects";
 

@@ -21,7 +21,7 @@ public final class EventWriter extends CountingOperator<PipelineEvent>
 
   private final Events events;
   private final String flow;
-  private final List<PipelineEvent> news;
+  private final List<PipelineEvent> openingEvents;
   private transient Map<String, Map<String, Long>> gains;
   private transient boolean hasEnded;
 
@@ -29,14 +29,17 @@ public final class EventWriter extends CountingOperator<PipelineEvent>
    * Writes the events of a flow and of its quarantines.
    *
    * @param own the flow that carries the events
-   * @param news what to send once in this run
+   * @param openingEvents what to send once in this run
    */
   public EventWriter(
-      FlowContext<PipelineEvent> own, Events events, String flow, List<PipelineEvent> news) {
+      FlowContext<PipelineEvent> own,
+      Events events,
+      String flow,
+      List<PipelineEvent> openingEvents) {
     super(own);
     this.events = events;
     this.flow = flow;
-    this.news = news;
+    this.openingEvents = openingEvents;
   }
 
   @Override
@@ -65,10 +68,10 @@ public final class EventWriter extends CountingOperator<PipelineEvent>
       return;
     }
     List<PipelineEvent> due = new ArrayList<>();
-    Tally.Count announced = count("announced");
+    Tally.Count announced = count(Counts.ANNOUNCED);
     if (announced.total() == 0) {
       announced.add(1);
-      due.addAll(news);
+      due.addAll(openingEvents);
     }
     gains.forEach((counted, gained) -> due.addAll(events.progress(counted, gained)));
     gains.clear();

@@ -22,17 +22,17 @@ public record Events(String pipeline, String run) implements Serializable {
    * Returns what a run sends first: its own start, and what earlier runs could not send. That is
    * the end of the last one that took a checkpoint, and all of those after it.
    */
-  public static List<PipelineEvent> news(
+  public static List<PipelineEvent> openingEvents(
       EventLog log, RunStart own, Predicate<RunId> tookCheckpoint) throws IOException {
-    Deque<PipelineEvent> news = new ArrayDeque<>(started(own));
+    Deque<PipelineEvent> openingEvents = new ArrayDeque<>(started(own));
     for (RunStart earlier : log.starts().reversed()) {
-      news.addFirst(ended(earlier, log.end(earlier.run()), own.at()));
+      openingEvents.addFirst(ended(earlier, log.end(earlier.run()), own.at()));
       if (tookCheckpoint.test(RunId.parse(earlier.run()))) {
         break;
       }
-      started(earlier).reversed().forEach(news::addFirst);
+      started(earlier).reversed().forEach(openingEvents::addFirst);
     }
-    return List.copyOf(news);
+    return List.copyOf(openingEvents);
   }
 
   private static List<PipelineEvent> started(RunStart start) {

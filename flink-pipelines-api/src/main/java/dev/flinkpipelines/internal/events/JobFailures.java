@@ -1,5 +1,7 @@
 package dev.flinkpipelines.internal.events;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flink.Jobs;
 import java.io.Serializable;
@@ -16,9 +18,20 @@ import org.apache.flink.util.SerializedThrowable;
  * Explains why a job failed. Flink does not say in which step, so that is told from the stack
  * trace.
  *
- * @param steps by the name of their code, the words for the user's steps that run it
+ * @param steps by the name of their code, the user's steps that run it
  */
-public record JobFailures(Map<String, List<String>> steps) implements Serializable {
+public record JobFailures(Map<String, List<Suspect>> steps) implements Serializable {
+  /**
+   * One of the user's steps.
+   *
+   * @param owner the words for its flow or view
+   */
+  public record Suspect(String owner, String step) implements Serializable {
+    String words() {
+      return owner + ", at its step '" + step + "'";
+    }
+  }
+
   private static final int MAX_CAUSE_LENGTH = 4000;
 
   /**
@@ -49,12 +62,15 @@ public record JobFailures(Map<String, List<String>> steps) implements Serializab
                 failure));
       }
     }
-    List<String> suspects = suspects(failure);
+    List<Suspect> suspects = suspects(failure);
     return suspects.isEmpty()
         ? Optional.empty()
         : Optional.of(
             new FlinkException(
-                "The job failed in " + String.join(" or ", suspects) + ": " + words(failure),
+                "The job failed in "
+                    + suspects.stream().map(Suspect::words).collect(joining(" or "))
+                    + ": "
+                    + words(failure),
                 failure));
   }
 
@@ -62,8 +78,8 @@ public record JobFailures(Map<String, List<String>> steps) implements Serializab
    * Where several steps share the innermost code, those before them in the chain may tell which it
    * was.
    */
-  private List<String> suspects(Throwable failure) {
-    List<String> suspects = List.of();
+  private List<Suspect> suspects(Throwable failure) {
+    List<Suspect> suspects = List.of();
     for (Throwable cause : causes(failure).reversed()) {
       StackTraceElement[] frames = cause.getStackTrace();
       for (int i = 0; i + 1 < frames.length; i++) {
@@ -72,14 +88,14 @@ public record JobFailures(Map<String, List<String>> steps) implements Serializab
         } else if (suspects.isEmpty() && isSink(frames[i])) {
           return List.of();
         }
-        List<String> running =
+        List<Suspect> running =
             steps.getOrDefault(
                 frames[i].getClassName() + "#" + frames[i].getMethodName(),
                 steps.getOrDefault(frames[i].getClassName(), List.of()));
-        List<String> alike =
+        List<Suspect> alike =
             suspects.stream()
                 .filter(
-                    step -> running.stream().anyMatch(other -> owner(other).equals(owner(step))))
+                    step -> running.stream().anyMatch(other -> other.owner().equals(step.owner())))
                 .toList();
         suspects = suspects.isEmpty() ? running : alike.isEmpty() ? suspects : alike;
       }
@@ -90,10 +106,6 @@ public record JobFailures(Map<String, List<String>> steps) implements Serializab
   /** A sink names its flow itself, and the steps that are chained before it are not at fault. */
   private static boolean isSink(StackTraceElement frame) {
     return frame.getClassName().matches("dev\\.flinkpipelines\\.(\\w+\\.)?internal\\..*");
-  }
-
-  private static String owner(String step) {
-    return step.substring(0, step.indexOf(','));
   }
 
   private static String words(Throwable failure) {

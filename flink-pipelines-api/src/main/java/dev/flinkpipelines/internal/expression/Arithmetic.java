@@ -1,5 +1,6 @@
 package dev.flinkpipelines.internal.expression;
 
+import dev.flinkpipelines.internal.row.Decimals;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.function.BiFunction;
@@ -29,7 +30,8 @@ final class Arithmetic {
     }
     LogicalType type = numeric(SparkTypes.common(left.type(), right.type()), sign);
     if (type instanceof DecimalType) {
-      return exact(sign, SparkTypes.beside(left, right), SparkTypes.beside(right, left));
+      return exact(
+          sign, SparkTypes.narrowLiteral(left, right), SparkTypes.narrowLiteral(right, left));
     }
     LogicalType result =
         sign.equals("/") ? SparkTypes.DOUBLE : sign.equals("DIV") ? SparkTypes.BIGINT : type;
@@ -159,8 +161,8 @@ final class Arithmetic {
   }
 
   private static DecimalType resultOf(String sign, DecimalType left, DecimalType right) {
-    int leftDigits = SparkTypes.wholeDigits(left);
-    int rightDigits = SparkTypes.wholeDigits(right);
+    int leftDigits = Decimals.wholeDigits(left);
+    int rightDigits = Decimals.wholeDigits(right);
     int scale = Math.max(left.getScale(), right.getScale());
     return switch (sign) {
       case "+", "-" -> bounded(Math.max(leftDigits, rightDigits) + 1, scale);

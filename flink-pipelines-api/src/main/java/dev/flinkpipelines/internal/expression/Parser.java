@@ -142,9 +142,13 @@ final class Parser {
     } else {
       value = tokens.accept("+") ? nested(this::unary) : nested(this::primary);
     }
+    int before = depth;
     while (tokens.accept("::")) {
-      value = SparkCasts.cast(value, type());
+      Expression inner = value;
+      value = nested(() -> SparkCasts.cast(inner, type()));
+      depth++;
     }
+    depth = before;
     return value;
   }
 

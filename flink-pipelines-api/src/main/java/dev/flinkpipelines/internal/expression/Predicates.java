@@ -117,7 +117,8 @@ final class Predicates {
   }
 
   private static List<Expression> sides(Expression left, Expression right) {
-    return comparable(List.of(SparkTypes.beside(left, right), SparkTypes.beside(right, left)));
+    return comparable(
+        List.of(SparkTypes.narrowLiteral(left, right), SparkTypes.narrowLiteral(right, left)));
   }
 
   private static List<Expression> comparable(List<Expression> values) {

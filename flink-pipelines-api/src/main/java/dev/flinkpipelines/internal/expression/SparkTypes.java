@@ -1,5 +1,6 @@
 package dev.flinkpipelines.internal.expression;
 
+import dev.flinkpipelines.internal.row.Decimals;
 import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.List;
@@ -86,7 +87,7 @@ final class SparkTypes {
   /**
    * Beside a decimal, a whole literal counts with its own digits and not with those of its type.
    */
-  static Expression beside(Expression operand, Expression other) {
+  static Expression narrowLiteral(Expression operand, Expression other) {
     return operand.isLiteral()
             && isWhole(operand.type())
             && other.type() instanceof DecimalType
@@ -116,7 +117,8 @@ final class SparkTypes {
       return wider(TIMES, one, other);
     } else if (one.is(LogicalTypeFamily.EXACT_NUMERIC)
         && other.is(LogicalTypeFamily.EXACT_NUMERIC)) {
-      int whole = Math.max(wholeDigits(asDecimal(one)), wholeDigits(asDecimal(other)));
+      int whole =
+          Math.max(Decimals.wholeDigits(asDecimal(one)), Decimals.wholeDigits(asDecimal(other)));
       int scale =
           Math.min(
               Math.max(asDecimal(one).getScale(), asDecimal(other).getScale()),
@@ -127,10 +129,6 @@ final class SparkTypes {
     }
     throw Expression.unsupported(
         "mixes " + one.asSummaryString() + " with " + other.asSummaryString());
-  }
-
-  static int wholeDigits(DecimalType type) {
-    return type.getPrecision() - type.getScale();
   }
 
   private static LogicalType wider(

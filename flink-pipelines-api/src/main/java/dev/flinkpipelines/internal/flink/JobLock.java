@@ -10,7 +10,10 @@ import org.apache.flink.runtime.taskexecutor.GlobalAggregateManager;
 import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 import org.apache.flink.util.function.ThrowingRunnable;
 
-/** A lock between the tasks of one job, kept by its JobManager. It lapses if its holder dies. */
+/**
+ * A lock between the tasks of one job, kept by its JobManager. It lapses a minute after it is
+ * taken, even if its holder is still at work.
+ */
 public final class JobLock {
   private static final Duration LEASE = Duration.ofMinutes(1);
   private static final Duration POLL = Duration.ofMillis(50);

@@ -49,8 +49,8 @@ public abstract class TaskOperator<O> extends AbstractStreamOperator<O> {
   }
 
   /**
-   * Returns whether the operator has had its last element. It serves ahead of a barrier, where the
-   * kind of snapshot is not known: by then Flink has turned the operator's timers off.
+   * Returns whether the operator has had its last element. Ahead of a barrier the kind of snapshot
+   * is not known yet, but a stop has already turned the operator's timers off.
    */
   protected final boolean isStopping() {
     ScheduledFuture<?> probe =

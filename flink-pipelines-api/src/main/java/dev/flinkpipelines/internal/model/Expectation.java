@@ -17,4 +17,9 @@ public record Expectation(String name, RowTest test, Action action, @Nullable St
     FAIL,
     QUARANTINE
   }
+
+  /** Returns whether a row that fails it is kept from the sink while the flow goes on. */
+  public boolean dropsRows() {
+    return action == Action.DROP || action == Action.QUARANTINE;
+  }
 }

@@ -11,6 +11,7 @@ import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.internal.model.Expectation;
 import dev.flinkpipelines.internal.model.RowTest;
 import dev.flinkpipelines.internal.wording.Names;
+import dev.flinkpipelines.internal.wording.Sentences;
 import dev.flinkpipelines.row.QuarantinedRow;
 import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
@@ -18,7 +19,6 @@ import dev.flinkpipelines.spi.RowCheck;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -76,7 +76,7 @@ public final class ExpectationOperator<T> extends CountingOperator<T>
   }
 
   public static OutputTag<QuarantinedRow> outputTo(String sink) {
-    return new OutputTag<>(sink, TypeInformation.of(QuarantinedRow.class));
+    return new OutputTag<>(sink, Rejects.OUTPUT.getTypeInfo());
   }
 
   @Override
@@ -146,7 +146,10 @@ public final class ExpectationOperator<T> extends CountingOperator<T>
     return keeps;
   }
 
-  /** As a null condition does in SQL. But no row is dropped for what may be a bug in the test. */
+  /**
+   * Returns whether a test that threw counts as failed, as a null condition does in SQL. One that
+   * drops rows never does, since it may have a bug.
+   */
   private static boolean countsAsFailed(Expectation expectation, Exception thrown) {
     return expectation.action() == Expectation.Action.KEEP
         || (expectation.action() == Expectation.Action.QUARANTINE
@@ -170,7 +173,7 @@ public final class ExpectationOperator<T> extends CountingOperator<T>
     }
     String reason =
         "a row cannot be checked against %s: %s."
-            .formatted(name(check), String.valueOf(thrown.getMessage()).replaceFirst("\\.$", ""));
+            .formatted(name(check), Sentences.clauseOf(thrown));
     if (rejectsSink == null) {
       throw flow.fail(reason + " " + locator.describe(row), null);
     }

@@ -15,12 +15,9 @@ import java.util.TreeMap;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Keeps a pipeline's storage up to date from inside one subtask of a flow. */
 public final class FlowRecorder implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(FlowRecorder.class);
 
   private final FlowIdentity identity;
   private final @Nullable RunStorage storage;
@@ -45,12 +42,7 @@ public final class FlowRecorder implements AutoCloseable {
     this.work = new BackgroundWork("record-" + flow.flow(), Workers.STORAGE, task, flow::blame);
     if (storage != null && isFirstSubtask()) {
       storage.claim();
-      storage.pipeline().recordBounded(identity.id(), !housekeeping.isEndless());
-      if (housekeeping.refreshId() != null) {
-        storage
-            .pipeline()
-            .recordRefresh(housekeeping.refreshId(), identity.id(), identity.generation());
-      }
+      housekeeping.begin(storage, identity);
     }
   }
 
@@ -90,25 +82,9 @@ public final class FlowRecorder implements AutoCloseable {
             .pipeline()
             .journal(identity.id())
             .recordCommit(storage.at(checkpoint), identity.generation(), 0);
-        prune(storage);
+        housekeeping.prune(storage);
       }
       storage.requireNewest();
-    }
-  }
-
-  private void prune(RunStorage storage) {
-    try {
-      if (housekeeping.prunes()) {
-        storage.pipeline().pruneBefore(storage.run());
-        for (String flow : storage.pipeline().flows()) {
-          if (housekeeping.removed().contains(flow)) {
-            storage.pipeline().deleteFlow(flow);
-          }
-        }
-      }
-    } catch (IOException e) {
-      LOG.warn(
-          "Could not delete old runs from {}; the next run tries again.", storage.pipeline(), e);
     }
   }
 

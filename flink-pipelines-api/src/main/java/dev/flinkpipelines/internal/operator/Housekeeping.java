@@ -1,8 +1,13 @@
 package dev.flinkpipelines.internal.operator;
 
+import dev.flinkpipelines.internal.flow.FlowIdentity;
+import dev.flinkpipelines.internal.storage.RunStorage;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What one flow does to storage on behalf of the whole run.
@@ -15,5 +20,36 @@ import org.jspecify.annotations.Nullable;
 public record Housekeeping(
     boolean prunes, Set<String> removed, @Nullable String refreshId, boolean isEndless)
     implements Serializable {
+  private static final Logger LOG = LoggerFactory.getLogger(Housekeeping.class);
+
   public static final Housekeeping NONE = new Housekeeping(false, Set.of(), null, false);
+
+  /** Notes what later runs must know of the flow, before it reads a row. */
+  void begin(RunStorage storage, FlowIdentity flow) throws IOException {
+    storage.pipeline().recordBounded(flow.id(), !isEndless);
+    if (flow.table() != null) {
+      storage.pipeline().recordTable(flow.id(), flow.table().name());
+    }
+    if (refreshId != null) {
+      storage.pipeline().recordRefresh(refreshId, flow.id(), flow.generation());
+    }
+  }
+
+  /** Deletes what earlier runs have left. Call it only once this run has a checkpoint. */
+  void prune(RunStorage storage) {
+    if (!prunes) {
+      return;
+    }
+    try {
+      storage.pipeline().pruneBefore(storage.run());
+      for (String flow : storage.pipeline().flows()) {
+        if (removed.contains(flow)) {
+          storage.pipeline().deleteFlow(flow);
+        }
+      }
+    } catch (IOException e) {
+      LOG.warn(
+          "Could not delete old runs from {}; the next run tries again.", storage.pipeline(), e);
+    }
+  }
 }

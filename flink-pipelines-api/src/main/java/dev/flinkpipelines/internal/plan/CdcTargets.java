@@ -7,6 +7,9 @@ import dev.flinkpipelines.internal.commit.CommitProtocol;
 import dev.flinkpipelines.internal.model.CdcColumns;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowDefinition;
+import dev.flinkpipelines.internal.option.RawOptions;
+import dev.flinkpipelines.internal.option.References;
+import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.internal.wording.Names;
 import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
@@ -47,32 +50,31 @@ final class CdcTargets {
     }
     Map<String, String> options =
         definition.formats().withDefaults(sink.format().name(), sink.options());
-    options.forEach(CdcTargets::requireSuitable);
+    requireSuitable(options);
     if (option.isEmpty()) {
       return sink;
     }
-    for (Map.Entry<String, String> given : options.entrySet()) {
-      if (given.getKey().strip().equalsIgnoreCase(option.get())) {
-        if (!lowered(
-                SinkOptions.items(String.valueOf(given.getValue()).replaceAll("[\\[\\]\"`']", "")))
-            .equals(lowered(keys.get()))) {
-          throw new PipelineException(
-              "option '%s' must name %s, which follow from the flow. It can be left out."
-                  .formatted(option.get(), Names.quoted(keys.get())));
-        }
-        return sink;
+    Optional<String> given = RawOptions.find(options, option.get());
+    if (given.isPresent()) {
+      if (!lowered(SinkOptions.items(RawOptions.unquoted(given.get())))
+          .equals(lowered(keys.get()))) {
+        throw new PipelineException(
+            "option '%s' must name %s, which follow from the flow. It can be left out."
+                .formatted(option.get(), Names.quoted(keys.get())));
       }
+      return sink;
     }
     options.put(option.get(), String.join(",", keys.get()));
     return new SinkSpec(sink.format(), options);
   }
 
-  private static void requireSuitable(String option, String value) {
-    if (option.strip().equalsIgnoreCase("sequenceBy")) {
+  private static void requireSuitable(Map<String, String> options) {
+    if (RawOptions.find(options, TableFormat.SEQUENCE_BY).isPresent()) {
       throw new PipelineException(
           "the flow has a sequence of its own. Remove the option 'sequenceBy'.");
-    } else if (option.strip().equalsIgnoreCase(CommitProtocol.ALLOW_REWIND.key())
-        && Boolean.parseBoolean(String.valueOf(value).strip())) {
+    } else if (RawOptions.find(options, CommitProtocol.ALLOW_REWIND.key())
+        .filter(value -> Boolean.parseBoolean(value) || References.isReference(value))
+        .isPresent()) {
       throw new PipelineException(
           "an AUTO CDC flow's state must match its target, so it cannot take 'allowRewind'. Refresh"
               + " the flow instead.");

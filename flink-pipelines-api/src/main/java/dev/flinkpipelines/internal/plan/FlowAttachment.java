@@ -14,6 +14,7 @@ import dev.flinkpipelines.internal.flink.Transformations;
 import dev.flinkpipelines.internal.flow.BoundFlow;
 import dev.flinkpipelines.internal.model.CdcColumns;
 import dev.flinkpipelines.internal.model.CdcRules;
+import dev.flinkpipelines.internal.model.Expectation;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.QueryKeys;
 import dev.flinkpipelines.internal.model.ViewShape;
@@ -22,6 +23,7 @@ import dev.flinkpipelines.internal.operator.FlowGate;
 import dev.flinkpipelines.internal.operator.Housekeeping;
 import dev.flinkpipelines.internal.query.Fingerprint;
 import dev.flinkpipelines.internal.query.QueryOrder;
+import dev.flinkpipelines.internal.query.ResultRows;
 import dev.flinkpipelines.spi.SinkCapabilities.Routing;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +58,7 @@ public final class FlowAttachment<T> {
   private final String uidPrefix;
   private final @Nullable QueryKeys query;
   private DataStream<T> rows;
-  private boolean hasExpectations;
+  private boolean mayDropRows;
   private boolean sharesSink;
   private @Nullable CdcRules<T> cdc;
 
@@ -98,7 +100,9 @@ public final class FlowAttachment<T> {
 
   /** Adds the flow's expectations, and returns the operators that its quarantines come from. */
   List<SingleOutputStreamOperator<T>> addExpectations(FlowDefinition<T> definition) {
-    hasExpectations = true;
+    mayDropRows =
+        definition.rejectsSink().isPresent()
+            || definition.expectations().stream().anyMatch(Expectation::dropsRows);
     try {
       // The role is part of stored uids.
       return extendBranches(
@@ -211,12 +215,13 @@ public final class FlowAttachment<T> {
     }
     // Expectations let the retractions of the rows that they drop pass.
     boolean retractionsMayDiffer =
-        !hasExpectations
-            && (!QueryOrder.mayReorder(source) || QueryOrder.hasChangingValues(source));
+        !mayDropRows
+            && (!QueryOrder.mayReorder(source) || ResultRows.unsteadyFunction(source).isPresent());
     var reconciling =
         new Reconciler.Settings<>(
             key,
             flow.type(),
+            mayDropRows ? ResultRows.unsteadyColumns(source) : List.of(),
             retractionsMayDiffer,
             settings.get(ExecutionConfigOptions.IDLE_STATE_RETENTION));
     SingleOutputStreamOperator<T> gate =
@@ -236,7 +241,8 @@ public final class FlowAttachment<T> {
     List<DataStream<T>> branches = Branches.of(flow, rows);
     rows = Branches.union(branches);
     if (query instanceof ViewShape) {
-      // Its table counts equal rows, which takes no order but that no barrier overtakes a row.
+      // The table counts equal rows, so their order does not matter. But no barrier may overtake
+      // one.
       QueryOrder.alignCheckpoints(source);
     } else if (query != null && QueryOrder.mayReorder(source)) {
       QueryOrder.alignCheckpoints(source);

@@ -43,9 +43,9 @@ final class FlowFamily {
    * Attaches them all.
    *
    * @param prunes whether this flow deletes old runs from storage
-   * @param news the events to send before its own
+   * @param openingEvents the events to send before its own
    */
-  <T> void attach(FlowDefinition<T> flow, boolean prunes, List<PipelineEvent> news) {
+  <T> void attach(FlowDefinition<T> flow, boolean prunes, List<PipelineEvent> openingEvents) {
     var input = (FlowInput.Rows<T>) flow.input();
     FlowAttachment<T> attachment = begin(flow, input);
     List<SingleOutputStreamOperator<T>> expectations =
@@ -62,7 +62,8 @@ final class FlowFamily {
       }
       attachDerived(quarantine, Branches.union(parts));
     }
-    flow.events().ifPresent(carrier -> attachDerived(carrier, events(flow, carrier, news)));
+    flow.events()
+        .ifPresent(carrier -> attachDerived(carrier, events(flow, carrier, openingEvents)));
   }
 
   private <R> void attachDerived(FlowDefinition<R> flow, DataStream<R> rows) {
@@ -114,11 +115,13 @@ final class FlowFamily {
             Uid.sinkPrefix(scope, flow.target(), plan.sinkGeneration(scope)),
             plan.storage(),
             plan.rewoundTo().get(scope),
-            new SourceBinder(graph, plan).claim(flow.target())));
+            plan.claim(graph, flow.target())));
   }
 
   private DataStream<PipelineEvent> events(
-      FlowDefinition<?> flow, FlowDefinition<PipelineEvent> carrier, List<PipelineEvent> news) {
+      FlowDefinition<?> flow,
+      FlowDefinition<PipelineEvent> carrier,
+      List<PipelineEvent> openingEvents) {
     var events =
         new Events(graph.definition().name(), requireNonNull(plan.storage()).run().toString());
     return Transformations.keepAligned(
@@ -126,7 +129,7 @@ final class FlowFamily {
         .transform(
             "Event log of " + flow.name(),
             carrier.type().orElseThrow(),
-            new EventWriter(context(carrier), events, flow.name(), news))
+            new EventWriter(context(carrier), events, flow.name(), openingEvents))
         .uid(uidPrefix(carrier) + "log")
         .forceNonParallel();
   }

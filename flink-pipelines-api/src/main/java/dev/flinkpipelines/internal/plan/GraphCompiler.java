@@ -34,9 +34,9 @@ public final class GraphCompiler {
   /**
    * Returns the uids of the sources whose ends the job must be stopped at, if it is triggered.
    *
-   * @param news the events that go to the event log's sink once in this run
+   * @param openingEvents the events that go to the event log's sink once in this run
    */
-  public static Set<String> compile(Graph graph, RunPlan plan, List<PipelineEvent> news) {
+  public static Set<String> compile(Graph graph, RunPlan plan, List<PipelineEvent> openingEvents) {
     StreamExecutionEnvironment env = graph.definition().env();
     COMPILED.add(env);
     // A managed service may forbid a program to set any key, so none is set without need.
@@ -75,13 +75,13 @@ public final class GraphCompiler {
     boolean first = true;
     for (FlowDefinition<?> flow : graph.flows()) {
       if (!plan.finished().contains(flow.scope()) && !flow.isDerived()) {
-        new FlowFamily(graph, plan).attach(flow, first, first ? news : List.of());
+        new FlowFamily(graph, plan).attach(flow, first, first ? openingEvents : List.of());
         first = false;
       }
     }
     for (FlowDefinition<?> flow : graph.flows()) {
       if (flow.input() instanceof FlowInput.Rows<?> rows) {
-        QueryCopies.spare(
+        QueryCopies.skipDeepCopies(
             rows.stream().getTransformation(),
             flow.isText(),
             step -> topology.owner(step).equals(Optional.of(flow.scope())));

@@ -1,5 +1,8 @@
 package dev.flinkpipelines.internal.plan;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.storage.RunStorage;
 import java.util.Map;
@@ -30,5 +33,15 @@ public record RunPlan(
 
   public int sinkGeneration(Scope flow) {
     return sinkGenerations.getOrDefault(flow, 0);
+  }
+
+  /** Returns what the run asks of a flow's target, or null if that is a sink. */
+  @Nullable TableClaim claim(Graph graph, String target) {
+    return graph
+        .definition()
+        .table(target)
+        .map(table ->
+            tables.claim(graph, table, requireNonNull(storage).run(), sources.isTriggered()))
+        .orElse(null);
   }
 }

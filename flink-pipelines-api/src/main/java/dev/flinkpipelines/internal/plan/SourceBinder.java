@@ -3,8 +3,8 @@ package dev.flinkpipelines.internal.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.flinkpipelines.internal.flink.Sources;
-import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.internal.model.FlowDefinition;
+import dev.flinkpipelines.internal.option.RawOptions;
 import dev.flinkpipelines.internal.source.SourceAdapter;
 import dev.flinkpipelines.internal.source.TableFeed;
 import dev.flinkpipelines.internal.source.TableFormat;
@@ -22,7 +22,6 @@ import org.apache.flink.api.connector.source.SupportsSplitReassignmentOnRecovery
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.jspecify.annotations.Nullable;
 
 /** Puts in each source's place the one that this run needs. Their uids must have been assigned. */
 final class SourceBinder {
@@ -38,16 +37,6 @@ final class SourceBinder {
     this.isTriggered = sources.isTriggered();
   }
 
-  /** Returns what the run asks of a flow's target, or null if that is a sink. */
-  @Nullable TableClaim claim(String target) {
-    return graph
-        .definition()
-        .table(target)
-        .map(table ->
-            plan.tables().claim(graph, table, requireNonNull(plan.storage()).run(), isTriggered))
-        .orElse(null);
-  }
-
   /** Replaces the sources. Returns the uids of those that the run's stop must wait for. */
   Set<String> bind() {
     List<Transformation<?>> all = sources.sources();
@@ -55,7 +44,7 @@ final class SourceBinder {
     Set<String> finite = sources.uids(all, SourcePlan.Reach.FINITE);
     boolean readsTables = all.stream().anyMatch(step -> TableRead.of(step).isPresent());
     Duration delay = watermarkDelay(all);
-    // All is decided first, since the plan knows a source by what it was.
+    // The sources are replaced last, because the plan inspects the originals.
     Map<Transformation<?>, Source<?, ?, ?>> bound = new LinkedHashMap<>();
     for (Transformation<?> step : all) {
       Source<?, ?, ?> source = Sources.of(step).orElse(null);
@@ -116,14 +105,14 @@ final class SourceBinder {
     var shapes = new TableShapes(graph.definition());
     Map<String, String> options = shapes.options(read.table());
     if (readers.stream().anyMatch(flow -> flow.view().isPresent())) {
-      options.keySet().removeIf(key -> key.strip().equalsIgnoreCase(TableFormat.SKIP_CHANGES));
+      RawOptions.remove(options, TableFormat.SKIP_CHANGES);
     }
     return TableFormat.load()
         .read(
             options,
             read.type(),
             new TableFeed(
-                requireNonNull(claim(read.table())),
+                requireNonNull(plan.claim(graph, read.table())),
                 requireNonNull(plan.storage()),
                 shapes.hasChanges(read.table()),
                 !readers.isEmpty()

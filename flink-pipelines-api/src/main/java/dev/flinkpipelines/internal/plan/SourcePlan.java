@@ -9,13 +9,16 @@ import dev.flinkpipelines.internal.source.SourceAdapter;
 import dev.flinkpipelines.internal.source.TableRead;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.flink.api.dag.Transformation;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides for each source whether it ends by itself in this run, is held at its end, or goes on.
@@ -28,6 +31,8 @@ public final class SourcePlan {
   private final boolean isRequested;
   private final Predicate<Scope> wasHeld;
   private final Set<Scope> finished;
+  private final Map<String, Reach> tableReaches = new HashMap<>();
+  private @Nullable Boolean isTriggered;
 
   /** How far a source is read. A flow is read as far as the last of its sources. */
   enum Reach {
@@ -49,7 +54,7 @@ public final class SourcePlan {
     this.graph = graph;
     this.isRequested = isRequested;
     this.wasHeld = wasHeld;
-    this.finished = finished;
+    this.finished = Set.copyOf(finished);
   }
 
   /**
@@ -59,25 +64,36 @@ public final class SourcePlan {
     return TableRead.of(source).isEmpty() && reach(source) != Reach.FINITE;
   }
 
-  /** Returns whether a source that {@link #goesOn} is of a kind that never ends by itself. */
-  public static boolean isKnown(Transformation<?> source) {
+  /** Returns whether a source is of a kind that can be read up to where it ends now. */
+  public static boolean hasAdapter(Transformation<?> source) {
     return Sources.of(source).flatMap(SourceAdapter::adapt).isPresent();
   }
 
   Reach reach(Transformation<?> source) {
     Optional<TableRead<?>> read = TableRead.of(source);
     if (read.isPresent()) {
-      return graph.definition().writers(read.get().table()).stream()
-          .map(flow -> reach(flow.scope()))
-          .max(Comparator.naturalOrder())
-          .orElse(Reach.FINITE);
+      return reachOfTable(read.get().table());
     }
     boolean isBounded = Sources.isBounded(source);
     if ((isRequested || (isBounded && graph.topology().owner(source).filter(wasHeld).isPresent()))
-        && isKnown(source)) {
+        && hasAdapter(source)) {
       return Reach.HELD;
     }
     return isBounded ? Reach.FINITE : Reach.ENDLESS;
+  }
+
+  /** It is remembered, since many ways can lead to one table. */
+  private Reach reachOfTable(String table) {
+    Reach known = tableReaches.get(table);
+    if (known == null) {
+      known =
+          graph.definition().writers(table).stream()
+              .map(flow -> reach(flow.scope()))
+              .max(Comparator.naturalOrder())
+              .orElse(Reach.FINITE);
+      tableReaches.put(table, known);
+    }
+    return known;
   }
 
   private Reach reach(Scope flow) {
@@ -91,15 +107,16 @@ public final class SourcePlan {
 
   /** Returns whether all flows into a table end or catch up in this run. */
   public boolean completes(String table) {
-    return isTriggered()
-        || graph.definition().writers(table).stream()
-            .allMatch(flow -> reach(flow.scope()) == Reach.FINITE);
+    return isTriggered() || reachOfTable(table) == Reach.FINITE;
   }
 
   /** Returns whether the job must be stopped once it has caught up. */
   public boolean isTriggered() {
-    Set<Reach> reaches = sources().stream().map(this::reach).collect(toSet());
-    return reaches.contains(Reach.HELD) && !reaches.contains(Reach.ENDLESS);
+    if (isTriggered == null) {
+      Set<Reach> reaches = sources().stream().map(this::reach).collect(toSet());
+      isTriggered = reaches.contains(Reach.HELD) && !reaches.contains(Reach.ENDLESS);
+    }
+    return isTriggered;
   }
 
   /** Returns the uids, once those are assigned, of the sources of one reach. */

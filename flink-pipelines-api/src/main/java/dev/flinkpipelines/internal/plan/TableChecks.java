@@ -24,10 +24,12 @@ record TableChecks(Definition definition, Topology topology, Consumer<String> pr
     for (Dataset.Table table : definition.tables()) {
       checkFlows(table);
       shapes
-          .option(table.name(), "path")
+          .option(table.name(), TableFormat.PATH)
           .map(path -> path.replaceAll("^file:/*(?=/)|/+$", ""))
           .or(() ->
-              shapes.option(table.name(), "tableName").map(name -> name.toLowerCase(Locale.ROOT)))
+              shapes
+                  .option(table.name(), TableFormat.TABLE_NAME)
+                  .map(name -> name.toLowerCase(Locale.ROOT)))
           .map(place -> places.putIfAbsent(place, table))
           .filter(other -> !other.name().equals(table.name()))
           .ifPresent(other ->

@@ -1,11 +1,14 @@
 package dev.flinkpipelines.internal.plan;
 
+import static dev.flinkpipelines.internal.option.RawOptions.find;
+
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.internal.model.Dataset;
 import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.ViewShape;
+import dev.flinkpipelines.internal.option.RawOptions;
 import dev.flinkpipelines.internal.row.ColumnTypes;
 import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.row.RowMapper;
@@ -28,7 +31,6 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeMerging;
 
 /** What follows for the pipeline's tables from their declarations and from the flows into them. */
 final class TableShapes {
-  private static final String KEYS = "keys";
 
   private final Definition definition;
 
@@ -42,11 +44,11 @@ final class TableShapes {
         definition.formats().withDefaults(TableFormat.NAME, declared(table).options());
     Optional<String> home = definition.tablesHome();
     if (home.isPresent()
-        && find(options, "path").isEmpty()
-        && find(options, "tableName").isEmpty()) {
+        && find(options, TableFormat.PATH).isEmpty()
+        && find(options, TableFormat.TABLE_NAME).isEmpty()) {
       boolean isSchema = home.get().matches("[^./:]+\\.[^./:]+");
       options.put(
-          isSchema ? "tableName" : "path",
+          isSchema ? TableFormat.TABLE_NAME : TableFormat.PATH,
           isSchema ? home.get() + "." + table : home.get().replaceFirst("/*$", "/") + table);
     }
     return options;
@@ -56,39 +58,35 @@ final class TableShapes {
     return find(options(table), key);
   }
 
-  private static Optional<String> find(Map<String, String> options, String key) {
-    return options.entrySet().stream()
-        .filter(option -> option.getKey().strip().equalsIgnoreCase(key))
-        .findAny()
-        .map(Map.Entry::getValue)
-        .map(String::strip);
-  }
-
   /** Returns a table as the sink that its flows write to. */
   SinkSpec sink(String table) {
     Map<String, String> options = options(table);
-    if (find(options, "path").isEmpty() && find(options, "tableName").isEmpty()) {
+    if (find(options, TableFormat.PATH).isEmpty()
+        && find(options, TableFormat.TABLE_NAME).isEmpty()) {
       throw new PipelineException(
           "the table has no place. Call pipeline.tables(...), or give it the option 'path' or"
               + " 'tableName'.");
     } else if (declared(table).isView()
-        && (find(options, KEYS).isPresent()
+        && (find(options, TableFormat.KEYS).isPresent()
             || find(options, TableFormat.SKIP_CHANGES).isPresent())) {
       throw new PipelineException(
           "a materialized view takes neither of the options 'keys' and 'skipChangeCommits'. Its key"
               + " comes from its query.");
     }
-    options.keySet().removeIf(key -> key.strip().equalsIgnoreCase(TableFormat.SKIP_CHANGES));
-    if (find(options, "mergeSchema").isEmpty()) {
-      options.put("mergeSchema", "true");
+    RawOptions.remove(options, TableFormat.SKIP_CHANGES);
+    if (find(options, TableFormat.MERGE_SCHEMA).isEmpty()) {
+      options.put(TableFormat.MERGE_SCHEMA, "true");
     }
-    viewKeys(table).ifPresent(keys -> options.put(KEYS, String.join(",", keys)));
+    viewKeys(table).ifPresent(keys -> options.put(TableFormat.KEYS, String.join(",", keys)));
     return new SinkSpec(definition.formats().find(TableFormat.NAME), options);
   }
 
   /** A partition holds empty text as null, so two of the query's groups could get one key there. */
   private Optional<List<String>> viewKeys(String table) {
-    String partitions = option(table, "partitionBy").orElse("").toLowerCase(Locale.ROOT);
+    List<String> partitions =
+        SinkOptions.items(
+            RawOptions.unquoted(
+                option(table, TableFormat.PARTITION_BY).orElse("").toLowerCase(Locale.ROOT)));
     return view(table)
         .map(ViewShape::keys)
         .filter(keys -> !keys.isEmpty())
@@ -115,7 +113,7 @@ final class TableShapes {
         && view(table)
             .map(ViewShape::updates)
             .orElseGet(() ->
-                option(table, KEYS).isPresent()
+                option(table, TableFormat.KEYS).isPresent()
                     || definition.writers(table).stream().anyMatch(flow -> flow.cdc().isPresent()));
   }
 

@@ -9,6 +9,7 @@ import dev.flinkpipelines.internal.model.Definition;
 import dev.flinkpipelines.internal.model.Expectation;
 import dev.flinkpipelines.internal.model.RowTest;
 import dev.flinkpipelines.internal.query.Fingerprint;
+import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.internal.storage.RunId;
 import dev.flinkpipelines.internal.storage.TableHistory;
 import java.util.List;
@@ -30,9 +31,7 @@ public record TableStarts(Map<String, TableClaim.Start> starts, List<String> req
     List<String> filters =
         definition.writers(table).stream()
             .flatMap(flow -> flow.expectations().stream())
-            .filter(expectation ->
-                expectation.action() == Expectation.Action.DROP
-                    || expectation.action() == Expectation.Action.QUARANTINE)
+            .filter(Expectation::dropsRows)
             .map(expectation ->
                 expectation.name()
                     + (expectation.test() instanceof RowTest.Sql(String sql)
@@ -42,7 +41,7 @@ public record TableStarts(Map<String, TableClaim.Start> starts, List<String> req
             .toList();
     String partitions =
         shapes
-            .option(table, "partitionBy")
+            .option(table, TableFormat.PARTITION_BY)
             .orElse("")
             .replaceAll("[\\s\\[\\]\"`']", "")
             .toLowerCase(Locale.ROOT);

@@ -2,24 +2,13 @@ package dev.flinkpipelines.internal.plan;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.Problem;
-import dev.flinkpipelines.internal.flink.Transformations;
-import dev.flinkpipelines.internal.flow.BoundFlow;
-import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.model.Dataset;
 import dev.flinkpipelines.internal.model.Definition;
-import dev.flinkpipelines.internal.model.Expectation;
 import dev.flinkpipelines.internal.model.FlowDefinition;
-import dev.flinkpipelines.internal.model.FlowInput;
-import dev.flinkpipelines.internal.model.QueryKeys;
 import dev.flinkpipelines.internal.model.Replacements;
-import dev.flinkpipelines.internal.query.QueryOrder;
-import dev.flinkpipelines.internal.row.ColumnTypes;
-import dev.flinkpipelines.internal.row.ObjectFields;
 import dev.flinkpipelines.internal.runtime.CheckpointRules;
 import dev.flinkpipelines.internal.wording.Names;
-import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkSpec;
-import java.io.NotSerializableException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -28,26 +17,18 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.flink.api.common.InvalidProgramException;
-import org.apache.flink.api.common.functions.InvalidTypesException;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.util.ExceptionUtils;
 
 /** Finds every problem that shows without touching storage or a sink. */
 public final class Validator {
-  /** Names become parts of paths, uids, metrics and Kafka transaction ids. */
-  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}");
 
   private final Definition definition;
-  private final List<Problem> problems = new ArrayList<>();
+  private final Findings findings;
 
   private Validator(Definition definition) {
     this.definition = definition;
+    this.findings = new Findings(definition.env());
   }
 
   /**
@@ -64,43 +45,43 @@ public final class Validator {
     checkTargets();
     checkStorage();
     checkEventSink();
-    Replacements.check(definition, this::report);
+    Replacements.check(definition, findings::report);
     if (GraphCompiler.COMPILED.contains(definition.env())) {
-      report(
+      findings.report(
           "This StreamExecutionEnvironment has already served a pipeline, and still has its"
               + " checkpoint folder and snapshot. Use a new one for each run.");
     }
-    CheckpointRules.problems(definition.env().getConfiguration()).forEach(this::report);
-    problems.addAll(Resolver.resolve(definition));
+    CheckpointRules.problems(definition.env().getConfiguration()).forEach(findings::report);
+    Resolver.resolve(definition).forEach(findings::add);
     var topology = new Topology(definition);
-    topology.problems().forEach(this::report);
+    topology.problems().forEach(findings::report);
     Set<String> unsound = new HashSet<>();
     var graph =
         new Graph(
             definition,
             topology,
             parseSinks(unsound),
-            RefreshRequest.parse(definition, topology, this::report));
+            RefreshRequest.parse(definition, topology, findings::report));
+    var flows = new FlowChecks(graph, findings);
     for (FlowDefinition<?> flow : definition.flows()) {
-      checkFlow(graph, flow, unsound.contains(flow.target()));
+      flows.check(flow, unsound.contains(flow.target()));
     }
-    new TableChecks(definition, topology, this::report).run();
-    if (!problems.isEmpty()) {
-      throw new PipelineException(problems.stream().distinct().toList(), null);
-    }
+    new TableChecks(definition, topology, findings::report).run();
+    findings.throwIfAny();
     return graph;
   }
 
   private void checkNames() {
-    checkNames("pipeline", Stream.of(definition.name()));
-    checkNames("sink", definition.sinks().stream().map(Dataset.Sink::name));
-    checkNames("table", definition.tables().stream().map(Dataset.Table::name));
+    findings.checkNames("pipeline", Stream.of(definition.name()));
+    findings.checkNames("sink", definition.sinks().stream().map(Dataset.Sink::name));
+    findings.checkNames("table", definition.tables().stream().map(Dataset.Table::name));
     Stream.<Dataset>concat(definition.sinks().stream(), definition.views().stream())
         .filter(other ->
             definition.tables().stream()
                 .map(Dataset::name)
                 .anyMatch(other.name()::equalsIgnoreCase))
-        .forEach(other -> report("A table has the name of " + other.label() + ". Rename one."));
+        .forEach(
+            other -> findings.report("A table has the name of " + other.label() + ". Rename one."));
     // A refresh names flows and views alike, so they share one set of names.
     List<String> streams =
         Stream.concat(
@@ -108,31 +89,17 @@ public final class Validator {
                 definition.flows().stream()
                     .flatMap(flow -> Stream.of(flow.name(), flow.id()).distinct()))
             .toList();
-    checkNames("flow or view", streams.stream());
+    findings.checkNames("flow or view", streams.stream());
     streams.stream()
         .filter(definition.removed()::contains)
-        .forEach(
-            name -> report("'" + name + "' is declared removed, but is still in the pipeline."));
-  }
-
-  private void checkNames(String what, Stream<String> names) {
-    Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    names.forEach(name -> {
-      if (!NAME.matcher(name).matches()) {
-        report(
-            "'%s' is not a valid name for a %s. Use up to 100 letters, digits, '_', '.' and '-', and start with none of the last two."
-                .formatted(name, what));
-      } else if (!seen.add(name)) {
-        report(
-            "More than one %s is named '%s'. Names must differ in more than letter case."
-                .formatted(what, name));
-      }
-    });
+        .forEach(name ->
+            findings.report("'" + name + "' is declared removed, but is still in the pipeline."));
   }
 
   private void checkTargets() {
     if (definition.flows().isEmpty()) {
-      report("Pipeline '" + definition.name() + "' has no flows. Add one with appendFlow(...).");
+      findings.report(
+          "Pipeline '" + definition.name() + "' has no flows. Add one with appendFlow(...).");
     }
     Set<String> sinks =
         new LinkedHashSet<>(
@@ -143,13 +110,13 @@ public final class Validator {
     for (FlowDefinition<?> flow : definition.flows()) {
       unfed.remove(flow.target());
       if (!sinks.contains(flow.target())) {
-        report(
+        findings.report(
             flow,
             Problem.of("there is no such sink or table." + Names.suggest(flow.target(), sinks)));
       }
     }
     unfed.forEach(sink ->
-        report(
+        findings.report(
             (definition.table(sink).isPresent() ? "Table '" : "Sink '")
                 + sink
                 + "' has no flow. Point one at it with appendFlow(...)."));
@@ -160,9 +127,9 @@ public final class Validator {
         .eventSink()
         .ifPresent(sink -> {
           if (definition.storage().isEmpty()) {
-            report("The event log needs storage. Call pipeline.storage(...).");
+            findings.report("The event log needs storage. Call pipeline.storage(...).");
           } else if (definition.table(sink).isPresent()) {
-            report(
+            findings.report(
                 "The event log cannot go to table '"
                     + sink
                     + "', since a refresh would empty it. Use a Delta sink.");
@@ -177,19 +144,19 @@ public final class Validator {
           .map(storage -> new org.apache.flink.core.fs.Path(storage).toUri().getScheme())
           .filter("dbfs"::equalsIgnoreCase)
           .isPresent()) {
-        report(
+        findings.report(
             "The pipeline's storage is on DBFS, which exists only inside Databricks. Give the cloud"
                 + " storage's own URI.");
       }
     } catch (IllegalArgumentException e) {
-      report("The pipeline's storage is not a path or URI: " + e.getMessage() + ".");
+      findings.report("The pipeline's storage is not a path or URI: " + e.getMessage() + ".");
     }
   }
 
   private Map<String, Graph.Target> parseSinks(Set<String> unsound) {
     for (String format : definition.formats().withDefaults()) {
-      collect(
-          problem -> report("Cannot set defaults: " + problem),
+      Findings.collect(
+          problem -> findings.report("Cannot set defaults: " + problem),
           () -> definition.formats().find(format));
     }
     Map<String, String> firstFlows = new HashMap<>();
@@ -206,9 +173,9 @@ public final class Validator {
       Consumer<Problem> report =
           problem -> {
             unsound.add(sink.name());
-            problems.add(problem.in(flow, sink.name()));
+            findings.add(problem.in(flow, sink.name()));
           };
-      collect(
+      Findings.collect(
           report,
           () -> {
             SinkSpec spec =
@@ -220,142 +187,9 @@ public final class Validator {
                     sink.name(),
                     spec.format(),
                     definition.formats().parse(spec, cause -> report.accept(Problem.of(cause)))));
-            checkSerializable("it", spec.format());
+            findings.checkSerializable("it", spec.format());
           });
     }
     return targets;
-  }
-
-  private void checkSerializable(String subject, Object code) {
-    try {
-      definition.env().clean(code);
-    } catch (InvalidProgramException e) {
-      throw new PipelineException(
-          subject
-              + " holds an object that cannot travel to the cluster ("
-              + ExceptionUtils.findThrowable(e, NotSerializableException.class)
-                  .map(Throwable::getMessage)
-                  .orElse(e.getMessage())
-              + "). Create connections and clients in open(), and capture only serializable"
-              + " values.");
-    }
-  }
-
-  private <T> void checkFlow(Graph graph, FlowDefinition<T> flow, boolean optionsAreUnsound) {
-    Consumer<String> report = cause -> report(flow, Problem.of(cause));
-    checkNames(
-        "expectation of flow '" + flow.name() + "'",
-        flow.expectations().stream().map(Expectation::name));
-    for (Expectation expectation : flow.expectations()) {
-      collect(
-          problem -> report(flow, problem),
-          () ->
-              checkSerializable(
-                  "the expectation '" + expectation.name() + "'", expectation.test()));
-    }
-    if (flow.input() instanceof FlowInput.Rows<T>(DataStream<T> stream, QueryKeys query)) {
-      if (!stream.getExecutionEnvironment().equals(definition.env())) {
-        report.accept(
-            "its stream belongs to another StreamExecutionEnvironment than the pipeline.");
-      }
-
-      if (flow.updates()
-          && flow.cdc().isEmpty()
-          && query == null
-          && QueryOrder.mayReorder(stream.getTransformation())) {
-        report.accept(
-            "its stream comes from a query whose changes can arrive out of order. Give"
-                + " updateFlow(...) the Table itself, so that it can reconcile them.");
-      }
-    }
-    if (flow.parallelism().orElse(1) < 1) {
-      report.accept("its parallelism must be at least 1.");
-    }
-    try {
-      collect(
-          problem -> report(flow, problem),
-          () -> {
-            CdcTargets.check(definition, flow);
-            flow.cdc().ifPresent(rules -> checkSerializable("a condition", rules));
-          });
-      if (!flow.isText() && flow.input() instanceof FlowInput.Rows<T> rows) {
-        checkIgnored(rows.stream(), report);
-      }
-      for (Expectation expectation : flow.expectations()) {
-        collect(
-            problem ->
-                report.accept(
-                    "the expectation '" + expectation.name() + "' cannot be used: " + problem),
-            () -> flow.type().ifPresent(expectation.test()::bind));
-      }
-      if (graph.sinks().containsKey(flow.target()) && flow.writtenType().isPresent()) {
-        checkAgainstSink(graph, flow, optionsAreUnsound);
-      }
-    } catch (InvalidTypesException e) {
-      report.accept("Flink cannot tell the type of its stream. State it with returns(...).");
-    }
-  }
-
-  /** The Table API makes a column of each field of an object, and knows no annotations. */
-  private static void checkIgnored(DataStream<?> stream, Consumer<String> report) {
-    for (String column :
-        Transformations.columnsOf(stream.getTransformation())
-            .map(RowType::getFieldNames)
-            .orElse(List.of())) {
-      if (Transformations.upTo(stream.getTransformation()).stream()
-          .filter(step -> step.getName().startsWith("DataStreamToTable"))
-          .flatMap(step -> step.getInputs().stream())
-          .anyMatch(input ->
-              ObjectFields.ignoredNames(input.getOutputType().getTypeClass()).contains(column))) {
-        report.accept("column '" + column + "' " + ColumnTypes.IGNORED_IN_QUERY);
-      }
-    }
-  }
-
-  private void checkAgainstSink(Graph graph, FlowDefinition<?> flow, boolean optionsAreUnsound) {
-    BoundFlow<?> declared = graph.context(flow, FlowIdentity.fresh(definition.name(), flow.id()));
-    BoundFlow<?> bound =
-        flow.cdcColumns()
-            .<BoundFlow<?>>map(
-                columns -> declared.sequenced(columns.target(), BoundFlow.Sequencing.AUTO_CDC))
-            .orElse(declared);
-    // A view takes updates with a key or without.
-    List<Problem> found = flow.view().isPresent() ? bound.asInserts().problems() : bound.problems();
-    if (found.isEmpty() && definition.table(flow.target()).isPresent()) {
-      collect(
-          problem -> problems.add(problem.in(null, flow.target())),
-          () -> new TableShapes(definition).columns(flow.target()));
-    }
-    // A check that trips over an option already reported would only say the same again.
-    found.stream()
-        .filter(problem -> !optionsAreUnsound || problem.option() == null)
-        .forEach(problems::add);
-    if (found.isEmpty() && !optionsAreUnsound && flow.updates() && flow.parallelism().isPresent()) {
-      collect(problem -> report(flow, problem), () -> requireKey(bound));
-    }
-  }
-
-  private static void requireKey(FlowContext<?> flow) {
-    if (!flow.format().routing(flow).isKeyed()) {
-      throw new PipelineException(
-          "its sink has no key, so another parallelism would reorder the changes. Use keyBy(...) on"
-              + " the stream instead.");
-    }
-  }
-
-  private void report(String cause) {
-    problems.add(Problem.of(cause));
-  }
-
-  private void report(FlowDefinition<?> flow, Problem problem) {
-    problems.add(problem.in(flow.name(), flow.target()));
-  }
-
-  private static void collect(Consumer<Problem> report, Runnable check) {
-    try {
-      check.run();
-    } catch (PipelineException e) {
-      e.details().forEach(report);
-    }
   }
 }

@@ -50,9 +50,7 @@ public final class EmptyGroup extends AbstractStreamOperator<RowData>
     List<Transformation<?>> steps = Step.upTo(result);
     for (Transformation<?> operator : steps) {
       Step.of(operator)
-          .filter(step ->
-              step.kind().matches("(Global)?GroupAggregate")
-                  && step.arguments().startsWith("(select="))
+          .filter(step -> step.isGroupAggregate() && step.arguments().startsWith("(select="))
           .ifPresent(step ->
               Transformations.insertAfter(
                   operator, "Empty group", new EmptyGroup(step.output()), steps));

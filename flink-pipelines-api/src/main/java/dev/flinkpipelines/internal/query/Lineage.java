@@ -101,14 +101,11 @@ record Lineage(String rows, List<String> names, List<String> columns) {
   /** A projection leaves no trace of its own, so it does not matter where the planner puts one. */
   private static Optional<Lineage> calc(Step step, Lineage input) {
     Matcher parts = CALC.matcher(step.arguments());
-    if (!step.kind().equals("Calc") || !parts.matches()) {
+    List<String> expressions = selected(step);
+    if (expressions.isEmpty() || !parts.matches()) {
       return Optional.empty();
     }
     List<String> names = step.output().getFieldNames();
-    List<String> expressions = split(parts.group(1));
-    if (expressions.size() != names.size()) {
-      return Optional.empty();
-    }
     Map<String, String> known = input.byName();
     List<String> columns = new ArrayList<>();
     for (int i = 0; i < names.size(); i++) {
@@ -125,6 +122,14 @@ record Lineage(String rows, List<String> names, List<String> columns) {
             ? input.rows()
             : digest(input.rows(), resolve(parts.group(2), known));
     return Optional.of(new Lineage(rows, names, columns));
+  }
+
+  /** Returns the expression of each column of a projection, or none for another step. */
+  static List<String> selected(Step step) {
+    Matcher parts = CALC.matcher(step.arguments());
+    List<String> expressions =
+        step.kind().equals("Calc") && parts.matches() ? split(parts.group(1)) : List.of();
+    return expressions.size() == step.output().getFieldCount() ? expressions : List.of();
   }
 
   private static Lineage derive(Step step, List<Lineage> inputs, boolean hasState) {

@@ -11,7 +11,8 @@ import org.apache.flink.api.dag.Transformation;
 /** Spares a query the deep copy of each row that Flink makes between two chained operators. */
 public final class QueryCopies {
   /**
-   * These neither keep nor change a row, unless a function of the user's does. Text can call none.
+   * These neither keep nor change a row unless they call a user's function, which SQL text cannot
+   * do.
    */
   private static final Pattern READING =
       Pattern.compile("Calc|ConstraintEnforcer|DataStreamToTable|TableToDataStream");
@@ -26,7 +27,7 @@ public final class QueryCopies {
    *
    * @param isText false if the user's code can be in the query, or can read its inputs too
    */
-  public static void spare(
+  public static void skipDeepCopies(
       Transformation<?> result, boolean isText, Predicate<Transformation<?>> isOwn) {
     Map<Transformation<?>, Boolean> isOnlyRead = new LinkedHashMap<>();
     for (Transformation<?> step : Step.upTo(result)) {

@@ -24,10 +24,6 @@ public final class QueryOrder {
       Pattern.compile(
           ".*(Aggregate|Window).*|Deduplicate|ChangelogNormalize|SinkMaterializer|IntervalJoin|Temporal(Join|Sort)|Match");
 
-  private static final Pattern CHANGING =
-      Pattern.compile(
-          "\\b(CURRENT_\\w+|LOCALTIME(STAMP)?|NOW|UUID|RAND(_INTEGER)?|UNIX_TIMESTAMP|PROCTIME_MATERIALIZE)\\(");
-
   private QueryOrder() {}
 
   /** Returns whether a stream stems from a query whose rows may overtake the ones they replace. */
@@ -73,15 +69,7 @@ public final class QueryOrder {
   }
 
   private static boolean isOrdered(Step step) {
-    return ORDERED.matcher(step.kind()).matches()
-        || step.arguments().contains("rankRange=[rankStart=1, rankEnd=1]");
-  }
-
-  /**
-   * Returns whether a query calls one of Flink's functions that gives a retraction other values.
-   */
-  public static boolean hasChangingValues(Transformation<?> stream) {
-    return steps(stream).anyMatch(operator -> CHANGING.matcher(operator.getDescription()).find());
+    return ORDERED.matcher(step.kind()).matches() || step.isTopOne();
   }
 
   /**

@@ -17,9 +17,6 @@ import org.apache.flink.table.types.logical.RowType;
 public final class ResultRows {
   private static final Pattern GROUPS =
       Pattern.compile("\\((?:groupBy|key)=\\[(.*?)], \\w+=| partitionBy=\\[(.*?)], orderBy=");
-  private static final Pattern UNSTEADY =
-      Pattern.compile(
-          "\\b(CURRENT_(?:DATE|TIME|TIMESTAMP|ROW_TIMESTAMP)|LOCALTIME(?:STAMP)?|NOW|UUID|RAND(?:_INTEGER)?|PROCTIME|UNIX_TIMESTAMP(?=\\(\\)))\\(");
 
   private ResultRows() {}
 
@@ -44,9 +41,29 @@ public final class ResultRows {
   public static Optional<String> unsteadyFunction(Transformation<?> result) {
     return Step.upTo(result).stream()
         .flatMap(operator -> Step.of(operator).stream())
-        .flatMap(step -> UNSTEADY.matcher(step.arguments().replaceAll("'[^']*+'", "")).results())
-        .map(call -> call.group(1))
+        .flatMap(step -> Step.unsteadyFunction(step.arguments()).stream())
         .findFirst();
+  }
+
+  /**
+   * Returns the positions of the columns that a query's last step computes with such a function.
+   */
+  public static List<Integer> unsteadyColumns(Transformation<?> result) {
+    Optional<Step> step = Step.of(result);
+    if (Transformations.isUnion(result)
+        || Transformations.isShuffle(result)
+        || step.filter(last -> last.kind().matches("ConstraintEnforcer|TableToDataStream"))
+            .isPresent()) {
+      return result.getInputs().stream()
+          .flatMap(input -> unsteadyColumns(input).stream())
+          .distinct()
+          .toList();
+    }
+    List<String> expressions = step.map(Lineage::selected).orElse(List.of());
+    return IntStream.range(0, expressions.size())
+        .filter(i -> Step.unsteadyFunction(expressions.get(i)).isPresent())
+        .boxed()
+        .toList();
   }
 
   /**
@@ -77,7 +94,7 @@ public final class ResultRows {
     }
     List<String> names =
         SinkOptions.items(Objects.requireNonNullElse(groups.group(1), groups.group(2)));
-    if (step.kind().matches("(Global)?GroupAggregate")) {
+    if (step.isGroupAggregate()) {
       return names.size() > step.output().getFieldCount()
           ? List.of()
           : IntStream.range(0, names.size()).boxed().toList();
@@ -89,8 +106,7 @@ public final class ResultRows {
     List<Integer> key = new ArrayList<>(names.stream().map(input::indexOf).toList());
     if (!step.kind().matches("Rank|Deduplicate") || key.contains(-1)) {
       return List.of();
-    } else if (step.kind().equals("Deduplicate")
-        || step.arguments().contains("rankRange=[rankStart=1, rankEnd=1]")) {
+    } else if (step.kind().equals("Deduplicate") || step.isTopOne()) {
       return List.copyOf(key);
     }
     key.add(input.size());

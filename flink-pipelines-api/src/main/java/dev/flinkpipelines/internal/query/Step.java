@@ -20,6 +20,10 @@ record Step(String kind, String arguments, RowType output) {
   private static final Pattern DESCRIPTION =
       Pattern.compile("(?s)(?:\\[\\d+]:)?([A-Z]\\w*)([(\\[].*)");
 
+  private static final Pattern UNSTEADY =
+      Pattern.compile(
+          "\\b(CURRENT_(?:DATE|TIME|TIMESTAMP|ROW_TIMESTAMP)|LOCALTIME(?:STAMP)?|NOW|UUID|RAND(?:_INTEGER)?|PROCTIME(?:_MATERIALIZE)?|UNIX_TIMESTAMP(?=\\(\\)))\\(");
+
   /** Returns nothing for an operator of the user's. */
   static Optional<Step> of(Transformation<?> operator) {
     Matcher description = DESCRIPTION.matcher(String.valueOf(operator.getDescription()));
@@ -27,6 +31,23 @@ record Step(String kind, String arguments, RowType output) {
         ? Transformations.columnsOf(operator)
             .map(output -> new Step(description.group(1), description.group(2), output))
         : Optional.empty();
+  }
+
+  /** Returns a function in a step's text whose value depends on when it is called. */
+  static Optional<String> unsteadyFunction(String text) {
+    return UNSTEADY
+        .matcher(text.replaceAll("'[^']*+'", ""))
+        .results()
+        .map(call -> call.group(1))
+        .findFirst();
+  }
+
+  boolean isGroupAggregate() {
+    return kind.matches("(Global)?GroupAggregate");
+  }
+
+  boolean isTopOne() {
+    return arguments.contains("rankRange=[rankStart=1, rankEnd=1]");
   }
 
   /** Returns a stream's operators, each once and after its inputs. */

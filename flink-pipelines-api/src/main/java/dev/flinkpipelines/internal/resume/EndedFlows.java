@@ -10,7 +10,9 @@ import dev.flinkpipelines.internal.source.TableRead;
 import dev.flinkpipelines.internal.storage.FlowJournal;
 import dev.flinkpipelines.internal.storage.RunStorage;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.api.dag.Transformation;
@@ -28,6 +30,8 @@ final class EndedFlows {
   /** The flows that ended on bounded sources. Some other sources end although they claim not to. */
   private final Set<Scope> bounded = new HashSet<>();
 
+  private final Map<Scope, Optional<String>> answers = new HashMap<>();
+
   EndedFlows(Graph graph, StartingPoint start, SourcePlan sources, @Nullable RunStorage storage)
       throws IOException {
     this.graph = graph;
@@ -41,7 +45,16 @@ final class EndedFlows {
   }
 
   /** Returns why a flow would miss rows, if it would. */
-  Optional<String> outlook(FlowDefinition<?> flow) {
+  Optional<String> whyRowsWouldBeMissed(FlowDefinition<?> flow) {
+    Optional<String> answer = answers.get(flow.scope());
+    if (answer == null) {
+      answer = examine(flow);
+      answers.put(flow.scope(), answer);
+    }
+    return answer;
+  }
+
+  private Optional<String> examine(FlowDefinition<?> flow) {
     for (Transformation<?> source : graph.topology().sourcesFeeding(flow.scope())) {
       Optional<String> table = TableRead.of(source).map(TableRead::table);
       boolean hasEnded = hasEnded(flow.scope());
@@ -51,10 +64,11 @@ final class EndedFlows {
       if (table.isPresent()
           && graph.definition().writers(table.get()).stream()
               .anyMatch(writer ->
-                  start.generation(writer.scope()).isEmpty() || outlook(writer).isPresent())) {
+                  start.generation(writer.scope()).isEmpty()
+                      || whyRowsWouldBeMissed(writer).isPresent())) {
         return Optional.of("table '" + table.get() + "' is to get more rows");
       } else if (sources.goesOn(source)
-          && (SourcePlan.isKnown(source) || bounded.contains(flow.scope()))) {
+          && (SourcePlan.hasAdapter(source) || bounded.contains(flow.scope()))) {
         return Optional.of("its source '" + source.getName() + "' is now to be read as it grows");
       }
     }

@@ -1,7 +1,5 @@
 package dev.flinkpipelines.internal.resume;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.flinkpipelines.RunSummary;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.events.EventLog;
@@ -121,7 +119,9 @@ public final class Launch {
       runLog = new RunLog(graph, plan, start);
       held =
           GraphCompiler.compile(
-              graph, plan, definition.eventSink().isEmpty() ? List.of() : runLog.news(start));
+              graph,
+              plan,
+              definition.eventSink().isEmpty() ? List.of() : runLog.openingEvents(start));
       runLog.attach(definition.env(), held);
       Optional<StateAudit> audit =
           start.snapshot().map(snapshot -> new StateAudit(graph, plan, snapshot, problems));
@@ -232,60 +232,13 @@ public final class Launch {
     return runLog;
   }
 
-  public List<String> flowNames() {
-    return names(flow -> true);
+  /** Returns the view of the run that has become this job, or that needed none. */
+  public RunProgress progress(@Nullable JobID job) {
+    return new RunProgress(graph, plan, held, job);
   }
 
-  public String savepointFolder(JobID job) throws IOException {
-    return storage().pipeline().savepoints(storageOf(job).run()).toString();
-  }
-
-  /** Returns whether the job must be stopped once it {@link #hasCaughtUp}. */
+  /** Returns whether the job must be stopped once it {@link RunProgress#hasCaughtUp}. */
   public boolean isTriggered() {
     return !held.isEmpty();
-  }
-
-  /** Returns whether a stop would now commit all that the sources held, through every table. */
-  public boolean hasCaughtUp(JobID job) throws IOException {
-    return storageOf(job).catchUp().marks().haveEnded(held);
-  }
-
-  /** High availability runs {@code main()} again, and hands it the job of an earlier run. */
-  private RunStorage storageOf(JobID job) throws IOException {
-    RunStorage own = storage();
-    return !Jobs.areHighlyAvailable(graph.definition().env().getConfiguration())
-        ? own
-        : own.pipeline()
-            .openRunOf(job.toString())
-            .map(run -> new RunStorage(own.pipeline(), run, null))
-            .orElse(own);
-  }
-
-  public long rowsCommitted(String flow) throws IOException {
-    return storage().pipeline().journal(find(flow).id()).rowsCommitted(storage().run());
-  }
-
-  public boolean hasEnded(String name) throws IOException {
-    FlowDefinition<?> flow = find(name);
-    return plan.finished().contains(flow.scope())
-        || storage()
-            .pipeline()
-            .journal(flow.id())
-            .history()
-            .filter(history -> history.ended() && history.reached().run().equals(storage().run()))
-            .isPresent();
-  }
-
-  private RunStorage storage() {
-    return requireNonNull(plan.storage());
-  }
-
-  private FlowDefinition<?> find(String name) {
-    return graph.flows().stream()
-        .filter(flow -> flow.name().equals(name))
-        .findAny()
-        .orElseThrow(() ->
-            new IllegalArgumentException(
-                "There is no flow '" + name + "'." + Names.suggest(name, flowNames())));
   }
 }

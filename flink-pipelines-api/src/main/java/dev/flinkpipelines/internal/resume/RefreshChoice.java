@@ -44,7 +44,8 @@ record RefreshChoice(Refresh refresh, List<String> names, Set<Scope> byId) {
         Stream.concat(
                 tables.changedViews().stream(),
                 graph.flows().stream()
-                    .filter(flow -> flow.view().isPresent() && ended.outlook(flow).isPresent())
+                    .filter(flow ->
+                        flow.view().isPresent() && ended.whyRowsWouldBeMissed(flow).isPresent())
                     .map(FlowDefinition::target))
             .toList();
     for (String table : tables.formerStreamingTables()) {

@@ -75,27 +75,27 @@ public final class RunLog {
                 .toList());
   }
 
-  private static Map<String, List<String>> steps(Graph graph) {
+  private static Map<String, List<JobFailures.Suspect>> steps(Graph graph) {
     Map<Scope, String> names = new HashMap<>();
     graph.flows().forEach(flow -> names.put(flow.scope(), flow.label()));
-    Map<String, List<String>> steps = new HashMap<>();
+    Map<String, List<JobFailures.Suspect>> steps = new HashMap<>();
     for (Scope scope : graph.topology().scopes()) {
       for (Transformation<?> step :
           scope.equals(Scope.JOB)
               ? List.<Transformation<?>>of()
               : graph.topology().operators(scope)) {
-        String words =
-            names.getOrDefault(scope, scope.toString()) + ", at its step '" + step.getName() + "'";
+        var suspect =
+            new JobFailures.Suspect(names.getOrDefault(scope, scope.toString()), step.getName());
         StepCode.of(step)
-            .forEach(code -> steps.computeIfAbsent(code, _ -> new ArrayList<>()).add(words));
+            .forEach(code -> steps.computeIfAbsent(code, _ -> new ArrayList<>()).add(suspect));
       }
     }
     return steps;
   }
 
   /** Returns the events that the run sends before its own counts. */
-  List<PipelineEvent> news(StartingPoint from) throws IOException {
-    return Events.news(log(), start, from::follows);
+  List<PipelineEvent> openingEvents(StartingPoint from) throws IOException {
+    return Events.openingEvents(log(), start, from::follows);
   }
 
   /** Has the job record its start and end. */

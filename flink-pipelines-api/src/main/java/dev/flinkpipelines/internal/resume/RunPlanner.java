@@ -52,9 +52,14 @@ final class RunPlanner {
    * @param isTriggered whether it is to process what the sources hold now, and then stop
    */
   RunPlan plan(@Nullable RunStorage storage, boolean isTriggered) throws IOException {
-    var sources = new SourcePlan(graph, isTriggered, start::holdsPositions, finished);
+
     var tables = new TablePlanner(graph.definition(), start, storage);
-    var ended = new EndedFlows(graph, start, sources, storage);
+    var ended =
+        new EndedFlows(
+            graph,
+            start,
+            new SourcePlan(graph, isTriggered, start::holdsPositions, Set.of()),
+            storage);
     RefreshChoice choice = RefreshChoice.of(graph, start, storage, tables, ended, problems::add);
     planFlows(choice.refresh());
     finishFamilies();
@@ -62,6 +67,7 @@ final class RunPlanner {
     if (storage != null && resumes) {
       checkForRenames(storage.pipeline());
     }
+    var sources = new SourcePlan(graph, isTriggered, start::holdsPositions, finished);
     checkSources(sources, ended, choice.refresh());
     Predicate<Scope> continued =
         flow -> start.holds(flow) || finished.contains(flow) || start.isRecoveredByFlink();
@@ -105,7 +111,8 @@ final class RunPlanner {
       }
       if (refresh.tables().contains(flow.target())
           || (start.isRecoveredByFlink() && graph.definition().table(flow.target()).isPresent())) {
-        // A run that is shown no snapshot can tell this one from the journal.
+        // With the flow's own generation, a run that is shown no snapshot can derive it from the
+        // journal.
         sinkGenerations.put(flow.scope(), generations.getOrDefault(flow.scope(), 0));
       }
     }
@@ -135,18 +142,18 @@ final class RunPlanner {
     }
     for (FlowDefinition<?> flow : graph.flows()) {
       if (!flow.isDerived() && !refresh.scopes().contains(flow.scope())) {
-        ended.outlook(flow).ifPresent(outlook -> refuseEnded(flow, outlook));
+        ended.whyRowsWouldBeMissed(flow).ifPresent(reason -> refuseEnded(flow, reason));
         checkSkipping(flow, refresh, sources);
       }
     }
   }
 
-  private void refuseEnded(FlowDefinition<?> flow, String outlook) {
+  private void refuseEnded(FlowDefinition<?> flow, String reason) {
     problems.add(
         "Flow '%s' read its input to the end in an earlier run and kept no position, but %s. Read it all again with fullRefresh(\"%s\"), or replace the flow with one of a new name that starts after the old rows."
             .formatted(
                 flow.name(),
-                outlook,
+                reason,
                 graph.definition().table(flow.target()).map(Dataset::name).orElse(flow.name())));
   }
 

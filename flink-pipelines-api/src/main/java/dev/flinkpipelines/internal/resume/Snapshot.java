@@ -68,13 +68,15 @@ final class Snapshot {
   }
 
   private static Operator describe(SnapshotMetadata.Operator stored) {
+    Optional<Uid> uid = Uid.find(stored.uid().orElse(null));
+    String flinksWords = stored.uid().orElse("").replace(uid.map(Uid::text).orElse(""), "");
     return new Operator(
         stored.name(),
         stored.id(),
-        Uid.find(stored.uid().orElse(null)),
+        uid,
         stored.hasState(),
         stored.isEmpty(),
-        stored.uid().filter(uid -> uid.contains("Committer")).isPresent(),
+        flinksWords.contains("Committer"),
         stored.finished());
   }
 
@@ -107,7 +109,7 @@ final class Snapshot {
    * Returns whether nothing in it is left to do, given the flows that are known to have ended. Only
    * Flink's own committers can hold commits that such a flow has yet to make.
    */
-  boolean isSpent(Predicate<Scope> hasEnded) {
+  boolean hasNothingToResume(Predicate<Scope> hasEnded) {
     return scopes().stream()
             .allMatch(scope ->
                 scope.kind() != Scope.Kind.FLOW || hasFinished(scope) || hasEnded.test(scope))

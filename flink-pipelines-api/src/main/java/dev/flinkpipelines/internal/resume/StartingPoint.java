@@ -97,14 +97,18 @@ record StartingPoint(
         Optional<Snapshot> snapshot;
         try {
           snapshot = Snapshot.read(location.folder().toString());
-        } catch (FileNotFoundException deletedMeanwhile) {
+        } catch (FileNotFoundException e) {
+          // The JDK throws the same for a file that may not be read.
+          if (location.isWritten()) {
+            throw e;
+          }
           return newest(storage, histories);
         }
         // Flink deletes a finished job's checkpoint only after it has reported the job finished.
         if (snapshot.isPresent()
             && snapshot
                 .get()
-                .isSpent(flow ->
+                .hasNothingToResume(flow ->
                     histories.containsKey(flow)
                         && histories.get(flow).ended()
                         && histories.get(flow).reached().run().equals(location.position().run()))) {

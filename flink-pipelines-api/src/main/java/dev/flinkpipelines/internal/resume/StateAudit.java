@@ -97,7 +97,10 @@ final class StateAudit {
     }
   }
 
-  /** Its state must stand for all that the target holds. */
+  /**
+   * Refuses AUTO CDC for a flow that has run without it: its state would not cover the target's
+   * rows.
+   */
   private void checkCdc(FlowDefinition<?> flow) {
     Scope scope = flow.scope();
     if (flow.cdc().isPresent()

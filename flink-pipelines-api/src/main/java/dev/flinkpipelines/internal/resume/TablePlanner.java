@@ -14,6 +14,7 @@ import dev.flinkpipelines.internal.storage.RunStorage;
 import dev.flinkpipelines.internal.storage.TableHistory;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,17 +27,23 @@ import org.jspecify.annotations.Nullable;
 final class TablePlanner {
   private final Definition definition;
   private final StartingPoint start;
-  private final boolean replacesFlows;
+
+  /** The tables that flows wrote to which are now declared removed. */
+  private final Set<String> tablesOfRemovedFlows = new HashSet<>();
+
   private final Map<String, TableHistory.Generation> generations = new HashMap<>();
 
   TablePlanner(Definition definition, StartingPoint start, @Nullable RunStorage storage)
       throws IOException {
     this.definition = definition;
     this.start = start;
-    this.replacesFlows =
-        storage != null
-            && !definition.tables().isEmpty()
-            && storage.pipeline().flows().stream().anyMatch(definition.removed()::contains);
+    if (storage != null && !definition.tables().isEmpty()) {
+      for (String flow : storage.pipeline().flows()) {
+        if (definition.removed().contains(flow)) {
+          tablesOfRemovedFlows.addAll(storage.pipeline().tablesWrittenBy(flow));
+        }
+      }
+    }
     for (Dataset.Table table : definition.tables()) {
       requireNonNull(storage)
           .pipeline()
@@ -112,7 +119,7 @@ final class TablePlanner {
    */
   private boolean takesOtherRows(String table) {
     return definition.writers(table).stream().allMatch(FlowDefinition::startsFromNow)
-        || replacesFlows;
+        || tablesOfRemovedFlows.contains(table);
   }
 
   /** A generation without a checkpoint has no rows either. */

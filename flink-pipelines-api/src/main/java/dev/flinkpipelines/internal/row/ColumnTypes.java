@@ -226,23 +226,7 @@ public final class ColumnTypes {
 
   private LogicalType normalize(LogicalType type, String path) {
     return switch (type.getTypeRoot()) {
-      case ROW, STRUCTURED_TYPE -> {
-        List<String> all = LogicalTypeChecks.getFieldNames(type);
-        List<String> ignored =
-            type instanceof StructuredType object && !keepsIgnored
-                ? object.getImplementationClass().map(ObjectFields::ignoredNames).orElse(List.of())
-                : List.of();
-        List<String> names = all.stream().filter(name -> !ignored.contains(name)).toList();
-        yield isPositional && names.size() < all.size()
-            ? problem(child(path, ignored.getFirst()), IGNORED_IN_QUERY)
-            : struct(
-                names,
-                i ->
-                    normalize(
-                        type.getChildren().get(all.indexOf(names.get(i))),
-                        child(path, names.get(i))),
-                path);
-      }
+      case ROW, STRUCTURED_TYPE -> normalizeStruct(type, path);
       case ARRAY -> new ArrayType(normalize(type.getChildren().getFirst(), path));
       case MAP ->
           new MapType(
@@ -271,6 +255,35 @@ public final class ColumnTypes {
                   .formatted(type.getDefaultConversion().getName()));
       default -> unsupported(path, type.asSummaryString());
     };
+  }
+
+  private LogicalType normalizeStruct(LogicalType type, String path) {
+    Optional<Class<?>> owner =
+        type instanceof StructuredType object && !keepsIgnored
+            ? object.getImplementationClass()
+            : Optional.empty();
+    Set<String> outer = hidden;
+    List<String> all = LogicalTypeChecks.getFieldNames(type);
+    List<String> ignored =
+        owner.map(known -> ObjectFields.ignoredNames(known, outer)).orElse(List.of());
+    List<String> names = all.stream().filter(name -> !ignored.contains(name)).toList();
+    if (isPositional && names.size() < all.size()) {
+      return problem(child(path, ignored.getFirst()), IGNORED_IN_QUERY);
+    }
+    LogicalType struct =
+        struct(
+            names,
+            i -> {
+              hidden =
+                  owner
+                      .map(known -> ObjectFields.ignoredInside(known, names.get(i)))
+                      .orElse(Set.of());
+              return normalize(
+                  type.getChildren().get(all.indexOf(names.get(i))), child(path, names.get(i)));
+            },
+            path);
+    hidden = outer;
+    return struct;
   }
 
   private LogicalType struct(List<String> names, IntFunction<LogicalType> typeAt, String path) {

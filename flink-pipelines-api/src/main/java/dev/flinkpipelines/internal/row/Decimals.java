@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.flinkpipelines.failure.PipelineException;
 import java.math.BigDecimal;
 import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** Fits numbers into decimal columns. */
 public final class Decimals {
@@ -28,5 +30,10 @@ public final class Decimals {
           "a value of column '%s' overflows DECIMAL(%d, %d).".formatted(column, precision, scale));
     }
     return fitted;
+  }
+
+  /** Returns how many digits a decimal type has before the point. */
+  public static int wholeDigits(LogicalType decimal) {
+    return LogicalTypeChecks.getPrecision(decimal) - LogicalTypeChecks.getScale(decimal);
   }
 }

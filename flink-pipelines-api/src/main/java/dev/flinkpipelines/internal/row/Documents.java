@@ -105,6 +105,7 @@ public final class Documents {
       case OffsetDateTime time -> time.toInstant();
       case ZonedDateTime time -> time.toInstant();
       case java.sql.Date date -> date.toLocalDate();
+      case java.sql.Time time -> time.toLocalTime().toString();
       case java.util.Date time -> time.toInstant();
       case Enum<?> constant -> constant.name();
       case Record _ -> ObjectFields.visibleValues(value);

@@ -22,7 +22,13 @@ import org.jspecify.annotations.Nullable;
  * is ignored.
  */
 public final class ElementText {
+  /** Objects that refer to each other have far more paths than they are many. */
+  private static final int MAX_REPEATS = 1000;
+
   private final Set<Object> enclosing = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private final Set<Object> printed = Collections.newSetFromMap(new IdentityHashMap<>());
+  private int repeats;
 
   private ElementText() {}
 
@@ -33,7 +39,9 @@ public final class ElementText {
   private String print(@Nullable Object value) {
     if (value == null) {
       return "null";
-    } else if (enclosing.size() > Variants.MAX_DEPTH || !enclosing.add(value)) {
+    } else if (enclosing.size() > Variants.MAX_DEPTH
+        || isRepeatedTooOften(value)
+        || !enclosing.add(value)) {
       return "...";
     }
     String text =
@@ -59,6 +67,13 @@ public final class ElementText {
         };
     enclosing.remove(value);
     return text;
+  }
+
+  private boolean isRepeatedTooOften(Object value) {
+    return !isSingleValue(value)
+        && !(value instanceof Enum<?>)
+        && !printed.add(value)
+        && ++repeats > MAX_REPEATS;
   }
 
   private String fields(Object value) {

@@ -118,7 +118,7 @@ final class JsonSink extends ValueSink {
       throw new PipelineException("a map has a null key, which JSON cannot hold.");
     }
     return key instanceof TimestampData time
-        ? Long.toString(time.getMillisecond() * 1000 + time.getNanoOfMillisecond() / 1000)
+        ? Long.toString(Timestamps.micros(time))
         : key.toString();
   }
 

@@ -17,8 +17,9 @@ import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
- * Writes rows as Spark's {@code to_json} does in UTC, except that microseconds are kept. It goes
- * straight from the row to one reused buffer, with no tree and no strings in between.
+ * Writes rows as Spark's {@code to_json} does in UTC, but with microseconds, plain decimals and ISO
+ * times inside variants too. It goes straight from the row to one reused buffer, with no tree and
+ * no strings in between.
  */
 public final class JsonWriter {
   private final ByteSink out;
@@ -76,11 +77,8 @@ public final class JsonWriter {
   public static void check(LogicalType type, String path, Consumer<String> problems) {
     if (type instanceof RowType row) {
       row.getFields()
-          .forEach(field ->
-              check(
-                  field.getType(),
-                  path.isEmpty() ? field.getName() : path + "." + field.getName(),
-                  problems));
+          .forEach(
+              field -> check(field.getType(), ColumnTypes.child(path, field.getName()), problems));
     } else if (type instanceof MapType map
         && (!map.getKeyType().getChildren().isEmpty()
             || map.getKeyType().isAnyOf(LogicalTypeRoot.VARBINARY, LogicalTypeRoot.VARIANT))) {

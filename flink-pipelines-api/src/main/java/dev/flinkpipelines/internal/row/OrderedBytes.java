@@ -45,8 +45,7 @@ public final class OrderedBytes {
         writeLong(bits ^ (bits >> 63 >>> 1), out);
       }
       case Number number -> writeLong(number.longValue(), out);
-      case TimestampData time ->
-          writeLong(time.getMillisecond() * 1000 + time.getNanoOfMillisecond() / 1000, out);
+      case TimestampData time -> writeLong(Timestamps.micros(time), out);
       case DecimalData number -> {
         BigInteger digits = number.toBigDecimal().unscaledValue();
         writeLong(digits.shiftRight(Long.SIZE).longValue(), out);

@@ -38,7 +38,7 @@ public final class Pause {
   }
 
   /** Returns whether the task may go on waiting. */
-  public boolean mayLast() {
+  public boolean mayKeepWaiting() {
     return Duration.ofNanos(System.nanoTime() - barrierNanos).compareTo(longest) < 0;
   }
 }

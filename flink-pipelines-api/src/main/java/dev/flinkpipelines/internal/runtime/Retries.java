@@ -8,7 +8,9 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.functions.RuntimeContext;
@@ -67,6 +69,8 @@ public final class Retries {
           RejectedRowException _,
           Error _ ->
           true;
+      case CompletionException _, ExecutionException _ ->
+          failure.getCause() != null && isBug(failure.getCause());
       default -> false;
     };
   }

@@ -12,6 +12,15 @@ public interface TableFormat {
   /** The sink format that writes them. */
   String NAME = "delta";
 
+  // The options of that format which planning reads or sets. Its module declares them by these
+  // keys.
+  String PATH = "path";
+  String TABLE_NAME = "tableName";
+  String KEYS = "keys";
+  String SEQUENCE_BY = "sequenceBy";
+  String PARTITION_BY = "partitionBy";
+  String MERGE_SCHEMA = "mergeSchema";
+
   /** The one option of a table that is its readers' and not its writers'. */
   String SKIP_CHANGES = "skipChangeCommits";
 

@@ -98,25 +98,34 @@ public final class PipelineStorage implements Serializable {
   }
 
   public FlowJournal journal(String flow) {
-    return new FlowJournal(current.resolve("flows").resolve(flow).resolve("journal"));
+    return new FlowJournal(flowFolder(flow).resolve("journal"));
   }
 
   /** Returns the folder that a flow's sink may use as it likes. */
   public Folder sinkFolder(String flow) {
-    return current.resolve("flows").resolve(flow).resolve("sink");
+    return flowFolder(flow).resolve("sink");
   }
 
   /** Notes whether all sources of a flow claim to have an end. */
   public void recordBounded(String flow, boolean isBounded) throws IOException {
     if (isBounded) {
-      current.resolve("flows").resolve(flow).mark("bounded");
+      flowFolder(flow).mark("bounded");
     } else {
-      current.resolve("flows").resolve(flow).delete("bounded");
+      flowFolder(flow).delete("bounded");
     }
   }
 
   public boolean wasBounded(String flow) throws IOException {
-    return current.resolve("flows").resolve(flow).contains("bounded");
+    return flowFolder(flow).contains("bounded");
+  }
+
+  public void recordTable(String flow, String table) throws IOException {
+    flowFolder(flow).resolve("tables").mark(table);
+  }
+
+  /** Returns those of the pipeline's tables that a flow has had as its target. */
+  public List<String> tablesWrittenBy(String flow) throws IOException {
+    return flowFolder(flow).resolve("tables").list();
   }
 
   /** Returns the folder of the event log. */
@@ -227,6 +236,10 @@ public final class PipelineStorage implements Serializable {
       generations.merge(entry.group(2), Integer.parseInt(entry.group(1)), Math::max);
     }
     return generations;
+  }
+
+  private Folder flowFolder(String flow) {
+    return current.resolve("flows").resolve(flow);
   }
 
   private Folder refresh(String requestId) {

@@ -24,7 +24,7 @@ public record Watch(
     Duration watermarkDelay)
     implements Serializable {
   /** Returns whether a complete checkpoint of this run holds all that the source had. */
-  boolean isSealed() throws IOException {
+  boolean hasRecordedEnd() throws IOException {
     return isHeld && storage != null && storage.catchUp().marks().haveEnded(Set.of(uid));
   }
 }

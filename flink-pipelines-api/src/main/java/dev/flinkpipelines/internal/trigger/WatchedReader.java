@@ -15,21 +15,24 @@ final class WatchedReader<T, S extends SourceSplit> extends ForwardingReader<T, 
   private final SourceReaderContext context;
   private final Watch watch;
 
-  /** Null while rows are read. Then it completes when the end is to be reported, and then never. */
+  /**
+   * Null while rows are read. At their end it completes when that is to be reported, and is then
+   * replaced by one that never completes.
+   */
   private @Nullable CompletableFuture<Void> pause;
 
   /**
    * Watches a reader.
    *
-   * @param isSealed whether to read nothing. After a failover the source would find a later end,
-   *     which the tables downstream would no longer follow.
+   * @param hasRecordedEnd whether to read nothing. After a failover the source would find a later
+   *     end, which the tables downstream would no longer follow.
    */
   WatchedReader(
-      SourceReader<T, S> reader, SourceReaderContext context, Watch watch, boolean isSealed) {
+      SourceReader<T, S> reader, SourceReaderContext context, Watch watch, boolean hasRecordedEnd) {
     super(reader);
     this.context = context;
     this.watch = watch;
-    this.pause = isSealed ? new CompletableFuture<>() : null;
+    this.pause = hasRecordedEnd ? new CompletableFuture<>() : null;
   }
 
   @Override

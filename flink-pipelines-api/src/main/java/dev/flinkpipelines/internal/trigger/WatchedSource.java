@@ -35,8 +35,8 @@ public final class WatchedSource<T, S extends SourceSplit, C> extends Forwarding
 
   @Override
   public SourceReader<T, S> createReader(SourceReaderContext context) throws Exception {
-    boolean isSealed = watch.isSealed();
-    return new WatchedReader<>(source.createReader(context), context, watch, isSealed);
+    boolean hasRecordedEnd = watch.hasRecordedEnd();
+    return new WatchedReader<>(source.createReader(context), context, watch, hasRecordedEnd);
   }
 
   @Override

@@ -7,10 +7,12 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.spi.ToolProvider;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -72,5 +74,13 @@ class ElementTextTest {
                     URI.create("a:b"))))
         .isEqualTo(
             "[java.util.concurrent.atomic.AtomicReference, Login[user=ann], 1.5, PT2S, a:b]");
+  }
+
+  @Test
+  void objectsThatAllKnowEachOtherPrintInBoundedSpace() {
+    record User(List<Object> friends) {}
+    List<User> users = Stream.generate(() -> new User(new ArrayList<>())).limit(10).toList();
+    users.forEach(user -> user.friends().addAll(users));
+    assertThat(ElementText.of(users.getFirst()).length()).isLessThan(1_000_000);
   }
 }

@@ -8,6 +8,8 @@ import dev.flinkpipelines.failure.RetryLaterException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import org.junit.jupiter.api.Test;
 
 class RetriesTest {
@@ -60,5 +62,12 @@ class RetriesTest {
     onCluster.stopping();
 
     assertThat(patience(onCluster, outage)).isEqualTo(Duration.ofMillis(1500));
+  }
+
+  @Test
+  void aBugInsideAFutureIsStillOne() {
+    var bug = new NullPointerException();
+    assertThat(patience(onCluster, new CompletionException(new ExecutionException(bug))))
+        .isEqualTo(Duration.ofMillis(15_500));
   }
 }

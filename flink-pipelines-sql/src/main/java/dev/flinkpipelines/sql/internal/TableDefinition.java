@@ -3,6 +3,7 @@ package dev.flinkpipelines.sql.internal;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.Problem;
 import dev.flinkpipelines.internal.model.Formats;
+import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.spi.SinkFormat;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.util.ArrayList;
@@ -19,11 +20,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 
 /** A {@code CREATE TABLE} statement as a sink: its clauses become the format's own options. */
 record TableDefinition(
-    String flow,
-    String sink,
-    SinkFormat format,
-    SinkOptions options,
-    Optional<Integer> parallelism) {
+    String flow, SinkFormat format, SinkOptions options, Optional<Integer> parallelism) {
   static final ConfigOption<String> FORMAT =
       ConfigOptions.key("format")
           .stringType()
@@ -68,7 +65,10 @@ record TableDefinition(
     translate(
         "PARTITIONED BY",
         table.getPartitionKeys(),
-        format.options().stream().map(ConfigOption::key).filter("partitionBy"::equals).findAny(),
+        format.options().stream()
+            .map(ConfigOption::key)
+            .filter(TableFormat.PARTITION_BY::equals)
+            .findAny(),
         options,
         report);
     translate(
@@ -83,7 +83,7 @@ record TableDefinition(
     if (!problems.isEmpty()) {
       throw new PipelineException(problems, null);
     }
-    return new TableDefinition(flow, name, format, parsed, parallelism.map(Integer::valueOf));
+    return new TableDefinition(flow, format, parsed, parallelism.map(Integer::valueOf));
   }
 
   private static void translate(

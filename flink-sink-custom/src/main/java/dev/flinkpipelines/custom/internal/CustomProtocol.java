@@ -1,7 +1,10 @@
 package dev.flinkpipelines.custom.internal;
 
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
@@ -22,20 +25,29 @@ import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /**
- * Runs a {@link CustomFormat} on the commit mechanism. Version 1 of a message is its row count and
- * JSON.
+ * Runs a {@link CustomFormat} on the commit mechanism. A message is its row count and JSON, which
+ * has all its fields from version 2 on.
  */
 public record CustomProtocol<T, M>(
     String name, Class<M> messageType, Writers<T, M> writers, Committers<M> committers)
     implements EpochFormat,
         WriteProtocol<T, CustomProtocol.Counted<M>>,
         SimpleVersionedSerializer<CustomProtocol.Counted<M>> {
-  /** A message may gain and lose fields between the user's releases. */
+  /** A getter must not add to a list that its field has already been given. */
   private static final ObjectMapper JSON =
-      JsonMapper.builder()
-          .addModule(new JavaTimeModule())
-          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+      lenientJson()
+          .visibility(PropertyAccessor.FIELD, JsonAutoDetect.Visibility.ANY)
+          .disable(MapperFeature.USE_GETTERS_AS_SETTERS)
           .build();
+
+  private static final ObjectMapper VERSION_1 = lenientJson().build();
+
+  /** A message may gain and lose fields between the user's releases. */
+  private static JsonMapper.Builder lenientJson() {
+    return JsonMapper.builder()
+        .addModule(new JavaTimeModule())
+        .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+  }
 
   /** Opens one subtask's writer. */
   public interface Writers<T, M> extends Serializable {
@@ -62,7 +74,7 @@ public record CustomProtocol<T, M>(
 
   @Override
   public int getVersion() {
-    return 1;
+    return 2;
   }
 
   @Override
@@ -99,8 +111,8 @@ public record CustomProtocol<T, M>(
 
   @Override
   public Counted<M> deserialize(int version, byte[] json) throws IOException {
-    return JSON.readValue(
-        json, JSON.getTypeFactory().constructParametricType(Counted.class, messageType));
+    return (version == 1 ? VERSION_1 : JSON)
+        .readValue(json, JSON.getTypeFactory().constructParametricType(Counted.class, messageType));
   }
 
   @Override

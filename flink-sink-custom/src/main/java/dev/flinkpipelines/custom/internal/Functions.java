@@ -21,7 +21,7 @@ public final class Functions implements FunctionFormats {
     return new PlainFormat<>(
         "foreach",
         type,
-        /* keepsOrder= */ true,
+        /* takesUpdates= */ true,
         /* reportsCommits= */ false,
         List::of,
         (flow, rows) -> PlainFormat.end(flow, rows, new ForeachOperator<>(flow, writer)));

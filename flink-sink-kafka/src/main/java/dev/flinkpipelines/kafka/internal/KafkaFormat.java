@@ -114,7 +114,10 @@ public class KafkaFormat implements SinkFormat, ProducerSetup {
 
   @Override
   public final Optional<String> refusesUpdates(FlowContext<?> flow) {
-    if (!routing(flow).isKeyed()) {
+    if (serializers.key() != null) {
+      return Optional.of(
+          "updates cannot use a key serializer. Replace it with the option 'key.columns'.");
+    } else if (!routing(flow).isKeyed()) {
       return Optional.of(
           "updates need a key. Set the option 'key.columns', or send a column 'key' beside"
               + " 'value'.");

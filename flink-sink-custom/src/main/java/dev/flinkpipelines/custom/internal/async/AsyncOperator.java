@@ -4,9 +4,8 @@ import dev.flinkpipelines.custom.AsyncSink;
 import dev.flinkpipelines.custom.internal.batch.ChunkHeader;
 import dev.flinkpipelines.custom.internal.function.UserCode;
 import dev.flinkpipelines.failure.RejectedRowException;
-import dev.flinkpipelines.internal.events.CountingOperator;
+import dev.flinkpipelines.internal.events.RejectingOperator;
 import dev.flinkpipelines.internal.flink.Barrier;
-import dev.flinkpipelines.internal.flow.Rejects;
 import dev.flinkpipelines.internal.runtime.BackgroundWork;
 import dev.flinkpipelines.internal.runtime.EndOfInput;
 import dev.flinkpipelines.internal.runtime.MemoryShare;
@@ -16,7 +15,6 @@ import dev.flinkpipelines.spi.CommitProgress;
 import dev.flinkpipelines.spi.FlowContext;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.common.operators.MailboxExecutor;
@@ -34,8 +32,8 @@ import org.apache.flink.util.IOUtils;
  * Runs an {@link AsyncSink.Sender}. While the destination keeps up, rows and barriers wait for it.
  * Once it lags they go on, and the unsent rows go into checkpoints, so that other flows can commit.
  */
-public final class AsyncOperator<T> extends CountingOperator<Void>
-    implements OneInputStreamOperator<T, Void>, BoundedOneInput, Rejects.Source {
+public final class AsyncOperator<T> extends RejectingOperator<T, Void>
+    implements OneInputStreamOperator<T, Void>, BoundedOneInput {
   private static final long serialVersionUID = 1L;
   private static final Duration LAGGING = Duration.ofSeconds(3);
   private static final Duration TICK = Duration.ofMillis(100);
@@ -48,10 +46,9 @@ public final class AsyncOperator<T> extends CountingOperator<Void>
 
   private final FlowContext<T> flow;
   private final AsyncSink.Sender<T> sender;
-  private final Rejects<T> rejects;
 
   private transient ListState<byte[]> state;
-  private transient StoredRows<T> form;
+  private transient StoredRows<T> storedRows;
   private transient MailboxExecutor mailbox;
   private transient Outbox<T> outbox;
   private transient Pause pause;
@@ -70,17 +67,6 @@ public final class AsyncOperator<T> extends CountingOperator<Void>
     super(flow);
     this.flow = flow;
     this.sender = sender;
-    this.rejects = new Rejects<>(flow);
-  }
-
-  @Override
-  public Optional<Rejects<?>> rejects() {
-    return Optional.of(rejects);
-  }
-
-  @Override
-  protected boolean counts() {
-    return rejects.isQuarantined();
   }
 
   @Override
@@ -96,7 +82,7 @@ public final class AsyncOperator<T> extends CountingOperator<Void>
   @Override
   public void open() {
     RuntimeContext task = getRuntimeContext();
-    form =
+    storedRows =
         new StoredRows<>(
             new ChunkHeader<>(task.createSerializer(flow.type()), flow), getUserCodeClassloader());
     mailbox = mailbox();
@@ -111,7 +97,7 @@ public final class AsyncOperator<T> extends CountingOperator<Void>
       UserCode.run(sender::open);
       reports = new BackgroundWork("record-" + flow.flow(), Workers.STORAGE, task(), flow::blame);
       for (byte[] stored : state.get()) {
-        form.decode(stored).forEach(outbox::add);
+        storedRows.decode(stored).forEach(outbox::add);
       }
     } catch (Exception e) {
       throw flow.blame(e);
@@ -122,7 +108,7 @@ public final class AsyncOperator<T> extends CountingOperator<Void>
   public void processElement(StreamRecord<T> element) throws InterruptedException {
     T row =
         getExecutionConfig().isObjectReuseEnabled()
-            ? form.header().serializer().copy(element.getValue())
+            ? storedRows.header().serializer().copy(element.getValue())
             : element.getValue();
     recordsSent.inc();
     if (outbox.add(row) || looksAtNextRow) {
@@ -143,7 +129,7 @@ public final class AsyncOperator<T> extends CountingOperator<Void>
       memory.hold(0);
       return outbox.isQueueing();
     }
-    return isOverBacklog() || (outbox.isQueueing() && !isDown() && pause.mayLast());
+    return isOverBacklog() || (outbox.isQueueing() && !isDown() && pause.mayKeepWaiting());
   }
 
   private boolean isDown() {
@@ -155,18 +141,18 @@ public final class AsyncOperator<T> extends CountingOperator<Void>
   }
 
   private boolean isOverBacklog() {
-    long bytes = outbox.unsent().mapToLong(request -> stored(request).length).sum();
+    long bytes = outbox.unsentBytes(request -> stored(request).length);
     memory.hold(COPIES * bytes);
     long limit =
         flow.options().has(AsyncOptions.MAX_BACKLOG)
             ? maxBacklog
             : Math.min(maxBacklog, memory.equalPart() / (COPIES * HARD_LIMIT));
-    return bytes > limit && (pause.mayLast() || bytes / HARD_LIMIT > limit);
+    return bytes > limit && (pause.mayKeepWaiting() || bytes / HARD_LIMIT > limit);
   }
 
   private byte[] stored(Outbox.Request<T> request) {
     try {
-      request.stored = request.stored == null ? form.encode(request.rows) : request.stored;
+      request.stored = request.stored == null ? storedRows.encode(request.rows) : request.stored;
       return request.stored;
     } catch (IOException | RuntimeException e) {
       throw flow.fail("Flink cannot serialize a row: " + e, e);

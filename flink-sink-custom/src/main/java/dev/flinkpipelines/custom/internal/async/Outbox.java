@@ -22,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.common.operators.MailboxExecutor;
@@ -51,7 +52,9 @@ final class Outbox<T> {
   private final Set<Request<T>> open = new LinkedHashSet<>();
 
   private final Deque<Request<T>> waiting = new ArrayDeque<>();
+  private final Set<Request<T>> unweighed = new LinkedHashSet<>();
   private @Nullable Request<T> filling;
+  private long weighedBytes;
   private long quietUntilNanos = System.nanoTime();
   private long acknowledged;
 
@@ -63,6 +66,7 @@ final class Outbox<T> {
     /** The rows as a checkpoint keeps them, once one has had to. */
     byte @Nullable [] stored;
 
+    private int weight;
     private OptionalLong firstFailureNanos = OptionalLong.empty();
 
     Request(List<T> rows, long sinceNanos) {
@@ -92,16 +96,8 @@ final class Outbox<T> {
   /** Returns whether the row has filled a request. */
   boolean add(T row) {
     if (filling == null) {
-      var request = new Request<T>(new ArrayList<>(), System.nanoTime());
-      filling = request;
-      later(
-          linger,
-          () -> {
-            // While requests wait anyway, this one may as well fill.
-            if (request.equals(filling) && waiting.isEmpty()) {
-              seal();
-            }
-          });
+      filling = new Request<>(new ArrayList<>(), System.nanoTime());
+      later(linger, this::dispatch);
     }
     filling.rows.add(row);
     boolean isFull = filling.rows.size() >= maxRows;
@@ -115,6 +111,7 @@ final class Outbox<T> {
   void seal() {
     if (filling != null) {
       waiting.add(filling);
+      unweighed.add(filling);
       filling = null;
     }
     dispatch();
@@ -123,6 +120,16 @@ final class Outbox<T> {
   /** Returns the sealed requests that are not acknowledged. */
   Stream<Request<T>> unsent() {
     return Stream.concat(open.stream(), waiting.stream());
+  }
+
+  /** Returns the size of the {@link #unsent} requests. Each is weighed once. */
+  long unsentBytes(ToIntFunction<Request<T>> scale) {
+    for (Request<T> request : unweighed) {
+      request.weight = scale.applyAsInt(request);
+      weighedBytes += request.weight;
+    }
+    unweighed.clear();
+    return weighedBytes;
   }
 
   boolean isEmpty() {
@@ -213,11 +220,15 @@ final class Outbox<T> {
     } else if (rows.size() == 1) {
       rejects.accept(rows.getFirst(), rejection.get());
     } else {
-      waiting.addFirst(
-          new Request<>(rows.subList(rows.size() / 2, rows.size()), request.sinceNanos));
-      waiting.addFirst(new Request<>(rows.subList(0, rows.size() / 2), request.sinceNanos));
+      int half = rows.size() / 2;
+      for (List<T> part : List.of(rows.subList(half, rows.size()), rows.subList(0, half))) {
+        waiting.addFirst(new Request<>(part, request.sinceNanos));
+        unweighed.add(waiting.getFirst());
+      }
     }
     open.remove(request);
+    unweighed.remove(request);
+    weighedBytes -= request.weight;
     dispatch();
   }
 
@@ -231,7 +242,8 @@ final class Outbox<T> {
       throw flow.blame(e);
     }
     if (ExceptionUtils.findThrowable(failure, RetryLaterException.class).isPresent()) {
-      quietUntilNanos = System.nanoTime() + pause.toNanos();
+      long now = System.nanoTime();
+      quietUntilNanos = now + Math.max(quietUntilNanos - now, pause.toNanos());
     } else {
       LOG.warn(
           "A request of flow '{}' failed, and is sent again in {}: {}",

@@ -126,7 +126,9 @@ final class BatchCutter extends ProcessWindowFunction<byte[], byte[], Boolean, G
     try {
       protocol.storage().recordUse(next.sharding().shards());
       int shards = protocol.storage().shardsEverUsed();
-      return shards == 1 ? null : new Fence(UUID.randomUUID().toString(), shards, next.settled());
+      return shards == 1
+          ? null
+          : new Fence(UUID.randomUUID().toString(), shards, next.deletableBefore());
     } catch (IOException | PipelineException e) {
       throw protocol.flow().blame(e);
     }

@@ -1,7 +1,5 @@
 package dev.flinkpipelines.custom.internal.batch;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.Problem;
 import dev.flinkpipelines.internal.flow.BoundFlow;
@@ -9,13 +7,18 @@ import dev.flinkpipelines.spi.BatchWriter;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.SinkFormat;
 import dev.flinkpipelines.spi.SinkSpec;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.InstantiationUtil;
 
 /** The writers that a handler's named writes go through. They stay open from batch to batch. */
 final class BatchOutputs<T> implements AutoCloseable {
@@ -25,9 +28,30 @@ final class BatchOutputs<T> implements AutoCloseable {
   private final BoundFlow<T> flow;
   private final RuntimeContext task;
   private final Map<String, SinkFormat> formats = new ConcurrentHashMap<>();
-  private final Map<String, Output<T>> open = new LinkedHashMap<>();
+  private final SequencedMap<String, Output<T>> open = new LinkedHashMap<>();
 
-  private record Output<T>(FlowContext<T> context, SinkSpec sink, BatchWriter<T> writer) {}
+  /**
+   * An open write.
+   *
+   * @param state of the sink's format before it was used. It can name a place, as options do.
+   */
+  private record Output<T>(
+      FlowContext<T> context, SinkSpec sink, Optional<ByteBuffer> state, BatchWriter<T> writer) {
+    boolean writesTo(SinkSpec other) {
+      return sink.options().equals(other.options())
+          && (sink.format().equals(other.format())
+              || (state.isPresent() && state.equals(stateOf(other.format()))));
+    }
+  }
+
+  private static Optional<ByteBuffer> stateOf(SinkFormat format) {
+    try {
+      return Optional.of(ByteBuffer.wrap(InstantiationUtil.serializeObject(format)));
+    } catch (IOException _) {
+      // A format that is made inside a handler never has to travel.
+      return Optional.empty();
+    }
+  }
 
   BatchOutputs(FlowContext<T> flow, RuntimeContext task) {
     this.flow = BoundFlow.of(flow);
@@ -42,14 +66,12 @@ final class BatchOutputs<T> implements AutoCloseable {
       String name, SinkSpec sink, String streamId, long batchId, Iterable<T> rows)
       throws Exception {
     Output<T> output = open.remove(name);
-    if (output != null
-        && !(output.sink().format().name().equals(sink.format().name())
-            && output.sink().options().equals(sink.options()))) {
+    if (output != null && !output.writesTo(sink)) {
       output.writer().close();
       output = null;
     }
     if (open.size() >= MAX_OPEN) {
-      requireNonNull(open.remove(open.keySet().iterator().next())).writer().close();
+      open.pollFirstEntry().getValue().writer().close();
     }
     if (output == null) {
       output = open(name, sink);
@@ -83,7 +105,8 @@ final class BatchOutputs<T> implements AutoCloseable {
       if (!problems.isEmpty()) {
         throw new PipelineException(problems, null);
       }
-      return new Output<>(context, sink, sink.format().openBatchWriter(context, task));
+      return new Output<>(
+          context, sink, stateOf(sink.format()), sink.format().openBatchWriter(context, task));
     } catch (Exception e) {
       throw context.blame(e);
     }

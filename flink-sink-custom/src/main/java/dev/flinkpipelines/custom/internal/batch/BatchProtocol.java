@@ -17,8 +17,8 @@ record BatchProtocol<T>(
     FlowContext<T> flow, BatchHandler<T> handler, BatchStorage storage, int shard)
     implements ShardedProtocol<Cut> {
   @Override
-  public boolean endsWith(int[] shards) throws IOException {
-    return storage.endsWith(shards);
+  public boolean markEnded(int[] shards) throws IOException {
+    return storage.markEnded(shards);
   }
 
   @Override

@@ -64,7 +64,7 @@ record BatchStorage(Folder sink, RunId run, int generation) implements Serializa
    * Notes that shards have ended, and returns whether all have. Some may have done so in an earlier
    * run.
    */
-  boolean endsWith(int[] shards) throws IOException {
+  boolean markEnded(int[] shards) throws IOException {
     int used = shardsEverUsed();
     if (used == 1) {
       return IntStream.of(shards).anyMatch(shard -> shard == 0);

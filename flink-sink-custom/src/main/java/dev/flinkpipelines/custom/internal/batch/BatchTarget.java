@@ -97,7 +97,10 @@ final class BatchTarget<T> implements EpochTarget<Cut> {
       }
     }
     spills.deleteBefore(
-        epoch.messages().stream().map(Cut::settled).max(Comparator.naturalOrder()).orElseThrow());
+        epoch.messages().stream()
+            .map(Cut::deletableBefore)
+            .max(Comparator.naturalOrder())
+            .orElseThrow());
     return Optional.of("");
   }
 

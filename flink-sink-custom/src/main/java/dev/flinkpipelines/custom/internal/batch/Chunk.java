@@ -17,14 +17,14 @@ import org.apache.flink.core.memory.DataOutputSerializer;
  * @param size the bytes of its content, wherever that is
  * @param checksum the content's CRC-32C
  * @param file the spill file, or empty if the content is inline
- * @param settled the spill files named before this are in no later batch than this chunk
+ * @param deletableBefore once the chunk is handled, spill files whose names sort before this can go
  */
 record Chunk(
     int rows,
     int size,
     int checksum,
     String file,
-    String settled,
+    String deletableBefore,
     int shard,
     Sharding sharding,
     ByteBuffer inline) {
@@ -63,7 +63,7 @@ record Chunk(
     out.writeInt(size);
     out.writeInt(checksum);
     out.writeUTF(file);
-    out.writeUTF(settled);
+    out.writeUTF(deletableBefore);
     out.writeInt(shard);
     sharding.writeTo(out);
     out.write(content());
@@ -79,12 +79,13 @@ record Chunk(
     int size = in.readInt();
     int checksum = in.readInt();
     String file = in.readUTF();
-    String settled = in.readUTF();
+    String deletableBefore = in.readUTF();
     int shard = version == 1 ? 0 : in.readInt();
     Sharding sharding = version == 1 ? Sharding.SINGLE : Sharding.readFrom(in);
     byte[] inline = new byte[file.isEmpty() ? size : 0];
     in.readFully(inline);
-    return new Chunk(rows, size, checksum, file, settled, shard, sharding, ByteBuffer.wrap(inline));
+    return new Chunk(
+        rows, size, checksum, file, deletableBefore, shard, sharding, ByteBuffer.wrap(inline));
   }
 
   /** Returns the inline content. */

@@ -67,7 +67,7 @@ final class ChunkReader<T> {
         new Cursor<T>(
             isCurrent
                 ? Codec.of(current.serializer().duplicate())
-                : Codec.flinks(serializer.duplicate()),
+                : Codec.delegatingTo(serializer.duplicate()),
             new ArrayInput(content, markedOffset));
     for (int skipped = markedRow; skipped < row; skipped++) {
       cursor.next();

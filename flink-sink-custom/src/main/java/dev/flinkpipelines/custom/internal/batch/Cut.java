@@ -39,15 +39,12 @@ record Cut(
     return chunks.stream().mapToLong(Chunk::weight).sum();
   }
 
-  /**
-   * Returns what the names of spill files are at least, unless they are handled with this cut or
-   * orphans.
-   */
-  String settled() {
+  /** Returns a name. Once this cut is handled, spill files that sort before it can go. */
+  String deletableBefore() {
     return chunks.stream()
-        .map(Chunk::settled)
+        .map(Chunk::deletableBefore)
         .max(Comparator.naturalOrder())
-        .orElse(fence == null ? "" : fence.settled());
+        .orElse(fence == null ? "" : fence.deletableBefore());
   }
 
   /** Version 2 is the fields in order. Version 1 ends after the chunks. */
@@ -73,7 +70,7 @@ record Cut(
       if (fence != null) {
         out.writeUTF(fence.id());
         out.writeInt(fence.shards());
-        out.writeUTF(fence.settled());
+        out.writeUTF(fence.deletableBefore());
       }
       return out.getCopyOfBuffer();
     }

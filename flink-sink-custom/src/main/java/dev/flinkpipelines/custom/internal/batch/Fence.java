@@ -7,9 +7,9 @@ import java.io.IOException;
  * A point in every shard's batches that none passes before all have reached it. One follows each
  * change of {@link Sharding}, so that a key's later rows never overtake those in its former shard.
  *
- * @param settled as {@link Chunk#settled}, since a shard may get no further chunk
+ * @param deletableBefore as {@link Chunk#deletableBefore}, since a shard may get no further chunk
  */
-record Fence(String id, int shards, String settled) {
+record Fence(String id, int shards, String deletableBefore) {
   private static final long FIRST_PAUSE_MILLIS = 10;
   private static final long MAX_PAUSE_MILLIS = 1000;
 

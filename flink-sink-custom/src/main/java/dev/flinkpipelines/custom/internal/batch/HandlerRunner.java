@@ -31,6 +31,7 @@ import org.slf4j.LoggerFactory;
 final class HandlerRunner<T> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(HandlerRunner.class);
   private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(10);
+  private static final Duration STUCK_AFTER = Duration.ofSeconds(10);
 
   private final FlowContext<T> flow;
   private final BatchHandler<T> handler;
@@ -51,7 +52,11 @@ final class HandlerRunner<T> implements AutoCloseable {
     }
     this.outputs = new BatchOutputs<>(flow, task);
     this.retries =
-        Retries.of(task, options.find(BatchSettings.RETRIES).map(more -> Math.max(more, more + 1)));
+        Retries.of(
+            task,
+            options
+                .find(BatchSettings.RETRIES)
+                .map(more -> Math.clamp(more + 1L, 1, Integer.MAX_VALUE)));
     this.timeout = options.get(BatchSettings.TIMEOUT);
     this.thread = Workers.WAITING.lane("batch-handler-" + flow.flow());
     this.classes = task.getUserCodeClassLoader();
@@ -75,7 +80,7 @@ final class HandlerRunner<T> implements AutoCloseable {
         call.get(limit.toMillis(), TimeUnit.MILLISECONDS);
         return;
       } catch (TimeoutException e) {
-        if (!began.get() && limit.compareTo(CLOSE_PATIENCE) > 0) {
+        if (!began.get() && limit.compareTo(STUCK_AFTER) > 0) {
           throw new IOException(
               "its handler is stuck in batch "
                   + id

@@ -18,14 +18,15 @@ public interface Codec {
     return switch (serializer) {
       case StringSerializer _ -> new TextCodec();
       case RowSerializer rows -> new RowCodec(rows);
-      case PojoSerializer<?> objects -> ObjectCodec.of(objects).orElseGet(() -> flinks(objects));
-      default -> flinks(serializer);
+      case PojoSerializer<?> objects ->
+          ObjectCodec.of(objects).orElseGet(() -> delegatingTo(objects));
+      default -> delegatingTo(serializer);
     };
   }
 
   /** Returns what only calls the serializer. */
   @SuppressWarnings("unchecked") // It gets the serializer's own values.
-  static Codec flinks(TypeSerializer<?> serializer) {
+  static Codec delegatingTo(TypeSerializer<?> serializer) {
     return new Codec() {
       @Override
       public void write(Object value, DataOutputSerializer out) throws IOException {

@@ -33,7 +33,7 @@ final class ObjectCodec implements Codec {
   private static final int MAX_COMPONENTS = 126;
 
   private final Class<?> type;
-  private final Codec flinks;
+  private final Codec delegatingTo;
   private final Codec[] fields;
   private final MethodHandle[] writers;
   private final ObjectMaker maker;
@@ -47,7 +47,7 @@ final class ObjectCodec implements Codec {
             .mapToObj(i -> isPlain(declared.get(i).getType(), serializers[i]))
             .toList();
     type = Serializers.classOf(serializer);
-    flinks = Codec.flinks(serializer);
+    delegatingTo = Codec.delegatingTo(serializer);
     fields = Stream.of(serializers).map(Codec::of).toArray(Codec[]::new);
     writers =
         Unrolled.of(
@@ -169,7 +169,7 @@ final class ObjectCodec implements Codec {
   @Override
   public void write(Object value, DataOutputSerializer out) throws IOException {
     if (!type.isInstance(value) || value.getClass() != type) {
-      flinks.write(value, out);
+      delegatingTo.write(value, out);
       return;
     }
     out.writeByte(NO_SUBCLASS);
@@ -185,7 +185,7 @@ final class ObjectCodec implements Codec {
   @Override
   public Object read(ArrayInput input) throws IOException {
     if (input.bytes[input.getPosition()] != NO_SUBCLASS) {
-      return flinks.read(input);
+      return delegatingTo.read(input);
     }
     in = input;
     in.readByte();

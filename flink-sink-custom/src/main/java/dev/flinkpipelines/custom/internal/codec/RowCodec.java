@@ -18,15 +18,16 @@ import org.jspecify.annotations.Nullable;
 final class RowCodec implements Codec {
   private static final int KIND_BITS = 2;
 
-  private final RowSerializer flinks;
+  private final RowSerializer delegatingTo;
   private final Codec[] fields;
   private final LinkedHashMap<String, Integer> names;
   private final boolean[] mask;
 
-  RowCodec(RowSerializer flinks) {
-    this.flinks = flinks;
-    this.fields = Stream.of(Serializers.ofFields(flinks)).map(Codec::of).toArray(Codec[]::new);
-    this.names = Serializers.positionsByName(flinks);
+  RowCodec(RowSerializer delegatingTo) {
+    this.delegatingTo = delegatingTo;
+    this.fields =
+        Stream.of(Serializers.ofFields(delegatingTo)).map(Codec::of).toArray(Codec[]::new);
+    this.names = Serializers.positionsByName(delegatingTo);
     this.mask = new boolean[KIND_BITS + fields.length];
   }
 
@@ -34,7 +35,7 @@ final class RowCodec implements Codec {
   public void write(Object value, DataOutputSerializer out) throws IOException {
     var row = (Row) value;
     if (row.getFieldNames(false) != null || row.getArity() != fields.length) {
-      flinks.serialize(row, out);
+      delegatingTo.serialize(row, out);
       return;
     }
     mask[0] = (row.getKind().toByteValue() & 1) != 0;

@@ -3,11 +3,9 @@ package dev.flinkpipelines.custom.internal.function;
 import dev.flinkpipelines.RowWriter;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.RejectedRowException;
-import dev.flinkpipelines.internal.events.CountingOperator;
-import dev.flinkpipelines.internal.flow.Rejects;
+import dev.flinkpipelines.internal.events.RejectingOperator;
 import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.spi.FlowContext;
-import java.util.Optional;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -16,13 +14,12 @@ import org.apache.flink.util.function.RunnableWithException;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link RowWriter} in each subtask. */
-public final class ForeachOperator<T> extends CountingOperator<Void>
-    implements OneInputStreamOperator<T, Void>, BoundedOneInput, Rejects.Source {
+public final class ForeachOperator<T> extends RejectingOperator<T, Void>
+    implements OneInputStreamOperator<T, Void>, BoundedOneInput {
   private static final long serialVersionUID = 1L;
 
   private final FlowContext<T> flow;
   private final RowWriter<T> rows;
-  private final Rejects<T> rejects;
 
   private transient boolean isOpen;
   private transient RowLocator<T> locator;
@@ -33,17 +30,6 @@ public final class ForeachOperator<T> extends CountingOperator<Void>
     super(flow);
     this.flow = flow;
     this.rows = rows;
-    this.rejects = new Rejects<>(flow);
-  }
-
-  @Override
-  public Optional<Rejects<?>> rejects() {
-    return Optional.of(rejects);
-  }
-
-  @Override
-  protected boolean counts() {
-    return rejects.isQuarantined();
   }
 
   @Override

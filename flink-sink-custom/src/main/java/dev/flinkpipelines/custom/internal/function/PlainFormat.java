@@ -19,9 +19,9 @@ import org.apache.flink.util.function.SerializableSupplier;
 public record PlainFormat<T>(
     String name,
     Class<T> elementType,
-    boolean keepsOrder,
+    boolean takesUpdates,
     boolean reportsCommits,
-    SerializableSupplier<List<ConfigOption<?>>> limits,
+    SerializableSupplier<List<ConfigOption<?>>> declaredOptions,
     Ending<T> ending)
     implements TypedFormat<T> {
 
@@ -40,18 +40,18 @@ public record PlainFormat<T>(
 
   @Override
   public List<ConfigOption<?>> options() {
-    return limits.get();
+    return declaredOptions.get();
   }
 
   @Override
   public void checkOptions(SinkOptions given, Consumer<String> problems) {
-    given.requirePositive(limits.get(), problems);
+    given.requirePositive(declaredOptions.get(), problems);
   }
 
   /** The user's code gets the rows as they are, kinds and all. */
   @Override
   public Optional<String> refusesUpdates(FlowContext<?> flow) {
-    return keepsOrder ? Optional.empty() : TypedFormat.super.refusesUpdates(flow);
+    return takesUpdates ? Optional.empty() : TypedFormat.super.refusesUpdates(flow);
   }
 
   @Override

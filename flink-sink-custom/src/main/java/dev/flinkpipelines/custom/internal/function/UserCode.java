@@ -14,7 +14,7 @@ public final class UserCode {
   public static <R> R call(Callable<R> code) throws Exception {
     try {
       return code.call();
-    } catch (RuntimeException | LinkageError e) {
+    } catch (Exception | LinkageError e) {
       if (Retries.isBug(e)) {
         throw new PipelineException("its code threw " + e + ".", e);
       }

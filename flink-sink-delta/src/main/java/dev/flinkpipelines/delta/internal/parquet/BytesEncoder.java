@@ -140,7 +140,7 @@ final class BytesEncoder extends ChunkEncoder {
   }
 
   @Override
-  BytesInput afterLevels(ByteSink page, ColumnBuffer values) {
+  BytesInput plainPage(ByteSink page, ColumnBuffer values) {
     return BytesInput.concat(
         BytesInput.from(page.array(), 0, page.size()),
         BytesInput.from(values.bytes.array(), 0, values.bytes.size()));

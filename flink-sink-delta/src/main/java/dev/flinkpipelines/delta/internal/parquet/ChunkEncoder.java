@@ -59,7 +59,7 @@ abstract sealed class ChunkEncoder permits NumberEncoder, BytesEncoder {
   abstract long plainSize(ColumnBuffer values);
 
   /** Returns the values in plain encoding, which may be appended to {@code levels}. */
-  abstract BytesInput afterLevels(ByteSink levels, ColumnBuffer values);
+  abstract BytesInput plainPage(ByteSink levels, ColumnBuffer values);
 
   /** Adds the least and greatest value. The ids are given if the page uses the dictionary. */
   abstract void addBounds(ColumnBuffer values, int @Nullable [] ids, Statistics<?> statistics);
@@ -80,7 +80,7 @@ abstract sealed class ChunkEncoder permits NumberEncoder, BytesEncoder {
       addBounds(values, usesDictionary ? ints : null, statistics);
     }
     BytesInput content =
-        usesDictionary ? BytesInput.from(page.array(), 0, page.size()) : afterLevels(page, values);
+        usesDictionary ? BytesInput.from(page.array(), 0, page.size()) : plainPage(page, values);
     pages.writePage(
         content,
         values.size(),

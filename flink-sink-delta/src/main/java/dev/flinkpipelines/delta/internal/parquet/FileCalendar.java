@@ -21,7 +21,6 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
  * @param zone the writer's, or UTC if the footer does not tell
  */
 public record FileCalendar(boolean hasLegacyDates, boolean hasLegacyTimestamps, ZoneId zone) {
-  public static final FileCalendar GREGORIAN = new FileCalendar(false, false, ZoneOffset.UTC);
 
   private static final String SPARK_VERSION = "org.apache.spark.version";
 

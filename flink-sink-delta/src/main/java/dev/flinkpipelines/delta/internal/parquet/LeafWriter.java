@@ -2,6 +2,7 @@ package dev.flinkpipelines.delta.internal.parquet;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.row.Decimals;
+import dev.flinkpipelines.internal.row.Timestamps;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.DecimalType;
@@ -70,6 +71,6 @@ final class LeafWriter extends FieldWriter {
       throw new PipelineException(
           "a value of column '" + path + "' is outside the range of a timestamp.");
     }
-    return millis * 1000 + time.getNanoOfMillisecond() / 1000;
+    return Timestamps.micros(time);
   }
 }

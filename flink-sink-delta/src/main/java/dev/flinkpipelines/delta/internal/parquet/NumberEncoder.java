@@ -86,7 +86,7 @@ final class NumberEncoder extends ChunkEncoder {
   }
 
   @Override
-  BytesInput afterLevels(ByteSink page, ColumnBuffer values) {
+  BytesInput plainPage(ByteSink page, ColumnBuffer values) {
     if (kind == PrimitiveTypeName.BOOLEAN) {
       for (int from = 0; from < values.present; from += Byte.SIZE) {
         long bits = 0;

@@ -59,7 +59,7 @@ public final class StoredValues {
     boolean isBinary = physical.javaType == Binary.class;
     this.numbers = isNumber ? numbers() : Long::valueOf;
     this.binaries = isBinary ? binaries(decodesText) : Binary::copy;
-    // The others have the names of Flink's types.
+    // BOOLEAN, FLOAT and DOUBLE have the same names in Parquet and in Flink.
     if (!isNumber
         && !isBinary
         && !wanted.type().getTypeRoot().name().equals(physical.name())

@@ -7,7 +7,6 @@ import dev.flinkpipelines.delta.internal.table.schema.RowRules;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.change.Changes;
 import dev.flinkpipelines.internal.flow.RowLocator;
-import dev.flinkpipelines.internal.runtime.MemoryShare;
 import dev.flinkpipelines.row.RowMapper;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -25,18 +24,15 @@ import org.apache.flink.types.RowKind;
  */
 final class CountedStaging<T> implements DeltaWriter.Staging<T> {
   private static final int ENTRY_BYTES = 160;
-  private static final int REPORTING_STEP = 32 << 10;
 
   private final RowMapper<T> mapper;
   private final Changes<T> changes;
   private final RowLocator<T> locator;
   private final RowRules rules;
-  private final MemoryShare memory;
+  private final StagingMemory memory;
   private final DataFileWriter rows;
   private final DataFileWriter retractions;
   private final Map<ByteBuffer, Long> counts = new LinkedHashMap<>();
-  private long bytes;
-  private long reportedBytes;
 
   CountedStaging(
       PreparedTable table,
@@ -49,7 +45,7 @@ final class CountedStaging<T> implements DeltaWriter.Staging<T> {
     this.changes = new Changes<>(serializer);
     this.rows = table.openFiles();
     this.retractions = table.openKeyFiles(Keys.DELETES);
-    this.memory = new MemoryShare(table.limits().memoryBytes());
+    this.memory = new StagingMemory(table);
   }
 
   @Override
@@ -60,19 +56,9 @@ final class CountedStaging<T> implements DeltaWriter.Staging<T> {
         ByteBuffer.wrap(row),
         RowMapper.isRetraction(element) ? -1L : 1L,
         (count, more) -> count + more == 0 ? null : count + more);
-    bytes += (counts.size() - before) * (row.length + ENTRY_BYTES);
-    if (bytes - reportedBytes > REPORTING_STEP) {
-      report();
-      // The other half is for the files that they are written to.
-      if (bytes > memory.allowance() / 2) {
-        writeCounted();
-      }
+    if (memory.add((counts.size() - before) * (row.length + ENTRY_BYTES))) {
+      writeCounted();
     }
-  }
-
-  private void report() {
-    memory.hold(bytes);
-    reportedBytes = bytes;
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // Each buffer wraps a whole array.
@@ -92,8 +78,7 @@ final class CountedStaging<T> implements DeltaWriter.Staging<T> {
       }
     }
     counts.clear();
-    bytes = 0;
-    report();
+    memory.clear();
   }
 
   @Override

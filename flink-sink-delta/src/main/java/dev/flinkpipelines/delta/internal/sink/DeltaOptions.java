@@ -9,6 +9,7 @@ import dev.flinkpipelines.delta.internal.table.log.TableProperties;
 import dev.flinkpipelines.internal.commit.CommitProtocol;
 import dev.flinkpipelines.internal.flink.TaskSettings;
 import dev.flinkpipelines.internal.flow.TableClaim;
+import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
 import java.util.List;
@@ -16,6 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
@@ -52,7 +54,7 @@ public final class DeltaOptions {
               + " catalog-managed.");
   public static final ConfigOption<String> PARTITION_BY =
       text(
-          "partitionBy",
+          TableFormat.PARTITION_BY,
           "Partition columns, separated by commas. They must agree with an existing table.");
   public static final ConfigOption<String> CLUSTER_BY =
       text(
@@ -68,10 +70,12 @@ public final class DeltaOptions {
               "Send each partition's rows to one writer. This costs a shuffle and gives fewer,"
                   + " larger files.");
   public static final ConfigOption<String> KEYS =
-      text("keys", "Columns, separated by commas. The sink then keeps one row for each key.");
+      text(
+          TableFormat.KEYS,
+          "Columns, separated by commas. The sink then keeps one row for each key.");
   public static final ConfigOption<String> SEQUENCE_BY =
       text(
-          "sequenceBy",
+          TableFormat.SEQUENCE_BY,
           "With `keys`: the column whose highest value wins, instead of the last change.");
   public static final ConfigOption<Boolean> AUTO_COMPACT =
       ConfigOptions.key("autoCompact")
@@ -81,7 +85,7 @@ public final class DeltaOptions {
               "Merge small files in the background. By default on with `keys`, and else as the"
                   + " table's `delta.autoOptimize.autoCompact` says.");
   public static final ConfigOption<Boolean> MERGE_SCHEMA =
-      ConfigOptions.key("mergeSchema")
+      ConfigOptions.key(TableFormat.MERGE_SCHEMA)
           .booleanType()
           .defaultValue(false)
           .withDescription("Add the columns that only the flow has to the table.");
@@ -122,34 +126,28 @@ public final class DeltaOptions {
               "For a pipeline's own table: `false` keeps every full refresh from emptying it.");
 
   static final List<ConfigOption<?>> ALL =
-      List.of(
-          TableAddress.PATH,
-          TableAddress.TABLE_NAME,
-          LOCATION,
-          PARTITION_BY,
-          CLUSTER_BY,
-          COMMENT,
-          CLUSTER_BY_PARTITION,
-          KEYS,
-          SEQUENCE_BY,
-          AUTO_COMPACT,
-          MERGE_SCHEMA,
-          COMPRESSION,
-          TARGET_FILE_SIZE,
-          MAX_RECORDS_PER_FILE,
-          WRITER_MEMORY,
-          USER_METADATA,
-          CommitProtocol.ALLOW_REWIND,
-          TABLE_PROPERTIES,
-          OTHER_PROPERTIES,
-          RESET_ALLOWED,
-          TableAddress.FILE_SYSTEM,
-          TableAddress.CATALOG_URI,
-          TableAddress.CATALOG_TOKEN,
-          TableAddress.CATALOG_TIMEOUT,
-          TableAddress.OAUTH_URI,
-          TableAddress.OAUTH_CLIENT_ID,
-          TableAddress.OAUTH_CLIENT_SECRET);
+      Stream.concat(
+              TableAddress.ALL.stream(),
+              Stream.of(
+                  LOCATION,
+                  PARTITION_BY,
+                  CLUSTER_BY,
+                  COMMENT,
+                  CLUSTER_BY_PARTITION,
+                  KEYS,
+                  SEQUENCE_BY,
+                  AUTO_COMPACT,
+                  MERGE_SCHEMA,
+                  COMPRESSION,
+                  TARGET_FILE_SIZE,
+                  MAX_RECORDS_PER_FILE,
+                  WRITER_MEMORY,
+                  USER_METADATA,
+                  CommitProtocol.ALLOW_REWIND,
+                  TABLE_PROPERTIES,
+                  OTHER_PROPERTIES,
+                  RESET_ALLOWED))
+          .toList();
 
   private DeltaOptions() {}
 

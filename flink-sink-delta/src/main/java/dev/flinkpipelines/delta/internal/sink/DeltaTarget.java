@@ -13,8 +13,6 @@ import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
 import dev.flinkpipelines.delta.internal.table.data.DataFileWriter;
 import dev.flinkpipelines.delta.internal.table.log.Change;
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
-import dev.flinkpipelines.delta.internal.table.log.LogHistory;
-import dev.flinkpipelines.delta.internal.table.log.OwnCommits;
 import dev.flinkpipelines.delta.internal.table.log.Ownership;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
@@ -23,7 +21,6 @@ import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.schema.Unfilled;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.commit.Epoch;
-import dev.flinkpipelines.internal.commit.EpochId;
 import dev.flinkpipelines.internal.commit.EpochTarget;
 import dev.flinkpipelines.internal.commit.TargetState;
 import dev.flinkpipelines.internal.flow.BoundFlow;
@@ -36,25 +33,18 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Commits each epoch as one version of the table, with the epoch's id in a {@code txn} action.
- *
- * <p>That action alone is not enough: a RESTORE leaves it in place and a retention setting can
- * expire it. So the commits that others have made since our last look are read as well, and so are
- * our own recent ones, which another writer may have overwritten.
- */
+/** Commits each epoch as one version of the table, with the epoch's id in a {@code txn} action. */
 final class DeltaTarget implements EpochTarget<StagedFiles> {
   private final SharedTable shared;
   private final TableLog log;
+  private final CommitAudit audit;
   private final Optional<Boolean> compacts;
 
   private final DataFileWriter.Limits limits;
   private final FlowContext<?> flow;
-  private final OwnCommits ownCommits = new OwnCommits();
 
   /** The upsert of the epoch being committed, kept for what it has read if it must try again. */
   private final IdentityHashMap<Epoch<StagedFiles>, Upsert> unfinished = new IdentityHashMap<>();
@@ -73,6 +63,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     this.flow = flow;
     this.shared = shared;
     this.log = shared.log();
+    this.audit = new CommitAudit(log);
     this.limits = limits;
     this.compacts = compacts;
   }
@@ -87,98 +78,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
   private TargetState look(String writerId, TargetState.Recorded known) throws IOException {
     boolean isFirstLook = inspected == null;
     inspected = Failures.explained(log::latest).orElse(null);
-    Receipt receipt = known.receipt().isEmpty() ? null : Receipt.parse(known.receipt());
-    if (inspected == null) {
-      return known.last() == null
-          ? new TargetState.Recorded(null, Receipt.NO_TABLE.text())
-          : new TargetState.RolledBack("its table was deleted, or the sink now names another");
-    }
-    String tableId = KernelInternals.tableId(inspected);
-    if (receipt != null
-        && !receipt.tableId().isEmpty()
-        && (!receipt.tableId().equals(tableId) || inspected.getVersion() < receipt.seen())) {
-      if (known.last() != null) {
-        return new TargetState.RolledBack("its table was replaced, or the sink now names another");
-      }
-      receipt = null;
-    }
-    if (receipt != null && isFirstLook) {
-      receipt.unsettled().forEach(ownCommits::add);
-    }
-    OptionalLong lost = ownCommits.findOverwritten(inspected, log.store(), false);
-    if (lost.isPresent()) {
-      return overwritten("version " + lost.getAsLong());
-    } else if (receipt == null) {
-      return new TargetState.Recorded(recorded(inspected, writerId), receipt(inspected, -1));
-    }
-    return receipt.seen() == inspected.getVersion()
-        ? known
-        : catchUp(inspected, writerId, known.last(), receipt, isFirstLook);
-  }
-
-  private static TargetState.RolledBack overwritten(String commit) {
-    return new TargetState.RolledBack(
-        "another writer overwrote the job's commit in "
-            + commit
-            + ", so the table lacks the rows of one of the two. That writer's log store does not"
-            + " create files atomically, and it must not write while the job runs");
-  }
-
-  private @Nullable EpochId recorded(Snapshot table, String writerId) {
-    return log.transactionVersion(table, appId(writerId)).map(EpochId::fromToken).orElse(null);
-  }
-
-  private String receipt(Snapshot table, long own) {
-    return new Receipt(KernelInternals.tableId(table), table.getVersion(), own, ownCommits.newest())
-        .text();
-  }
-
-  private void watch(long version) {
-    if (!log.isCatalogManaged()) {
-      ownCommits.add(version);
-    }
-  }
-
-  private TargetState catchUp(
-      Snapshot table,
-      String writerId,
-      @Nullable EpochId knownLast,
-      Receipt receipt,
-      boolean isFirstLook)
-      throws IOException {
-    long own = receipt.own();
-    EpochId logged = knownLast;
-    List<LogHistory.Commit> commits =
-        log.history().since(receipt.seen(), table, log.store(), isFirstLook);
-    boolean sawEveryCommit = commits.size() == table.getVersion() - receipt.seen();
-    for (LogHistory.Commit commit : commits) {
-      Long token = commit.transactions().get(appId(writerId));
-      if (token != null) {
-        if (sawEveryCommit
-            && logged != null
-            && EpochId.fromToken(token).number() > logged.number() + commit.epochs()) {
-          return overwritten("a version before " + commit.version());
-        }
-        own = commit.version();
-        logged = EpochId.fromToken(token);
-        watch(own);
-      } else if (own >= 0
-          && commit.operation().equals("RESTORE")
-          && commit.restoredVersion().orElse(-1) < own) {
-        return new TargetState.RolledBack(
-            "version %d restored the table to before the job's commit in version %d"
-                .formatted(commit.version(), own));
-      } else if (own >= 0 && commit.operation().contains("REPLACE TABLE")) {
-        return new TargetState.RolledBack("version " + commit.version() + " replaced the table");
-      }
-    }
-    EpochId last = sawEveryCommit && !isFirstLook ? logged : recorded(table, writerId);
-    if (sawEveryCommit && last != null && !last.equals(logged)) {
-      // A checksum or a checkpoint still tells of a commit that the log no longer has.
-      return overwritten("a version after " + receipt.seen());
-    }
-    return new TargetState.Recorded(
-        last == null && sawEveryCommit ? logged : last, receipt(table, own));
+    return audit.examine(inspected, writerId, known, isFirstLook);
   }
 
   @Override
@@ -220,7 +120,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
     List<DataFile> files = new ArrayList<>();
     for (StagedFiles staged : epoch.messages()) {
       Ownership.requireSameGeneration(staged.layout(), layout);
-      Compatibility.require(staged.layout(), staged.columns(), layout);
+      Compatibility.require(staged.layout(), staged.columns(), staged.lackingFields(), layout);
       if (epoch.restored() || !staged.tableId().equals(tableId)) {
         requirePresent(table, staged.files());
       }
@@ -233,7 +133,7 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
             log.signedBy(FlowIdentity.of(flow).pipeline(), flow.flow())
                 .write(
                     table,
-                    appId(epoch.writerId()),
+                    CommitAudit.appId(epoch.writerId()),
                     epoch.id().token(),
                     epoch.count(),
                     keys == null
@@ -242,29 +142,25 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
                     keys == null));
     if (committed.isPresent()) {
       unfinished.clear();
-      watch(committed.get().getVersion());
+      audit.watch(committed.get().getVersion());
       if (compacts.orElse(
           keys != null
               || layout
                   .properties()
                   .getOrDefault("delta.autoOptimize.autoCompact", "")
                   .matches("(?i)true|auto|legacy"))) {
-        shared.compactor().committed(this::watch);
+        shared.compactor().committed(audit::watch);
       }
     }
-    return committed.map(version -> receipt(version, version.getVersion()));
+    return committed.map(version -> audit.receipt(version, version.getVersion()));
   }
 
   @Override
   public Optional<TargetState.RolledBack> audit(boolean isLast) throws IOException {
     Snapshot table = inspected;
-    OptionalLong lost =
-        table == null
-            ? OptionalLong.empty()
-            : Failures.explained(() -> ownCommits.findOverwritten(table, log.store(), isLast));
-    return lost.isEmpty()
+    return table == null
         ? Optional.empty()
-        : Optional.of(overwritten("version " + lost.getAsLong()));
+        : Failures.explained(() -> audit.findLoss(table, isLast));
   }
 
   private Change append(
@@ -333,10 +229,6 @@ final class DeltaTarget implements EpochTarget<StagedFiles> {
                 .formatted(file.path(), table.getPath()));
       }
     }
-  }
-
-  private static String appId(String writerId) {
-    return "flink-pipelines-" + writerId;
   }
 
   @Override

@@ -10,10 +10,10 @@ import dev.flinkpipelines.delta.internal.table.log.DataFile;
 import dev.flinkpipelines.delta.internal.table.schema.RowRules;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flow.RowLocator;
-import dev.flinkpipelines.internal.runtime.MemoryShare;
 import dev.flinkpipelines.row.RowMapper;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,13 +35,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
   private static final int ENTRY_BYTES = 280;
-  private static final int REPORTING_STEP = 32 << 10;
 
   private final StoredKey key;
   private final Function<RowData, GenericRowData> keyReader;
   private final RowMapper<T> mapper;
   private final TypeSerializer<T> serializer;
-  private final MemoryShare memory;
+  private final StagingMemory memory;
   private final DataFileWriter rows;
   private final DataFileWriter deletes;
   private final DataFileWriter retractions;
@@ -52,11 +51,8 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
   private final RowRules rules;
   private List<DataFile> files = new ArrayList<>();
 
-  /** Null once some rows have gone without one. */
+  /** Null if any rows since the last flush were written without a lookup. */
   private @Nullable List<String> lookups = new ArrayList<>();
-
-  private long bytes;
-  private long reportedBytes;
 
   /**
    * A key's winning change.
@@ -64,7 +60,7 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
    * @param deleted whether this or an earlier change deleted the key, which ends its old values
    */
   @SuppressWarnings("ArrayRecordComponent")
-  private record Held(byte[] element, GenericRowData key, boolean deleted) {}
+  private record Held(byte[] element, GenericRowData key, byte[] sequence, boolean deleted) {}
 
   KeyedStaging(
       PreparedTable table,
@@ -83,7 +79,7 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
     this.rows = table.openFiles();
     this.deletes = table.openKeyFiles(Keys.DELETES);
     this.retractions = table.openKeyFiles(Keys.RETRACTIONS);
-    this.memory = new MemoryShare(table.limits().memoryBytes());
+    this.memory = new StagingMemory(table);
   }
 
   @Override
@@ -91,21 +87,17 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
     RowData row = mapper.toRow(element);
     GenericRowData values = keyReader.apply(row);
     Object identity = key.of(values);
-    Object sequence = key.sequenceOf(values);
+    byte[] sequence = key.sequenceBytes(values);
     Held earlier = held.get(identity);
-    if (earlier == null || Keys.compare(key.sequenceOf(earlier.key()), sequence) <= 0) {
+    if (earlier == null || Arrays.compareUnsigned(earlier.sequence(), sequence) <= 0) {
       scratch.clear();
       serializer.serialize(element, scratch);
       boolean deleted =
           row.getRowKind() == RowKind.DELETE || (earlier != null && earlier.deleted());
-      held.put(identity, new Held(scratch.getCopyOfBuffer(), values, deleted));
-      bytes += scratch.length() - (earlier == null ? -ENTRY_BYTES : earlier.element().length);
-      if (bytes - reportedBytes > Math.min(REPORTING_STEP, memory.equalPart() / 4)) {
-        report();
-        // The other half is for the files that they are written to.
-        if (bytes > memory.allowance() / 2) {
-          writeHeld();
-        }
+      held.put(identity, new Held(scratch.getCopyOfBuffer(), values, sequence, deleted));
+      if (memory.add(
+          scratch.length() - (earlier == null ? -ENTRY_BYTES : earlier.element().length))) {
+        writeHeld();
       }
     }
   }
@@ -119,11 +111,6 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
     } else if (!wasDeleted) {
       retractions.write(row);
     }
-  }
-
-  private void report() {
-    memory.hold(bytes);
-    reportedBytes = bytes;
   }
 
   private void writeHeld() throws IOException {
@@ -146,8 +133,7 @@ final class KeyedStaging<T> implements DeltaWriter.Staging<T> {
       }
     }
     held.clear();
-    bytes = 0;
-    report();
+    memory.clear();
     // A key that was deleted and is back must be listed in that order.
     deletes.flush().forEach(file -> files.add(file.under(Keys.DELETES)));
     retractions.flush().forEach(file -> files.add(file.under(Keys.RETRACTIONS)));

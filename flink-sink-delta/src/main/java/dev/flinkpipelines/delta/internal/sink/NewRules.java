@@ -11,6 +11,7 @@ import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.schema.Unfilled;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.wording.Sentences;
 import java.io.IOException;
 
 /**
@@ -45,7 +46,7 @@ final class NewRules {
         }
       }
     } catch (PipelineException e) {
-      throw Compatibility.changed(String.valueOf(e.getMessage()).replaceFirst("\\.$", ""));
+      throw Compatibility.changed(Sentences.clauseOf(e));
     }
   }
 }

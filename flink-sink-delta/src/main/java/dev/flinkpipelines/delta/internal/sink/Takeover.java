@@ -6,6 +6,7 @@ import dev.flinkpipelines.delta.internal.table.Failures;
 import dev.flinkpipelines.delta.internal.table.log.NewTable;
 import dev.flinkpipelines.delta.internal.table.log.Ownership;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
+import dev.flinkpipelines.delta.internal.table.log.TableProperties;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.flow.TableClaim;
@@ -102,7 +103,7 @@ final class Takeover {
         return true;
       });
     } catch (PipelineException refusal) {
-      // The next run would otherwise make the refresh, although it may have been thought better of.
+      // Otherwise the next run would apply a refresh that the user may no longer want.
       if (log.latest().filter(this::generationIsOurs).isEmpty()) {
         history.withdraw(claim.generation());
       }
@@ -143,7 +144,10 @@ final class Takeover {
                     });
         try (TableLog otherLog = DeltaOptions.openLog(options, settings)) {
           Optional<Snapshot> table = otherLog.latest();
-          if (table.isPresent() && !generationIsOurs(table.get())) {
+          if (table.filter(this::generationIsOurs).isPresent()) {
+            // Whoever began that one has checked them all.
+            return;
+          } else if (table.isPresent()) {
             requireReplaceable(otherLog, table.get(), other.getKey(), options);
           }
         }
@@ -175,7 +179,7 @@ final class Takeover {
               .formatted(name, name));
     }
     properties.putAll(DeltaOptions.properties(options, _ -> {}));
-    Map.of(TableClaim.RESET_ALLOWED, "false", "delta.appendOnly", "true")
+    Map.of(TableClaim.RESET_ALLOWED, "false", TableProperties.APPEND_ONLY, "true")
         .forEach((key, value) -> {
           if (value.equalsIgnoreCase(properties.getOrDefault(key, "").strip())) {
             throw new PipelineException(

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param next the first of its splits that is left, unless all are
  * @param endVersion the last to read
  * @param physicalNames what the columns' names stand for in the versions so far
- * @param generation of a pipeline's own table, and else empty
+ * @param generation the table's if a pipeline owns it, and otherwise empty
  */
 record Bookmark(
     String tableId,

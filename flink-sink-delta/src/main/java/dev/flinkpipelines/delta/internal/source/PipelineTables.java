@@ -3,6 +3,7 @@ package dev.flinkpipelines.delta.internal.source;
 import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.element.ElementMaker;
+import dev.flinkpipelines.internal.option.RawOptions;
 import dev.flinkpipelines.internal.source.SourceAdapter;
 import dev.flinkpipelines.internal.source.TableFeed;
 import dev.flinkpipelines.internal.source.TableFormat;
@@ -33,22 +34,15 @@ public final class PipelineTables implements TableFormat, SourceAdapter {
       TypeInformation<?> type,
       RowType columns,
       boolean isChangeFeed) {
-    if (tableOptions.entrySet().stream()
-        .anyMatch(option ->
-            isSkipChanges(option.getKey())
-                && (isChangeFeed
-                    || !String.valueOf(option.getValue()).strip().matches("(?i)true|false")))) {
+    if (RawOptions.find(tableOptions, SKIP_CHANGES)
+        .filter(value -> isChangeFeed || !value.matches("(?i)true|false"))
+        .isPresent()) {
       throw new PipelineException(
           "option '" + SKIP_CHANGES + "' must be true or false, and is for tables without keys.");
     }
     List<RowType.RowField> offered = new ArrayList<>(columns.getFields());
     if (isChangeFeed && !TableStream.isRow(type.getTypeClass())) {
-      if (ElementMaker.fieldNames(type).stream()
-          .noneMatch(ReadSchema.CHANGE_TYPE::equalsIgnoreCase)) {
-        throw new PipelineException(
-            "its rows change, so %s needs a String field _change_type, or deletes would look like inserts. A Row has its kind instead."
-                .formatted(type.getTypeClass().getSimpleName()));
-      }
+      TableStream.requireChangeType(type, ElementMaker.fieldNames(type));
       offered.addAll(
           ((RowType) DeltaTypes.readable(new StructType(ReadSchema.CHANGE_COLUMNS))).getFields());
     }
@@ -70,9 +64,5 @@ public final class PipelineTables implements TableFormat, SourceAdapter {
     return source instanceof TableStream<?> stream
         ? ((TableStream<T>) stream).untilNow()
         : Optional.empty();
-  }
-
-  private static boolean isSkipChanges(String key) {
-    return key.strip().equalsIgnoreCase(SKIP_CHANGES);
   }
 }

@@ -7,6 +7,7 @@ import dev.flinkpipelines.delta.internal.table.schema.Casts;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.source.Condition;
 import dev.flinkpipelines.internal.source.SourceFormat;
+import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.internal.wording.Names;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.time.Duration;
@@ -54,7 +55,7 @@ public final class ReadOptions implements SourceFormat {
       flag("readChangeFeed", "Read inserts, updates and deletes.");
   static final ConfigOption<Boolean> SKIP_CHANGES =
       flag(
-          "skipChangeCommits",
+          TableFormat.SKIP_CHANGES,
           "Skip each commit that updates or deletes rows, with the rows that it inserts.");
   static final ConfigOption<Boolean> IGNORE_DELETES =
       flag("ignoreDeletes", "Skip each commit that only removes whole files.");

@@ -52,7 +52,9 @@ record Split(
    */
   static final String ID = "table";
 
-  /** What the rows are. The last of each half are from a change file, which holds both halves. */
+  /**
+   * What the rows are, in reading order. A change file is read twice, for the two recorded kinds.
+   */
   enum Kind {
     DELETES,
     RECORDED_RETRACTIONS,

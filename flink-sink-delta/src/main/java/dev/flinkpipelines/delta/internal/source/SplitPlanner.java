@@ -85,12 +85,12 @@ final class SplitPlanner<T> {
         table.options().has(TableAddress.PATH) && latest.getPath().startsWith("file:");
     TableFeed feed = table.feed();
     // The whole run waits for the table to be complete.
-    int haste = feed != null && feed.isCertainToComplete() ? 5 : 1;
+    int pollSpeedup = feed != null && feed.isCertainToComplete() ? 5 : 1;
     this.pollNanos =
         table
             .options()
             .find(ReadOptions.POLL)
-            .orElse(Duration.ofMillis((isLocal ? 200 : 2000) / haste))
+            .orElse(Duration.ofMillis((isLocal ? 200 : 2000) / pollSpeedup))
             .toNanos();
   }
 

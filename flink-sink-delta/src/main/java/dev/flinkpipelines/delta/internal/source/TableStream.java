@@ -76,12 +76,8 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
     this.isBounded = mustEnd || ReadOptions.namesEnd(options);
     try {
       List<String> fields = ElementMaker.fieldNames(type);
-      if (options.get(ReadOptions.CHANGE_FEED)
-          && !isRow(type.getTypeClass())
-          && fields.stream().noneMatch(ReadSchema.CHANGE_TYPE::equalsIgnoreCase)) {
-        throw new PipelineException(
-            "with 'readChangeFeed', %s needs a String field _change_type, or deletes would look like inserts."
-                .formatted(type.getTypeClass().getSimpleName()));
+      if (options.get(ReadOptions.CHANGE_FEED)) {
+        requireChangeType(type, fields);
       }
     } catch (PipelineException e) {
       throw SourceTable.named(options, e);
@@ -230,5 +226,15 @@ public final class TableStream<T> implements Source<T, Split, Bookmark>, ResultT
   @Override
   public SimpleVersionedSerializer<Bookmark> getEnumeratorCheckpointSerializer() {
     return new StoredJson<>(Bookmark.class);
+  }
+
+  /** Refuses elements that could not tell a change feed's deletes from its inserts. */
+  static void requireChangeType(TypeInformation<?> type, List<String> fields) {
+    if (!isRow(type.getTypeClass())
+        && fields.stream().noneMatch(ReadSchema.CHANGE_TYPE::equalsIgnoreCase)) {
+      throw new PipelineException(
+          "it is read as changes, so %s needs a String field _change_type, or deletes would look like inserts. A Row has its kind instead."
+              .formatted(type.getTypeClass().getSimpleName()));
+    }
   }
 }

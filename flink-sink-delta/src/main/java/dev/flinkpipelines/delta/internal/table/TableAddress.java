@@ -9,6 +9,7 @@ import dev.flinkpipelines.delta.internal.table.log.PathLocator;
 import dev.flinkpipelines.delta.internal.table.log.TableLocator;
 import dev.flinkpipelines.delta.internal.table.storage.HadoopSettings;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
+import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.spi.SinkOptions;
 import java.io.IOException;
 import java.net.URI;
@@ -27,9 +28,11 @@ import org.apache.flink.configuration.ReadableConfig;
 /** The options that name a table and sign in to its storage and catalog. */
 public final class TableAddress {
   public static final ConfigOption<String> PATH =
-      text("path", "The table's folder, as a URI or an absolute path. Give this or `tableName`.");
+      text(
+          TableFormat.PATH,
+          "The table's folder, as a URI or an absolute path. Give this or `tableName`.");
   public static final ConfigOption<String> TABLE_NAME =
-      text("tableName", "A table in Unity Catalog, as `catalog.schema.table`.");
+      text(TableFormat.TABLE_NAME, "A table in Unity Catalog, as `catalog.schema.table`.");
   public static final ConfigOption<String> FILE_SYSTEM =
       text("fs.*", "Hadoop settings, such as `fs.s3a.endpoint`.");
   public static final ConfigOption<String> CATALOG_URI =

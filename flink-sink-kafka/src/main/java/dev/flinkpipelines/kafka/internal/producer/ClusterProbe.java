@@ -1,6 +1,5 @@
 package dev.flinkpipelines.kafka.internal.producer;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.flinkpipelines.failure.PipelineException;
@@ -12,8 +11,10 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Properties;
 import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.flink.api.connector.sink2.InitContext;
@@ -22,11 +23,13 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.DescribeConfigsOptions;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -70,19 +73,17 @@ public final class ClusterProbe {
       check(settings.topic().get(), null);
       return;
     }
-    Admin admin = connect(() -> Admin.create(settings.toProperties()));
     try {
-      admin
-          .describeCluster(new DescribeClusterOptions().timeoutMs((int) timeout.toMillis()))
-          .nodes()
-          .toCompletionStage()
-          .toCompletableFuture()
-          .join();
+      var _ =
+          ask(admin ->
+              admin
+                  .describeCluster(new DescribeClusterOptions().timeoutMs(timeoutMillis()))
+                  .nodes());
       firstContact = false;
     } catch (CompletionException e) {
-      throw e.getCause() instanceof TimeoutException ? silence(e) : new IOException(e.getCause());
-    } finally {
-      admin.close(Duration.ZERO);
+      throw e.getCause() instanceof TimeoutException
+          ? explainTimeout(e)
+          : new IOException(e.getCause());
     }
   }
 
@@ -101,9 +102,33 @@ public final class ClusterProbe {
               .formatted(topic, batchLimit(topic)));
     }
     partitionCounts.put(topic, count);
-    if (needed >= count) {
+    requirePartition(topic, needed, count);
+  }
+
+  /** Refuses a partition that is not among those of its topic. */
+  public static void requirePartition(String topic, int partition, int count) {
+    if (partition >= count) {
       throw new PipelineException(
-          "a row names partition %d, but topic '%s' has %d.".formatted(needed, topic, count));
+          "a row names partition %d, but topic '%s' has %d.".formatted(partition, topic, count));
+    }
+  }
+
+  /** Returns the number of a topic's partitions, if the broker will say. */
+  public OptionalInt partitionsIfKnown(String topic) throws IOException {
+    try {
+      return OptionalInt.of(
+          ask(admin ->
+                  admin
+                      .describeTopics(
+                          List.of(topic), new DescribeTopicsOptions().timeoutMs(timeoutMillis()))
+                      .allTopicNames())
+              .values()
+              .iterator()
+              .next()
+              .partitions()
+              .size());
+    } catch (CompletionException _) {
+      return OptionalInt.empty();
     }
   }
 
@@ -115,26 +140,22 @@ public final class ClusterProbe {
     if (settings.isEventHubs()) {
       return Integer.MAX_VALUE;
     }
-    Admin admin = connect(() -> Admin.create(settings.toProperties()));
     try {
       var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
       ConfigEntry limit =
-          requireNonNull(
+          ask(admin ->
                   admin
                       .describeConfigs(
                           List.of(resource),
-                          new DescribeConfigsOptions().timeoutMs((int) timeout.toMillis()))
-                      .values()
-                      .get(resource))
-              .toCompletionStage()
-              .toCompletableFuture()
-              .join()
+                          new DescribeConfigsOptions().timeoutMs(timeoutMillis()))
+                      .all())
+              .values()
+              .iterator()
+              .next()
               .get("max.message.bytes");
       return limit == null ? Integer.MAX_VALUE : Integer.parseInt(limit.value());
     } catch (CompletionException notPermitted) {
       return Integer.MAX_VALUE;
-    } finally {
-      admin.close(Duration.ZERO);
     }
   }
 
@@ -146,26 +167,36 @@ public final class ClusterProbe {
     if (settings.isEventHubs()) {
       return;
     }
-    Admin admin = connect(() -> Admin.create(settings.toProperties()));
+    Map<TopicPartition, OffsetSpec> ends =
+        IntStream.range(0, partitions)
+            .boxed()
+            .collect(
+                toMap(partition -> new TopicPartition(topic, partition), _ -> OffsetSpec.latest()));
     try {
-      admin
-          .listOffsets(
-              IntStream.range(0, partitions)
-                  .boxed()
-                  .collect(
-                      toMap(
-                          partition -> new TopicPartition(topic, partition),
-                          _ -> OffsetSpec.latest())),
-              new ListOffsetsOptions().timeoutMs((int) timeout.toMillis()))
-          .all()
-          .toCompletionStage()
-          .toCompletableFuture()
-          .join();
+      var _ =
+          ask(admin ->
+              admin.listOffsets(ends, new ListOffsetsOptions().timeoutMs(timeoutMillis())).all());
     } catch (CompletionException someAreDown) {
       // The producer can still write to the others, and says what is wrong with these.
+    }
+  }
+
+  /**
+   * Waits for the answer to one request.
+   *
+   * @throws CompletionException with the reason why there is none
+   */
+  private <R> R ask(Function<Admin, KafkaFuture<R>> request) throws IOException {
+    Admin admin = connect(() -> Admin.create(settings.toProperties()));
+    try {
+      return request.apply(admin).toCompletionStage().toCompletableFuture().join();
     } finally {
       admin.close(Duration.ZERO);
     }
+  }
+
+  private int timeoutMillis() {
+    return (int) timeout.toMillis();
   }
 
   /** Asks as a producer does, so that a broker that creates topics on demand does so. */
@@ -187,7 +218,7 @@ public final class ClusterProbe {
                     settings.isEventHubs() ? "event hub" : "topic", topic, settings.servers()),
             e);
       }
-      throw silence(e);
+      throw explainTimeout(e);
     } finally {
       producer.close(Duration.ZERO);
     }
@@ -204,7 +235,7 @@ public final class ClusterProbe {
     }
   }
 
-  private IOException silence(Exception cause) {
+  private IOException explainTimeout(Exception cause) {
     if (Arrays.stream(settings.servers().split(",")).noneMatch(ClusterProbe::acceptsConnections)) {
       return unreachable(
           "no broker at %s is reachable (tried for %d s). Check the address and the network."

@@ -77,6 +77,13 @@ public record KafkaErrors(FlowContext<?> flow, ProducerSettings settings) {
     } else if (cause instanceof ConfigException
         && !String.valueOf(cause.getMessage()).contains("No resolvable bootstrap urls")) {
       return "the producer's settings are invalid" + said + ".";
+    } else if (cause instanceof IllegalArgumentException
+        && String.valueOf(cause.getMessage())
+            .matches("(?s)(No serviceName defined|Could not find a 'KafkaClient' entry).*")) {
+      return "SASL is not set up"
+          + said
+          + ". Give both 'kafka.sasl.mechanism', which is Kerberos unless it is set, and"
+          + " 'kafka.sasl.jaas.config'.";
     } else if (cause instanceof KafkaException
         && String.valueOf(cause.getMessage())
             .matches("(?s)(Failed to load (SSL|PEM)|Invalid PEM).*")) {

@@ -103,6 +103,13 @@ public record ProducerSettings(
     return Integer.parseInt(String.valueOf(values.get("batch.size")));
   }
 
+  public int maxRequestSize() {
+    String key = ProducerConfig.MAX_REQUEST_SIZE_CONFIG;
+    return Integer.parseInt(
+        String.valueOf(
+            values.getOrDefault(key, ProducerConfig.configDef().defaultValues().get(key))));
+  }
+
   public ProducerSettings withBatchesUpTo(int bytes) {
     Map<String, Object> capped = new HashMap<>(values);
     capped.put("batch.size", Integer.toString(Math.min(bytes, batchSize())));
@@ -122,11 +129,7 @@ public record ProducerSettings(
    * has. The producer fills it whenever the brokers are slow.
    */
   public ProducerSettings withBufferFrom(MemoryShare memory) {
-    long largest =
-        2
-            * Math.max(
-                batchSize(),
-                Long.parseLong(String.valueOf(values.getOrDefault("max.request.size", 1 << 20))));
+    long largest = 2L * Math.max(batchSize(), maxRequestSize());
     Map<String, Object> sized = new HashMap<>(values);
     sized.putIfAbsent(
         "buffer.memory",

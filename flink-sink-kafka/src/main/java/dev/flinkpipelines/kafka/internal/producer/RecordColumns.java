@@ -2,6 +2,7 @@ package dev.flinkpipelines.kafka.internal.producer;
 
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.Problem;
+import dev.flinkpipelines.internal.option.RawOptions;
 import dev.flinkpipelines.internal.row.JsonWriter;
 import dev.flinkpipelines.internal.wording.Names;
 import dev.flinkpipelines.spi.FlowContext;
@@ -51,7 +52,9 @@ public record RecordColumns(int value, int key, int topic, int partition, List<I
             options.has(option) ? named(row, options, option) : List.of(implied.applyAsInt(name));
     return new RecordColumns(
         implied.applyAsInt("value"),
-        implied.applyAsInt("key"),
+        options.has(KafkaOptions.KEY_COLUMNS) || serializers.key() != null
+            ? ABSENT
+            : implied.applyAsInt("key"),
         named.apply(KafkaOptions.TOPIC_COLUMN, "topic").getFirst(),
         named.apply(KafkaOptions.PARTITION_COLUMN, "partition").getFirst(),
         named.apply(KafkaOptions.HEADER_COLUMNS, "headers").stream()
@@ -61,9 +64,7 @@ public record RecordColumns(int value, int key, int topic, int partition, List<I
 
   private static List<Integer> named(
       RowType row, SinkOptions options, ConfigOption<String> option) {
-    // This refuses a reference.
-    options.get(option);
-    List<String> names = options.names(option);
+    List<String> names = SinkOptions.items(RawOptions.unquoted(options.get(option)));
     if (names.isEmpty() || (names.size() > 1 && !option.equals(KafkaOptions.HEADER_COLUMNS))) {
       throw new PipelineException(Problem.ofOption(option.key(), "must name one column."));
     }

@@ -7,11 +7,13 @@ import dev.flinkpipelines.row.RowMapper;
 import dev.flinkpipelines.spi.FlowContext;
 import dev.flinkpipelines.spi.KeyColumns;
 import dev.flinkpipelines.spi.SinkOptions;
+import java.io.CharConversionException;
 import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.net.SocketException;
-import java.net.UnknownHostException;
+import java.io.ObjectStreamException;
+import java.io.UTFDataFormatException;
+import java.nio.charset.CharacterCodingException;
 import java.util.List;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -21,6 +23,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a flow's elements into Kafka records. One thread uses it. */
@@ -40,6 +43,7 @@ public final class RecordMapper<T> {
   private final Part<T> value;
   private final RecordHeaders headers;
   private final List<String> names;
+  private @Nullable String lastTopic;
 
   public RecordMapper(
       FlowContext<T> flow,
@@ -110,7 +114,14 @@ public final class RecordMapper<T> {
           "column '%s' is null in a row, and there is no option 'topic'."
               .formatted(names.get(columns.topic())));
     }
-    return row.getString(columns.topic()).toString();
+    String topic = row.getString(columns.topic()).toString();
+    if (!topic.equals(lastTopic) && !KafkaOptions.isTopicName(topic)) {
+      throw new PipelineException(
+          "column '%s' holds no name of a topic in a row. That has up to 249 letters, digits, '.', '_' and '-'."
+              .formatted(names.get(columns.topic())));
+    }
+    lastTopic = topic;
+    return topic;
   }
 
   private @Nullable Integer partition(RowData row) {
@@ -153,17 +164,36 @@ public final class RecordMapper<T> {
         return ((SerializationSchema<T>) schema).serialize(element);
       } catch (RuntimeException e) {
         // A schema registry may be back after a restart. A row that does not fit will not change.
-        if (ExceptionUtils.findThrowable(
-                e,
-                cause ->
-                    cause instanceof SocketException
-                        || cause instanceof InterruptedIOException
-                        || cause instanceof UnknownHostException)
-            .isPresent()) {
+        if (ExceptionUtils.findThrowable(e, RecordMapper::isOutage).isPresent()
+            && ExceptionUtils.findThrowable(e, RecordMapper::isRegistryRefusal).isEmpty()) {
           throw e;
         }
         throw new PipelineException("its serializer failed on a row: " + e, e);
       }
     };
+  }
+
+  /**
+   * Some libraries report a value that they cannot encode as an IOException. Jackson may be shaded.
+   */
+  private static boolean isOutage(Throwable failure) {
+    return switch (failure) {
+      case CharacterCodingException _,
+          CharConversionException _,
+          UTFDataFormatException _,
+          ObjectStreamException _ ->
+          false;
+      case IOException _ -> !failure.getClass().getName().contains(".jackson.");
+      case RetriableException _, TimeoutException _ -> true;
+      default -> false;
+    };
+  }
+
+  /**
+   * Flink wraps every answer of Confluent's registry in an IOException, also that a schema is
+   * incompatible.
+   */
+  private static boolean isRegistryRefusal(Throwable failure) {
+    return String.valueOf(failure.getMessage()).matches("(?s).*; error code: (409|422)\\d*");
   }
 }

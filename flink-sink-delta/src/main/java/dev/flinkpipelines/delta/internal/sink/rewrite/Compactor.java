@@ -49,7 +49,13 @@ public final class Compactor implements AutoCloseable {
    * @param compacted hears the version of each compaction, on another thread
    */
   public void committed(LongConsumer compacted) {
-    if (commits++ % Compaction.MIN_FILES == 0 && !requested.getAndSet(true)) {
+    if (commits++ % Compaction.MIN_FILES == 0) {
+      request(compacted);
+    }
+  }
+
+  private void request(LongConsumer compacted) {
+    if (!requested.getAndSet(true) && !thread.isShutdown()) {
       thread.execute(() -> run(compacted));
     }
   }
@@ -66,10 +72,14 @@ public final class Compactor implements AutoCloseable {
       compaction = compaction == null ? new Compaction(log, limits) : compaction;
       Optional<String> obstacle = compaction.obstacle(layout);
       if (obstacle.isEmpty()) {
+        boolean hasRewritten = false;
         for (List<TableFile> group : compaction.choose(table, layout)) {
-          if (!thread.isShutdown()) {
-            rewrite(compaction, table, layout, group, compacted);
-          }
+          hasRewritten |=
+              !thread.isShutdown() && rewrite(compaction, table, layout, group, compacted);
+        }
+        // A round takes one group from each partition, and ten commits can add more than that.
+        if (hasRewritten) {
+          request(compacted);
         }
       } else if (!warned) {
         warned = true;
@@ -84,21 +94,23 @@ public final class Compactor implements AutoCloseable {
     }
   }
 
-  /** A group that fails does not keep the others from their turn. */
-  private static void rewrite(
+  /**
+   * Returns whether it has committed. A group that fails does not keep the others from their turn.
+   */
+  private static boolean rewrite(
       Compaction compaction,
       Snapshot table,
       TableLayout layout,
       List<TableFile> group,
       LongConsumer compacted) {
     try {
-      compaction
-          .rewrite(table, layout, group)
-          .map(Snapshot::getVersion)
-          .ifPresent(compacted::accept);
+      Optional<Snapshot> committed = compaction.rewrite(table, layout, group);
+      committed.map(Snapshot::getVersion).ifPresent(compacted::accept);
+      return committed.isPresent();
     } catch (IOException | RuntimeException e) {
       LOG.warn(
           "Some files of {} were not compacted. They are tried again later.", table.getPath(), e);
+      return false;
     }
   }
 

@@ -11,7 +11,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.flinkpipelines.delta.internal.table.data.FileReader;
 import dev.flinkpipelines.delta.internal.table.log.TableFile;
-import dev.flinkpipelines.internal.flink.Shard;
+import dev.flinkpipelines.internal.flink.KeyPartition;
 import dev.flinkpipelines.internal.row.ByteSink;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -69,7 +69,8 @@ final class FileIndex implements AutoCloseable {
    *
    * @throws IOException also if there is no room, or the keys are too long or repeat too often
    */
-  static FileIndex build(TableFile file, FileReader reader, StoredKey key, Shard shard, Path folder)
+  static FileIndex build(
+      TableFile file, FileReader reader, StoredKey key, KeyPartition partition, Path folder)
       throws IOException {
     FileStore store = Files.getFileStore(folder);
     if (store.getUsableSpace() < store.getTotalSpace() * SPARED) {
@@ -85,7 +86,7 @@ final class FileIndex implements AutoCloseable {
             READ,
             WRITE,
             DELETE_ON_CLOSE)) {
-      index.writeEntries(file, reader, key, shard, disk);
+      index.writeEntries(file, reader, key, partition, disk);
       index.entries = disk.map(FileChannel.MapMode.READ_ONLY, 0, disk.size(), index.arena);
       index.writeSlots(disk);
       return index;
@@ -97,7 +98,7 @@ final class FileIndex implements AutoCloseable {
 
   /** They go through the channel, since a full disk would crash a write to mapped memory. */
   private void writeEntries(
-      TableFile file, FileReader reader, StoredKey key, Shard shard, FileChannel disk)
+      TableFile file, FileReader reader, StoredKey key, KeyPartition partition, FileChannel disk)
       throws IOException {
     var bytes = new ByteSink();
     var pending = new ByteSink();
@@ -106,7 +107,7 @@ final class FileIndex implements AutoCloseable {
         reader.read(
             file,
             (row, position) -> {
-              if (shard.count() > 1 && !shard.gets(key.values(row))) {
+              if (partition.count() > 1 && !partition.gets(key.values(row))) {
                 return;
               }
               key.writeKey(row, bytes);

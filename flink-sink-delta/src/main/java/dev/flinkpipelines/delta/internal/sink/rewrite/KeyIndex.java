@@ -8,14 +8,14 @@ import dev.flinkpipelines.delta.internal.table.log.TableFile;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
-import dev.flinkpipelines.internal.flink.Shard;
+import dev.flinkpipelines.internal.flink.KeyPartition;
 import dev.flinkpipelines.internal.flink.TaskSettings;
 import dev.flinkpipelines.internal.runtime.Workers;
 import io.delta.kernel.Snapshot;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +25,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.common.time.Deadline;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.util.ExecutorUtils;
 import org.jspecify.annotations.Nullable;
@@ -38,13 +39,14 @@ import org.slf4j.LoggerFactory;
 public final class KeyIndex implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(KeyIndex.class);
   private static final long CLOSE_SECONDS = 10;
+  private static final Duration RETRY_PAUSE = Duration.ofMinutes(5);
 
   private final TableLog log;
   private final String table;
   private final TableStore store;
   private final Keys keys;
   private final StoredKey key;
-  private final Shard shard;
+  private final KeyPartition partition;
   private final Path folder;
   private final ExecutorService thread = Workers.INDEXING.lane("delta-index");
   private final AtomicReference<@Nullable List<Object>> recentKeys = new AtomicReference<>();
@@ -52,8 +54,10 @@ public final class KeyIndex implements AutoCloseable {
   /** By the id of their files. Its monitor keeps an index open while it is read. */
   private final Map<String, FileIndex> indexes = new HashMap<>();
 
-  private final Set<String> failed = new HashSet<>();
-  private boolean hasCommitted;
+  /** When to try again those files that could not be indexed. */
+  private final Map<String, Deadline> failed = new HashMap<>();
+
+  private boolean hasFlushed;
 
   /** Takes a log that nothing else uses from now on. */
   public KeyIndex(TableLog log, String table, Keys keys, TableLayout layout, RuntimeContext task) {
@@ -62,7 +66,7 @@ public final class KeyIndex implements AutoCloseable {
     this.store = log.store();
     this.keys = keys;
     this.key = new StoredKey(keys, layout);
-    this.shard = Shard.of(task);
+    this.partition = KeyPartition.of(task);
     this.folder = TaskSettings.localFolder(task);
   }
 
@@ -72,13 +76,13 @@ public final class KeyIndex implements AutoCloseable {
    * @return empty if there is nothing to tell
    */
   public Optional<String> lookUp(List<GenericRowData> changed) throws IOException {
-    if (hasCommitted && recentKeys.getAndSet(changed.stream().map(key::of).toList()) == null) {
+    if (hasFlushed && recentKeys.getAndSet(changed.stream().map(key::of).toList()) == null) {
       thread.execute(this::refresh);
     }
     Map<String, Matches> found = new HashMap<>();
     synchronized (indexes) {
-      // A batch handler's writer gets keys of every shard.
-      if (indexes.isEmpty() || !changed.stream().map(key::values).allMatch(shard::gets)) {
+      // A batch handler's writer gets keys of every subtask.
+      if (indexes.isEmpty() || !changed.stream().map(key::values).allMatch(partition::gets)) {
         return Optional.empty();
       }
       var wanted = new Probes(changed.stream().map(key::bytesOf).toList());
@@ -89,7 +93,7 @@ public final class KeyIndex implements AutoCloseable {
 
   /** Hears that the writer's rows went to a commit. A job that makes only one needs no index. */
   public void flushed() {
-    hasCommitted = true;
+    hasFlushed = true;
   }
 
   private void refresh() {
@@ -102,7 +106,7 @@ public final class KeyIndex implements AutoCloseable {
       forgetAllBut(files.stream().map(Lookups::idOf).collect(toSet()));
       Predicate<TableFile> mayHold = null;
       for (TableFile file : files) {
-        if (!thread.isShutdown() && !has(file)) {
+        if (!thread.isShutdown() && needsIndex(file)) {
           mayHold =
               mayHold == null
                   ? new FilePruner(layout, key.columns().subList(0, keys.columns().size()), wanted)
@@ -118,15 +122,16 @@ public final class KeyIndex implements AutoCloseable {
     }
   }
 
-  private boolean has(TableFile file) {
+  private boolean needsIndex(TableFile file) {
+    Deadline retry = failed.get(Lookups.idOf(file));
     synchronized (indexes) {
-      return indexes.containsKey(Lookups.idOf(file)) || failed.contains(Lookups.idOf(file));
+      return !indexes.containsKey(Lookups.idOf(file)) && (retry == null || retry.isOverdue());
     }
   }
 
   private void build(TableFile file, FileReader reader) {
     try {
-      FileIndex index = FileIndex.build(file, reader, key, shard, folder);
+      FileIndex index = FileIndex.build(file, reader, key, partition, folder);
       synchronized (indexes) {
         if (thread.isShutdown()) {
           index.close();
@@ -135,7 +140,9 @@ public final class KeyIndex implements AutoCloseable {
         }
       }
     } catch (IOException | RuntimeException e) {
-      if (failed.add(Lookups.idOf(file)) && failed.size() == 1 && !thread.isShutdown()) {
+      if (failed.put(Lookups.idOf(file), Deadline.fromNow(RETRY_PAUSE)) == null
+          && failed.size() == 1
+          && !thread.isShutdown()) {
         LOG.warn(
             "Cannot index the keys of {} in {}. Each upsert reads such files instead.",
             file.uri(),
@@ -146,7 +153,7 @@ public final class KeyIndex implements AutoCloseable {
   }
 
   private void forgetAllBut(Set<String> live) {
-    failed.retainAll(live);
+    failed.keySet().retainAll(live);
     synchronized (indexes) {
       indexes.forEach((file, index) -> {
         if (!live.contains(file)) {

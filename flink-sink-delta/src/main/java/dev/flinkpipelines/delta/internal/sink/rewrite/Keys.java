@@ -1,6 +1,7 @@
 package dev.flinkpipelines.delta.internal.sink.rewrite;
 
 import dev.flinkpipelines.delta.internal.table.log.DataFile;
+import dev.flinkpipelines.delta.internal.table.log.TableProperties;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.failure.PipelineException;
 import java.nio.ByteBuffer;
@@ -20,9 +21,7 @@ public record Keys(List<String> columns, @Nullable String sequenceBy, Kind kind)
   public enum Kind {
     /** One row has each value, and none has null. */
     PRIMARY,
-    /**
-     * The same, and the flow keeps late rows from bringing back a key that was deleted by sequence.
-     */
+    /** The same, but the flow has dropped late changes already, so a delete may have a sequence. */
     SEQUENCED,
     /** One row has each value, and null is a value. */
     GROUP,
@@ -49,7 +48,7 @@ public record Keys(List<String> columns, @Nullable String sequenceBy, Kind kind)
 
   /** Refuses a table that upserts cannot be written to. */
   public static void requireSupport(TableLayout table, String name) {
-    if (table.isEnabled("delta.appendOnly")) {
+    if (table.isEnabled(TableProperties.APPEND_ONLY)) {
       throw new PipelineException(
           "the table is append-only (delta.appendOnly), so it cannot take upserts.");
     } else if ((table.hasChangeFeed() || table.tracksRows()) && !table.allowsCopies()) {

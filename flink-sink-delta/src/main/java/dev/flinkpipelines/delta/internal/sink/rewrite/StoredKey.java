@@ -103,7 +103,7 @@ public final class StoredKey {
       for (int i = 0; i < fields.size(); i++) {
         Shape.Field field = fields.get(i);
         if (!row.isNullAt(field.position())) {
-          values.setField(i, located(i, casts.get(i).read(row, field.position())));
+          values.setField(i, emptyPartitionAsNull(i, casts.get(i).read(row, field.position())));
         } else if (keys.kind() != Keys.Kind.GROUP) {
           throw new PipelineException(
               "column '" + field.path() + "' is null in a row, but the upsert needs it.");
@@ -143,7 +143,7 @@ public final class StoredKey {
    */
   @Nullable Object[] values(GenericRowData row) {
     @Nullable Object[] key = new Object[size];
-    Arrays.setAll(key, i -> normal(located(i, row.getField(i))));
+    Arrays.setAll(key, i -> normal(emptyPartitionAsNull(i, row.getField(i))));
     return key;
   }
 
@@ -163,7 +163,7 @@ public final class StoredKey {
   void writeKey(GenericRowData row, ByteSink out) {
     out.clear();
     for (int i = 0; i < size; i++) {
-      OrderedBytes.write(normal(located(i, row.getField(i))), out);
+      OrderedBytes.write(normal(emptyPartitionAsNull(i, row.getField(i))), out);
     }
   }
 
@@ -174,7 +174,7 @@ public final class StoredKey {
   /**
    * Returns bytes in the order of the sequence. A null, which only old rows can have, is lowest.
    */
-  byte[] sequenceBytes(GenericRowData row) {
+  public byte[] sequenceBytes(GenericRowData row) {
     return columns.size() == size
         ? NO_SEQUENCE
         : OrderedBytes.of(new @Nullable Object[] {row.getField(size)});
@@ -227,7 +227,7 @@ public final class StoredKey {
   }
 
   /** The log has no empty partition value, and holds null in its place. */
-  private @Nullable Object located(int column, @Nullable Object value) {
+  private @Nullable Object emptyPartitionAsNull(int column, @Nullable Object value) {
     boolean isEmpty =
         partitions[column]
             && (value instanceof StringData text
@@ -239,14 +239,10 @@ public final class StoredKey {
   /** Returns the key, of a row from {@link #reader} or a file, as one value that can be hashed. */
   public Object of(GenericRowData values) {
     if (size == 1) {
-      return Keys.plain(located(0, values.getField(0)));
+      return Keys.plain(emptyPartitionAsNull(0, values.getField(0)));
     }
     Object[] parts = new Object[size];
-    Arrays.setAll(parts, i -> Keys.plain(located(i, values.getField(i))));
+    Arrays.setAll(parts, i -> Keys.plain(emptyPartitionAsNull(i, values.getField(i))));
     return Arrays.asList(parts);
-  }
-
-  public @Nullable Object sequenceOf(GenericRowData values) {
-    return values.getArity() > size ? values.getField(size) : null;
   }
 }

@@ -215,9 +215,9 @@ public final class CatalogLocator implements TableLocator {
       try {
         createExternal(table, location, catalog.openWithOwnCredentials(location));
       } catch (IOException | RuntimeException e) {
-        boolean isStorages =
+        boolean storageDeniedAccess =
             ExceptionUtils.findThrowable(e, AccessDeniedException.class).isPresent();
-        throw isStorages ? refusal : errors.explain(e, "create");
+        throw storageDeniedAccess ? refusal : errors.explain(e, "create");
       }
       return;
     }
@@ -233,15 +233,7 @@ public final class CatalogLocator implements TableLocator {
       Snapshot first = files.load().orElseThrow();
       URI registered =
           new org.apache.hadoop.fs.Path(first.getPath().replaceFirst("^s3a:", "s3:")).toUri();
-      client.createTable(
-          registered,
-          clientName(),
-          UCDeltaModels.TableType.EXTERNAL,
-          KernelInternals.catalogMetadata(first),
-          KernelInternals.catalogProtocol(first),
-          KernelInternals.catalogDomains(first),
-          first.getTimestamp(Engines.on(files.store())),
-          Optional.empty());
+      register(registered, UCDeltaModels.TableType.EXTERNAL, first, Engines.on(files.store()));
     }
   }
 
@@ -272,16 +264,25 @@ public final class CatalogLocator implements TableLocator {
       table.with(properties).commit(stage(id, staging.getLocation(), table), store);
       Snapshot first =
           TableManager.loadSnapshot(staging.getLocation()).withMaxCatalogVersion(0).build(engine);
-      client.createTable(
+      register(
           new org.apache.hadoop.fs.Path(staging.getLocation()).toUri(),
-          clientName(),
           UCDeltaModels.TableType.MANAGED,
-          KernelInternals.catalogMetadata(first),
-          KernelInternals.catalogProtocol(first),
-          KernelInternals.catalogDomains(first),
-          first.getTimestamp(engine),
-          Optional.empty());
+          first,
+          engine);
     }
+  }
+
+  private void register(URI location, UCDeltaModels.TableType type, Snapshot first, Engine engine)
+      throws IOException {
+    client.createTable(
+        location,
+        clientName(),
+        type,
+        KernelInternals.catalogMetadata(first),
+        KernelInternals.catalogProtocol(first),
+        KernelInternals.catalogDomains(first),
+        first.getTimestamp(engine),
+        Optional.empty());
   }
 
   @SuppressWarnings("deprecation")

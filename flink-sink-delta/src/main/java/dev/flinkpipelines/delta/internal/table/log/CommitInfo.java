@@ -29,7 +29,7 @@ public record CommitInfo(Optional<String> userMetadata, Map<String, String> auth
     Map<String, String> asText = new TreeMap<>();
     metrics.forEach((name, count) -> asText.put(name, count.toString()));
     fields.put("operationMetrics", asText);
-    if (Boolean.parseBoolean(base.getTableProperties().get("delta.enableRowTracking"))) {
+    if (Boolean.parseBoolean(base.getTableProperties().get(TableProperties.ROW_TRACKING))) {
       fields.put("tags", Map.of("delta.rowTracking.preserved", "true"));
     }
     return fields;

@@ -65,8 +65,8 @@ final class LogReplay {
       throws IOException {
     Set<Object> seen = new HashSet<>();
     for (FileStatus commit : KernelInternals.recentCommits(table).reversed()) {
-      // Within a commit, too, the last action on a subject holds. A large one is read twice, to
-      // keep none.
+      // Within a commit, too, the last action on a subject holds. A large commit is read twice, so
+      // that its actions need not be held.
       Map<Object, Integer> left = new HashMap<>();
       List<Map.Entry<String, ObjectNode>> kept = new ArrayList<>();
       boolean isLarge = commit.getSize() > LARGE_COMMIT_BYTES;

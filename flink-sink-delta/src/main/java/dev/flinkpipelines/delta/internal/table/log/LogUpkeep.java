@@ -84,7 +84,7 @@ final class LogUpkeep implements AutoCloseable {
     Snapshot latest = locator.load().orElseThrow().publish(engine);
     KernelInternals.requireWritable(latest);
     try {
-      // First, so that however short the retention, it spares what the snapshots in use read.
+      // Before the new checkpoint, so that the previous one, which open snapshots read, survives.
       if (locator.allows(TableLocator.Maintenance.METADATA_CLEANUP)) {
         KernelInternals.cleanLog(latest, engine);
       }

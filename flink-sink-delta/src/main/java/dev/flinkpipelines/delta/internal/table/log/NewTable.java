@@ -22,10 +22,6 @@ public record NewTable(
     List<String> clusteringColumns,
     Optional<String> comment,
     Map<String, String> properties) {
-  public NewTable(
-      StructType schema, List<String> partitionColumns, Map<String, String> properties) {
-    this(schema, partitionColumns, List.of(), Optional.empty(), properties);
-  }
 
   /** Returns this table with more properties. */
   public NewTable with(Map<String, String> more) {

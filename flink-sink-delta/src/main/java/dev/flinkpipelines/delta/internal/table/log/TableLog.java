@@ -6,7 +6,7 @@ import dev.flinkpipelines.delta.internal.table.schema.RowRules;
 import dev.flinkpipelines.delta.internal.table.schema.SchemaMatch;
 import dev.flinkpipelines.delta.internal.table.schema.SchemaMerge;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
-import dev.flinkpipelines.delta.internal.table.schema.TableRules;
+import dev.flinkpipelines.delta.internal.table.schema.UnsupportedFeatures;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.wording.Names;
@@ -181,7 +181,7 @@ public final class TableLog implements Closeable {
   /** Refuses a table with a rule or feature that we could not honour. */
   public static TableLayout requireWritable(Snapshot snapshot) {
     TableLayout layout = TableLayout.of(snapshot);
-    TableRules.require(layout);
+    UnsupportedFeatures.require(layout);
     try {
       KernelInternals.requireWritable(snapshot);
     } catch (KernelException e) {

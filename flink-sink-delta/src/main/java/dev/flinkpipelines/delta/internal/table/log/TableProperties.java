@@ -3,7 +3,7 @@ package dev.flinkpipelines.delta.internal.table.log;
 import static org.apache.flink.util.Preconditions.checkArgument;
 
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
-import dev.flinkpipelines.delta.internal.table.schema.TableRules;
+import dev.flinkpipelines.delta.internal.table.schema.UnsupportedFeatures;
 import dev.flinkpipelines.spi.SinkOptions;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.exceptions.KernelException;
@@ -21,6 +21,8 @@ import org.apache.flink.configuration.MemorySize;
 /** Checks the properties of a new table, and spells them as every engine reads them. */
 public final class TableProperties {
   public static final String COLUMN_MAPPING = "delta.columnMapping.mode";
+  public static final String ROW_TRACKING = "delta.enableRowTracking";
+  public static final String APPEND_ONLY = "delta.appendOnly";
 
   private static final String FEATURE = "delta.feature.";
 
@@ -164,7 +166,7 @@ public final class TableProperties {
         problems.accept("option '" + key + "' cannot be set on a new table. " + e.getMessage());
       }
     });
-    TableRules.staleCopy(canonical)
+    UnsupportedFeatures.unsupportedExport(canonical)
         .ifPresent(problem -> problems.accept("a new table would have " + problem));
     return canonical;
   }

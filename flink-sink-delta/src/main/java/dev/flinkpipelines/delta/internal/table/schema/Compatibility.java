@@ -1,6 +1,7 @@
 package dev.flinkpipelines.delta.internal.table.schema;
 
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.row.ColumnTypes;
 import io.delta.kernel.types.ArrayType;
 import io.delta.kernel.types.DataType;
 import io.delta.kernel.types.MapType;
@@ -20,21 +21,30 @@ public final class Compatibility {
 
   private final Set<String> unfilled = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
-  private Compatibility(TableLayout written, List<String> filled, TableLayout current) {
+  private Compatibility(
+      TableLayout written,
+      List<String> filled,
+      List<List<String>> lackingFields,
+      TableLayout current) {
     unfilled.addAll(written.schema().fieldNames());
     filled.forEach(unfilled::remove);
+    lackingFields.forEach(path -> unfilled.add(String.join(".", path)));
     this.written = written;
     this.current = current;
   }
 
   /** Passes added nullable columns, renames, reordering and widened types; refuses the rest. */
-  public static void require(TableLayout written, List<String> filledColumns, TableLayout current) {
+  public static void require(
+      TableLayout written,
+      List<String> filledColumns,
+      List<List<String>> lackingFields,
+      TableLayout current) {
     if (!partitions(written).equals(partitions(current))) {
       throw changed("its partition columns are now " + current.partitionColumns());
     } else if (current.storesPartitionColumns() && !written.storesPartitionColumns()) {
       throw changed("its files must now hold partition columns and field ids");
     }
-    new Compatibility(written, filledColumns, current)
+    new Compatibility(written, filledColumns, lackingFields, current)
         .compare(written.schema(), current.schema(), "");
   }
 
@@ -55,12 +65,12 @@ public final class Compatibility {
         compare(
             field,
             fields.remove(written.physicalName(field)),
-            DeltaTypes.child(path, field.getName()));
+            ColumnTypes.child(path, field.getName()));
       }
       for (StructField added : fields.values()) {
         if (!added.isNullable() || added.getMetadata().contains("CURRENT_DEFAULT")) {
           throw changed(
-              "the new column '" + DeltaTypes.child(path, added.getName()) + "' needs a value");
+              "the new column '" + ColumnTypes.child(path, added.getName()) + "' needs a value");
         }
       }
     } else if (before instanceof ArrayType old && now instanceof ArrayType array) {
@@ -75,7 +85,7 @@ public final class Compatibility {
 
   private void compare(StructField before, @Nullable StructField now, String path) {
     if (now == null) {
-      if (!unfilled.contains(path)) {
+      if (unfilled.stream().noneMatch(lacking -> (path + ".").startsWith(lacking + "."))) {
         throw changed("column '" + path + "' was dropped");
       }
     } else if (before.isNullable() && !now.isNullable()) {

@@ -1,5 +1,6 @@
 package dev.flinkpipelines.delta.internal.table.schema;
 
+import dev.flinkpipelines.internal.row.ColumnTypes;
 import io.delta.kernel.types.ArrayType;
 import io.delta.kernel.types.BinaryType;
 import io.delta.kernel.types.BooleanType;
@@ -50,7 +51,7 @@ public final class DeltaTypes {
     if (type instanceof RowType row) {
       Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
       for (RowType.RowField field : row.getFields()) {
-        String child = child(path, field.getName());
+        String child = ColumnTypes.child(path, field.getName());
         if (!seen.add(field.getName())) {
           problems.accept(
               "column '"
@@ -75,8 +76,9 @@ public final class DeltaTypes {
     return row.getFields().stream()
         .flatMap(field ->
             field.getName().chars().anyMatch(character -> " ,;{}()\n\t=".indexOf(character) >= 0)
-                ? Stream.of(child(path, field.getName()))
-                : needingMapping(field.getType(), child(path, field.getName())).stream())
+                ? Stream.of(ColumnTypes.child(path, field.getName()))
+                : needingMapping(field.getType(), ColumnTypes.child(path, field.getName()))
+                    .stream())
         .findFirst();
   }
 
@@ -97,10 +99,6 @@ public final class DeltaTypes {
                       changed(map.getKeyField(), change), changed(map.getValueField(), change)));
           default -> field;
         });
-  }
-
-  static String child(String path, String name) {
-    return path.isEmpty() ? name : path + "." + name;
   }
 
   static DataType toDelta(LogicalType type) {

@@ -4,6 +4,7 @@ import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.expression.Expression;
 import dev.flinkpipelines.internal.row.MissingValueException;
 import dev.flinkpipelines.internal.wording.Names;
+import dev.flinkpipelines.internal.wording.Sentences;
 import dev.flinkpipelines.spi.KeyColumns;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,22 +31,21 @@ public final class RowRules {
       try {
         return expression.evaluate(row);
       } catch (PipelineException e) {
-        throw unfit(
-            row,
-            "cannot be checked against",
-            ": " + String.valueOf(e.getMessage()).replaceFirst("\\.$", ""));
+        throw new PipelineException(
+            "a row cannot be checked against " + words() + ": " + Sentences.clauseOf(e) + ".");
       }
     }
 
-    PipelineException unfit(RowData row, String verb, String reason) {
+    PipelineException brokenBy(RowData row) {
+      boolean lacksValue =
+          inputs.found().values().stream().anyMatch(input -> input.evaluate(row) == null);
       return new PipelineException(
-          "a row %s %s (%s), which reads %s%s."
-              .formatted(
-                  verb, rule.subject(), rule.sql(), Names.quoted(inputs.found().keySet()), reason),
-          reason.isEmpty()
-                  && inputs.found().values().stream().anyMatch(input -> input.evaluate(row) == null)
-              ? new MissingValueException()
-              : null);
+          "a row does not meet " + words() + ".", lacksValue ? new MissingValueException() : null);
+    }
+
+    private String words() {
+      return "%s (%s), which reads %s"
+          .formatted(rule.subject(), rule.sql(), Names.quoted(inputs.found().keySet()));
     }
   }
 
@@ -74,8 +74,7 @@ public final class RowRules {
       } catch (PipelineException e) {
         problems.add(
             "the table has %s, whose expression %s. Drop the rule, or write to a staging table."
-                .formatted(
-                    rule.subject(), String.valueOf(e.getMessage()).replaceFirst("\\.$", "")));
+                .formatted(rule.subject(), Sentences.clauseOf(e)));
       }
       if (column != null && isComputed) {
         fields.add(new RowType.RowField(column, type));
@@ -127,7 +126,7 @@ public final class RowRules {
     }
     for (int i = 0; i < conditions.size(); i++) {
       if (!Boolean.TRUE.equals(conditions.get(i).evaluate(row))) {
-        throw conditions.get(i).unfit(row, "does not meet", "");
+        throw conditions.get(i).brokenBy(row);
       }
     }
     return row;

@@ -2,6 +2,7 @@ package dev.flinkpipelines.delta.internal.table.schema;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.row.ColumnTypes;
 import io.delta.kernel.types.StructField;
 import io.delta.kernel.types.StructType;
 import java.io.IOException;
@@ -54,7 +55,7 @@ public record Rule(String subject, String sql, @Nullable String generates) {
 
   private static void addInvariants(StructType struct, String path, List<Rule> rules) {
     for (StructField field : struct.fields()) {
-      String column = DeltaTypes.child(path, field.getName());
+      String column = ColumnTypes.child(path, field.getName());
       if (field.getMetadata().contains(INVARIANT)) {
         try {
           String sql =

@@ -2,6 +2,7 @@ package dev.flinkpipelines.delta.internal.table.schema;
 
 import dev.flinkpipelines.delta.internal.parquet.Shape;
 import dev.flinkpipelines.failure.PipelineException;
+import dev.flinkpipelines.internal.row.ColumnTypes;
 import io.delta.kernel.types.ArrayType;
 import io.delta.kernel.types.DataType;
 import io.delta.kernel.types.FieldMetadata;
@@ -79,7 +80,7 @@ public final class SchemaMatch {
     Map<String, Integer> positions = positions(flow == null ? List.of() : flow.getFieldNames());
     List<Shape.Field> fields = new ArrayList<>();
     for (StructField field : struct.fields()) {
-      String column = DeltaTypes.child(path, field.getName());
+      String column = ColumnTypes.child(path, field.getName());
       int position = positions.getOrDefault(field.getName(), Shape.Field.ABSENT);
       LogicalType source =
           flow == null || position == Shape.Field.ABSENT ? null : flow.getTypeAt(position);

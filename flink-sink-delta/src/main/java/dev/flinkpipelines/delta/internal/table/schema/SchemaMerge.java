@@ -1,5 +1,6 @@
 package dev.flinkpipelines.delta.internal.table.schema;
 
+import dev.flinkpipelines.internal.row.ColumnTypes;
 import io.delta.kernel.types.ArrayType;
 import io.delta.kernel.types.DataType;
 import io.delta.kernel.types.MapType;
@@ -42,7 +43,7 @@ public record SchemaMerge(StructType schema, Map<String, LogicalType> added) {
         List<StructField> fields = new ArrayList<>(struct.fields());
         Map<String, Integer> positions = SchemaMatch.positions(struct.fieldNames());
         for (RowType.RowField field : row.getFields()) {
-          String column = DeltaTypes.child(path, field.getName());
+          String column = ColumnTypes.child(path, field.getName());
           Integer position = positions.get(field.getName());
           if (position == null) {
             added.put(column, field.getType());

@@ -1,6 +1,7 @@
 package dev.flinkpipelines.delta.internal.table.schema;
 
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
+import dev.flinkpipelines.delta.internal.table.log.TableProperties;
 import dev.flinkpipelines.failure.PipelineException;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.types.FieldMetadata;
@@ -38,7 +39,9 @@ public record TableLayout(
   }
 
   public boolean mapsColumns() {
-    return !properties.getOrDefault("delta.columnMapping.mode", "none").equalsIgnoreCase("none");
+    return !properties
+        .getOrDefault(TableProperties.COLUMN_MAPPING, "none")
+        .equalsIgnoreCase("none");
   }
 
   public boolean isEnabled(String property) {
@@ -62,7 +65,7 @@ public record TableLayout(
   }
 
   public boolean tracksRows() {
-    return isEnabled("delta.enableRowTracking");
+    return isEnabled(TableProperties.ROW_TRACKING);
   }
 
   /**
@@ -148,7 +151,7 @@ public record TableLayout(
 
   /** Returns a column's field id, if that and not its name identifies it in files. */
   public OptionalInt fieldId(StructField field) {
-    return "id".equalsIgnoreCase(properties.get("delta.columnMapping.mode"))
+    return "id".equalsIgnoreCase(properties.get(TableProperties.COLUMN_MAPPING))
             && field.getMetadata().get("delta.columnMapping.id") instanceof Number id
         ? OptionalInt.of(id.intValue())
         : OptionalInt.empty();

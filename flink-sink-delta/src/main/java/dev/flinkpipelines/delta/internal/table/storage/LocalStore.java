@@ -13,6 +13,7 @@ import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -82,7 +83,14 @@ final class LocalStore implements TableStore {
 
       @Override
       public SeekableInputStream newStream() throws IOException {
-        return new Input(new RandomAccessFile(local(path).toFile(), "r"));
+        try {
+          return new Input(new RandomAccessFile(local(path).toFile(), "r"));
+        } catch (FileNotFoundException e) {
+          // It says the same of a file that may not be read.
+          throw Files.exists(local(path)) && !Files.isReadable(local(path))
+              ? new AccessDeniedException(path)
+              : e;
+        }
       }
     };
   }

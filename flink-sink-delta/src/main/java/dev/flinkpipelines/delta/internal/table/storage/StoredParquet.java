@@ -57,6 +57,7 @@ public final class StoredParquet {
           }
         },
         ParquetReadOptions.builder(new HadoopParquetConfiguration(new Configuration(false)))
+            .usePageChecksumVerification(true)
             .build());
   }
 }

@@ -50,7 +50,7 @@ public sealed interface TableStore extends Closeable permits LocalStore, HadoopS
   boolean delete(String path) throws IOException;
 
   /** Refuses a store that would let two writers both create one file in this folder. */
-  default void requireAtomicCreate(String folder) throws IOException {}
+  void requireAtomicCreate(String folder) throws IOException;
 
   @Override
   default void close() throws IOException {}

@@ -60,7 +60,8 @@ class TableLogTest {
       throws IOException {
     return log.prepare(
         columns,
-        new NewTable(DeltaTypes.schemaOf(columns), List.of(), Map.of()),
+        new NewTable(
+            DeltaTypes.schemaOf(columns), List.of(), List.of(), Optional.empty(), Map.of()),
         mayAddColumns,
         ThrowingRunnable::run);
   }
@@ -136,7 +137,12 @@ class TableLogTest {
   void aCheckpointThatAnotherEngineReplacesOrDeletesIsNoticed(boolean isDeleted)
       throws IOException {
     var table =
-        new NewTable(DeltaTypes.schemaOf(ONE), List.of(), Map.of("delta.checkpointInterval", "1"));
+        new NewTable(
+            DeltaTypes.schemaOf(ONE),
+            List.of(),
+            List.of(),
+            Optional.empty(),
+            Map.of("delta.checkpointInterval", "1"));
     append(log, log.prepare(ONE, table, false, ThrowingRunnable::run), 1, "first");
     await()
         .pollInterval(Duration.ofMillis(10))

@@ -11,13 +11,13 @@ import java.util.Map;
 import java.util.Optional;
 
 /** What a table can ask of its writers that this sink does not do. */
-public final class TableRules {
+public final class UnsupportedFeatures {
 
-  private TableRules() {}
+  private UnsupportedFeatures() {}
 
   /** Refuses a table that asks for such a thing. */
   public static void require(TableLayout table) {
-    staleCopy(table.properties())
+    unsupportedExport(table.properties())
         .ifPresent(problem -> {
           throw new PipelineException("the table has " + problem);
         });
@@ -35,7 +35,7 @@ public final class TableRules {
   }
 
   /** Names a property under which each writer must also write metadata for other readers. */
-  public static Optional<String> staleCopy(Map<String, String> properties) {
+  public static Optional<String> unsupportedExport(Map<String, String> properties) {
     String uniForm = "delta.universalFormat.enabledFormats";
     String manifests = "delta.compatibility.symlinkFormatManifest.enabled";
     String problem =
