@@ -2,7 +2,6 @@ package dev.flinkpipelines.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.examples.recipes.OrdersMirror;
 import io.debezium.connector.postgresql.PostgresConnector;
 import io.debezium.engine.ChangeEvent;
@@ -15,6 +14,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -34,15 +34,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class DebeziumITCase {
   @RegisterExtension final Rig rig = new Rig();
   private final Random random = new Random(1);
+  private boolean wasTruncated;
 
   /** The recipe as a program that can be killed. */
   static final class Job {
     static void main(String[] arguments) throws Exception {
       StreamExecutionEnvironment env = Programs.localEnvironment(Integer.parseInt(arguments[2]));
       env.enableCheckpointing(300);
-      Pipeline pipeline = Pipeline.create("mirror", env).storage(arguments[0] + "/storage");
-      OrdersMirror.define(pipeline, env, arguments[1], arguments[0] + "/tables");
-      pipeline.run();
+      OrdersMirror.define(env, arguments[1], arguments[0]).run();
     }
 
     private Job() {}
@@ -74,6 +73,7 @@ class DebeziumITCase {
             Rig.eventually(() -> assertMirrored(sql));
             change(sql, 300);
             Rig.eventually(() -> assertMirrored(sql));
+            wasTruncated = run >= 1;
             sql.execute(run == 1 ? "TRUNCATE orders" : "UPDATE orders SET amount = amount + 1");
             change(sql, 300);
             if (run == 2) {
@@ -125,6 +125,21 @@ class DebeziumITCase {
       rows.add("[%d, %s, %d]".formatted(row.getLong(1), row.getString(2), row.getLong(3)));
     }
     assertThat(rig.table("orders").lines()).isNotEmpty().containsExactlyInAnyOrderElementsOf(rows);
+    List<String> open =
+        rig.table("history").rows().stream()
+            .filter(version -> version.get("__END_AT") == null)
+            .map(version ->
+                Arrays.asList(version.get("id"), version.get("customer"), version.get("amount"))
+                    .toString())
+            .toList();
+    assertThat(open).containsAll(rows);
+    // A truncate ends no version.
+    if (!wasTruncated) {
+      assertThat(open).hasSameSizeAs(rows);
+      assertThat(rig.table("history").rows())
+          .filteredOn(version -> version.get("__END_AT") != null)
+          .allMatch(version -> (Long) version.get("__START_AT") < (Long) version.get("__END_AT"));
+    }
   }
 
   private static DebeziumEngine<ChangeEvent<String, String>> debezium(

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -39,11 +40,6 @@ class DocsTest {
       import dev.flinkpipelines.kafka.KafkaSink;
       import dev.flinkpipelines.testkit.MemorySink;
       import java.time.*;
-      import org.apache.flink.api.common.serialization.SimpleStringSchema;
-      import org.apache.flink.connector.file.src.FileSource;
-      import org.apache.flink.connector.file.src.reader.TextLineInputFormat;
-      import org.apache.flink.connector.kafka.source.KafkaSource;
-      import org.apache.flink.core.fs.Path;
       import java.util.*;
       import org.apache.flink.api.connector.source.Source;
       import org.apache.flink.streaming.api.datastream.DataStream;
@@ -51,7 +47,7 @@ class DocsTest {
       import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
       class Snippet {
         StreamExecutionEnvironment env; Pipeline pipeline; DataStream<Flight> flights; DataStream<OrderChange> changes;
-        Source<Flight, ?, ?> source; String output, brokers, lake, topic, inbox;
+        Source<Flight, ?, ?> source; String output, brokers;
       """;
 
   private static String read(String file) throws IOException {
@@ -70,7 +66,10 @@ class DocsTest {
   void everySnippetCompiles(@TempDir Path folder) throws IOException {
     List<String> snippets = new ArrayList<>(snippets("README.md"));
     for (String page :
-        Rig.PROJECT.resolve("docs").toFile().list((_, name) -> name.endsWith(".md"))) {
+        Rig.PROJECT
+            .resolve("docs")
+            .toFile()
+            .list((_, name) -> name.endsWith(".md") && !name.equals("recipes.md"))) {
       snippets.addAll(snippets("docs/" + page));
     }
     Path source =
@@ -96,12 +95,16 @@ class DocsTest {
             snippets("README.md").get(0).replace("pipeline.runAvailable();", ""));
   }
 
-  @ParameterizedTest
-  @CsvSource({"0, OrdersMedallion", "1, NightlyLoad", "2, OrdersMirror"})
-  void theRecipesAreThoseThatAreTested(int snippet, String recipe) throws IOException {
-    assertThat(
-            read("examples/src/main/java/dev/flinkpipelines/examples/recipes/" + recipe + ".java"))
-        .containsIgnoringWhitespaces(snippets("docs/recipes.md").get(snippet));
+  @Test
+  void theRecipesAreTheFilesThatAreTested() throws IOException {
+    assertThat(Recipes.inTheManual()).hasSize(7);
+    for (Map.Entry<String, String> file : Recipes.inTheManual().entrySet()) {
+      assertThat(
+              read(
+                  "examples/src/%s/java/dev/flinkpipelines/examples/recipes/%s"
+                      .formatted(Recipes.sourceSetOf(file.getKey()), file.getKey())))
+          .endsWith(file.getValue());
+    }
   }
 
   @ParameterizedTest

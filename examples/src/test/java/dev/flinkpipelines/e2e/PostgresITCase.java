@@ -5,14 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.flinkpipelines.BatchHandler;
 import dev.flinkpipelines.MicroBatch;
 import dev.flinkpipelines.examples.recipes.CustomerTotals;
+import dev.flinkpipelines.examples.recipes.NightlyLoad;
 import dev.flinkpipelines.examples.recipes.Order;
+import dev.flinkpipelines.examples.recipes.TotalsToPostgres;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -29,7 +35,7 @@ class PostgresITCase {
   private record Flaky(CustomerTotals real, Shared<Set<String>> failed)
       implements BatchHandler<Order> {
     @Override
-    public void open() throws SQLException {
+    public void open() throws Exception {
       real.open();
     }
 
@@ -87,6 +93,31 @@ class PostgresITCase {
                       Collectors.groupingBy(
                           id -> "c" + id % 10, Collectors.summingLong(id -> id))));
       assertThat(failed.get()).hasSizeGreaterThan(2);
+    }
+  }
+
+  @Test
+  void theExportFollowsTheTotalsFromNightToNight() throws Exception {
+    try (var postgres = new Postgres(rig);
+        Connection database = DriverManager.getConnection(postgres.url);
+        Statement sql = database.createStatement()) {
+      sql.execute("CREATE TABLE totals (customer text PRIMARY KEY, total bigint)");
+      Path inbox = Files.createDirectory(rig.folder.resolve("inbox"));
+      for (int night = 1; night <= 2; night++) {
+        Files.writeString(inbox.resolve(night + ".csv"), "1,a,5\n2,only " + night + ",1\n");
+        NightlyLoad.main(new String[] {inbox.toString(), rig.folder.toString()});
+        TotalsToPostgres.main(
+            new String[] {rig.table("totals").path(), postgres.url, rig.path("export")});
+
+        List<String> exported = new ArrayList<>();
+        for (ResultSet rows = sql.executeQuery("SELECT * FROM totals"); rows.next(); ) {
+          exported.add("[%s, %d]".formatted(rows.getString(1), rows.getLong(2)));
+        }
+        assertThat(exported)
+            .hasSize(night + 1)
+            .contains("[a, " + 5 * night + "]")
+            .containsExactlyInAnyOrderElementsOf(rig.table("totals").lines());
+      }
     }
   }
 }

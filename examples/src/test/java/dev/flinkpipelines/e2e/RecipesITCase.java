@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.flinkpipelines.Pipeline;
 import dev.flinkpipelines.examples.recipes.GoodAndBad;
 import dev.flinkpipelines.examples.recipes.LinesFormat;
 import dev.flinkpipelines.examples.recipes.NightlyLoad;
@@ -115,24 +116,39 @@ class RecipesITCase {
 
   @Test
   void aMedallionOverKafkaKeepsBronzeThroughARefresh() throws Exception {
-    String topic = Broker.topic(1);
-    rig.write(Broker.sink(topic).build(), env -> env.fromData("1,a,5", "2,b,-1", "3,a,2"));
+    String order = "{\"customer\": \"a\", \"amount\": %s}";
+    rig.write(
+        Broker.sink(Broker.topic("orders", 1, Map.of())).build(),
+        env ->
+            env.fromData(
+                order.formatted(5),
+                order.formatted(-1),
+                "no JSON",
+                order.formatted("\"free\""),
+                order.formatted(2.5)));
     for (boolean refreshes : List.of(false, true)) {
-      OrdersMedallion.define(
-          rig.define(), rig.env, Broker.KAFKA.servers(), topic, rig.path("tables"));
-      (refreshes ? rig.pipeline.fullRefreshAll() : rig.pipeline).runAvailable();
-      assertThat(rig.table("gold").lines()).containsExactly("[a, 7]");
+      rig.define();
+      Pipeline pipeline = OrdersMedallion.define(rig.env, Broker.KAFKA.servers(), rig.path("lake"));
+      (refreshes ? pipeline.fullRefreshAll() : pipeline).runAvailable();
+      assertThat(new Table(rig.path("lake/tables/gold")).lines()).containsExactly("[a, 7.50]");
     }
-    assertThat(rig.table("bronze").resets()).isZero();
+    var bronze = new Table(rig.path("lake/tables/bronze"));
+    assertThat(bronze.rows()).hasSize(5);
+    assertThat(bronze.resets()).isZero();
   }
 
   @Test
   void aNightlyLoadTakesEachFileOnce() throws Exception {
     Path inbox = Files.createDirectory(rig.folder.resolve("inbox"));
-    for (int night = 1; night <= 2; night++) {
-      Files.writeString(inbox.resolve(night + ".csv"), night + ",a,5\n");
-      NightlyLoad.run(rig.define(), rig.env, inbox.toString(), rig.path("tables"));
-      assertThat(rig.table("totals").lines()).containsExactly("[a, " + 5 * night + "]");
-    }
+    String[] arguments = {inbox.toString(), rig.folder.toString()};
+    Files.writeString(inbox.resolve("1.csv"), "\uFEFF1, a ,5\r\n\r\n");
+    NightlyLoad.main(arguments);
+    assertThat(rig.table("totals").lines()).containsExactly("[a, 5]");
+
+    Files.writeString(inbox.resolve("2.csv"), "2,a,five\n");
+    assertRefused(() -> NightlyLoad.main(arguments)).hasMessageContaining("2,a,five");
+    Files.writeString(inbox.resolve("2.csv"), "2,a,5\n");
+    NightlyLoad.main(arguments);
+    assertThat(rig.table("totals").lines()).containsExactly("[a, 10]");
   }
 }

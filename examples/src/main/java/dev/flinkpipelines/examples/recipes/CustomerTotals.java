@@ -30,7 +30,9 @@ public final class CustomerTotals implements BatchHandler<Order> {
   }
 
   @Override
-  public void open() throws SQLException {
+  public void open() throws SQLException, ClassNotFoundException {
+    // On a cluster, JDBC does not find a driver in the job's JAR by itself.
+    Class.forName("org.postgresql.Driver");
     connection = DriverManager.getConnection(url);
     connection.setAutoCommit(false);
   }
