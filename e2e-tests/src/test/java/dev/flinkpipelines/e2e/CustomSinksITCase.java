@@ -203,6 +203,7 @@ class CustomSinksITCase {
     rig.pipeline.appendFlow("rows", "out", feed.in(rig.env));
     rig.start();
     rig.checkpoint(feed.upTo(2));
+    assertThat(Metrics.sum(rig.job(), "rows to out (foreach)", "numRecordsSend")).isEqualTo(2);
     feed.upTo(3);
     assertRefused(rig.run::awaitTermination)
         .hasMessageContainingAll("Flow 'rows'", "ArithmeticException");

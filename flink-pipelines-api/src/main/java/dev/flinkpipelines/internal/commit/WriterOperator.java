@@ -8,7 +8,6 @@ import dev.flinkpipelines.internal.flow.Rejects;
 import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.spi.FlowContext;
 import java.util.Optional;
-import org.apache.flink.metrics.Counter;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -26,9 +25,7 @@ final class WriterOperator<T, M> extends CountingOperator<byte[]>
 
   private transient Backlog backlog;
   private transient MessageWriter<T, M> writer;
-  private transient Counter recordsSent;
-  private transient Counter bytesSent;
-  private transient Counter errors;
+  private transient SendMetrics sent;
   private transient boolean unflushed;
   private transient RowLocator<T> locator;
 
@@ -52,9 +49,7 @@ final class WriterOperator<T, M> extends CountingOperator<byte[]>
   @Override
   public void open() {
     locator = new RowLocator<>(flow, task().info());
-    recordsSent = getMetricGroup().counter("numRecordsSend");
-    bytesSent = getMetricGroup().counter("numBytesSend");
-    errors = getMetricGroup().counter("numRecordsSendErrors");
+    sent = SendMetrics.in(getMetricGroup());
     backlog = new Backlog(flow, getRuntimeContext());
     try {
       writer = protocol.openWriter(flow.resolveOptions(), getRuntimeContext());
@@ -73,16 +68,16 @@ final class WriterOperator<T, M> extends CountingOperator<byte[]>
       locator.next();
       writer.write(element.getValue());
       unflushed = true;
-      recordsSent.inc();
+      sent.records().inc();
     } catch (RejectedRowException e) {
-      errors.inc();
+      sent.errors().inc();
       rejects.divert(element.getValue(), e, () -> locator.describe(element.getValue()), output);
       countRejectBySink();
     } catch (PipelineException e) {
-      errors.inc();
+      sent.errors().inc();
       throw flow.blame(locator.locate(e, element.getValue()));
     } catch (Exception e) {
-      errors.inc();
+      sent.errors().inc();
       throw flow.blame(e);
     }
   }
@@ -113,7 +108,7 @@ final class WriterOperator<T, M> extends CountingOperator<byte[]>
       throw failure;
     }
     unflushed = false;
-    bytesSent.inc(writer.bytesWritten() - bytesSent.getCount());
+    sent.bytes().inc(writer.bytesWritten() - sent.bytes().getCount());
     output.collect(new StreamRecord<>(message));
   }
 

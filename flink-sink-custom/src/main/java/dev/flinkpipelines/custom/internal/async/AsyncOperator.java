@@ -4,6 +4,7 @@ import dev.flinkpipelines.custom.AsyncSink;
 import dev.flinkpipelines.custom.internal.batch.ChunkHeader;
 import dev.flinkpipelines.custom.internal.function.UserCode;
 import dev.flinkpipelines.failure.RejectedRowException;
+import dev.flinkpipelines.internal.commit.SendMetrics;
 import dev.flinkpipelines.internal.events.RejectingOperator;
 import dev.flinkpipelines.internal.flink.Barrier;
 import dev.flinkpipelines.internal.runtime.BackgroundWork;
@@ -21,7 +22,6 @@ import org.apache.flink.api.common.operators.MailboxExecutor;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
-import org.apache.flink.metrics.Counter;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -55,7 +55,7 @@ public final class AsyncOperator<T> extends RejectingOperator<T, Void>
   private transient EndOfInput end;
   private transient CommitProgress progress;
   private transient BackgroundWork reports;
-  private transient Counter recordsSent;
+  private transient SendMetrics sent;
   private transient MemoryShare memory;
   private transient long maxBacklog;
   private transient boolean inputEnded;
@@ -90,7 +90,7 @@ public final class AsyncOperator<T> extends RejectingOperator<T, Void>
     end = new EndOfInput();
     memory = new MemoryShare();
     progress = new CommitProgress(flow, getMetricGroup());
-    recordsSent = getMetricGroup().counter("numRecordsSend");
+    sent = SendMetrics.in(getMetricGroup());
     try {
       maxBacklog = flow.resolveOptions().get(AsyncOptions.MAX_BACKLOG).getBytes();
       outbox = new Outbox<>(flow, sender, task, mailbox, this::reject);
@@ -110,7 +110,7 @@ public final class AsyncOperator<T> extends RejectingOperator<T, Void>
         getExecutionConfig().isObjectReuseEnabled()
             ? storedRows.header().serializer().copy(element.getValue())
             : element.getValue();
-    recordsSent.inc();
+    sent.records().inc();
     if (outbox.add(row) || looksAtNextRow) {
       looksAtNextRow = false;
       waitWhile(mailbox, this::isFull);
@@ -119,6 +119,7 @@ public final class AsyncOperator<T> extends RejectingOperator<T, Void>
 
   /** Requests overtake each other, so a row has no position. */
   private void reject(T row, RejectedRowException reason) {
+    sent.errors().inc();
     rejects.divert(row, reason, () -> "", output);
     countRejectBySink();
   }

@@ -3,6 +3,7 @@ package dev.flinkpipelines.custom.internal.batch;
 import dev.flinkpipelines.custom.internal.codec.Codec;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.commit.Backlog;
+import dev.flinkpipelines.internal.commit.SendMetrics;
 import dev.flinkpipelines.internal.flink.TaskOperator;
 import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.internal.runtime.MemoryShare;
@@ -14,7 +15,6 @@ import java.util.stream.IntStream;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.BooleanSerializer;
-import org.apache.flink.metrics.Counter;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -42,8 +42,7 @@ final class Packer<T> extends TaskOperator<byte[]>
   private transient Backlog backlog;
   private transient MemoryShare memory;
   private transient long chunkBytes;
-  private transient Counter recordsSent;
-  private transient Counter bytesSent;
+  private transient SendMetrics sent;
 
   private transient boolean timerIsSet;
   private transient long lastBarrier;
@@ -77,8 +76,7 @@ final class Packer<T> extends TaskOperator<byte[]>
             .toList();
     backlog = new Backlog(flow, getRuntimeContext());
     memory = new MemoryShare();
-    recordsSent = getMetricGroup().counter("numRecordsSend");
-    bytesSent = getMetricGroup().counter("numBytesSend");
+    sent = SendMetrics.in(getMetricGroup());
   }
 
   @Override
@@ -161,8 +159,8 @@ final class Packer<T> extends TaskOperator<byte[]>
     try {
       Chunk chunk = open.seal(lastBarrier, lastCompleted);
       output.collect(new StreamRecord<>(chunk.encode()));
-      recordsSent.inc(chunk.rows());
-      bytesSent.inc(chunk.size());
+      sent.records().inc(chunk.rows());
+      sent.bytes().inc(chunk.size());
     } catch (IOException e) {
       throw flow.blame(e);
     }

@@ -3,6 +3,7 @@ package dev.flinkpipelines.custom.internal.function;
 import dev.flinkpipelines.RowWriter;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.failure.RejectedRowException;
+import dev.flinkpipelines.internal.commit.SendMetrics;
 import dev.flinkpipelines.internal.events.RejectingOperator;
 import dev.flinkpipelines.internal.flow.RowLocator;
 import dev.flinkpipelines.spi.FlowContext;
@@ -22,6 +23,7 @@ public final class ForeachOperator<T> extends RejectingOperator<T, Void>
   private final RowWriter<T> rows;
 
   private transient boolean isOpen;
+  private transient SendMetrics sent;
   private transient RowLocator<T> locator;
   private transient boolean inputEnded;
   private transient @Nullable Throwable error;
@@ -35,6 +37,7 @@ public final class ForeachOperator<T> extends RejectingOperator<T, Void>
   @Override
   public void open() {
     locator = new RowLocator<>(flow, task().info());
+    sent = SendMetrics.in(getMetricGroup());
     run(() -> rows.open(getRuntimeContext().getTaskInfo().getIndexOfThisSubtask()));
     isOpen = true;
   }
@@ -45,7 +48,9 @@ public final class ForeachOperator<T> extends RejectingOperator<T, Void>
       try {
         locator.next();
         rows.process(element.getValue());
+        sent.records().inc();
       } catch (RejectedRowException e) {
+        sent.errors().inc();
         rejects.divert(element.getValue(), e, () -> locator.describe(element.getValue()), output);
         countRejectBySink();
       }
