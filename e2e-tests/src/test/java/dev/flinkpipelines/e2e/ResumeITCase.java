@@ -331,4 +331,18 @@ class ResumeITCase {
 
     assertThat(rig.env.getConfiguration().toMap()).isEqualTo(before);
   }
+
+  /** The client cannot tell this from a failover, so the job must. */
+  @Test
+  void aHighlyAvailableJobThatStartsWithoutItsSnapshotRepeatsNoRow() throws Exception {
+    start();
+    commitUpTo(10);
+    rig.run.close();
+
+    rig.set("high-availability.type", "zookeeper").define(sink.spec(), feed.end()::in);
+    rig.pipeline.compile();
+
+    assertThatThrownBy(rig.env::execute).hasStackTraceContaining("Flink was given no snapshot");
+    assertThat(sink.rows()).hasSize(10);
+  }
 }

@@ -51,6 +51,7 @@ public final class FlowGate<T> extends CountingOperator<T>
   public void open() {
     rows = count(Counts.ROWS);
     end = new EndOfInput();
+    PipelineException.throwIfAny(housekeeping.refusals());
     reconciler = reconciling == null ? null : new Reconciler<>(reconciling, getRuntimeContext());
     try {
       CheckpointRules.enforce(task());

@@ -4,6 +4,7 @@ import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.storage.RunStorage;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -16,13 +17,18 @@ import org.slf4j.LoggerFactory;
  * @param removed the flows whose storage goes with the old runs
  * @param refreshId the refresh request that this run applies to it
  * @param isEndless whether one of its sources claims to have no end
+ * @param refusals why the run must not begin, where its client could not be sure of that
  */
 public record Housekeeping(
-    boolean prunes, Set<String> removed, @Nullable String refreshId, boolean isEndless)
+    boolean prunes,
+    Set<String> removed,
+    @Nullable String refreshId,
+    boolean isEndless,
+    List<String> refusals)
     implements Serializable {
   private static final Logger LOG = LoggerFactory.getLogger(Housekeeping.class);
 
-  public static final Housekeeping NONE = new Housekeeping(false, Set.of(), null, false);
+  public static final Housekeeping NONE = new Housekeeping(false, Set.of(), null, false, List.of());
 
   /** Notes what later runs must know of the flow, before it reads a row. */
   void begin(RunStorage storage, FlowIdentity flow) throws IOException {

@@ -92,7 +92,8 @@ final class FlowFamily {
                 Set.copyOf(graph.definition().removed()),
                 plan.refreshedById().contains(flow.scope()) ? plan.refreshId() : null,
                 graph.topology().sourcesFeeding(flow.scope()).stream()
-                    .anyMatch(plan.sources()::goesOn)));
+                    .anyMatch(plan.sources()::goesOn),
+                plan.lateRefusals()));
     added.addAll(all.subList(before, all.size()));
     added.add(last);
     return last;

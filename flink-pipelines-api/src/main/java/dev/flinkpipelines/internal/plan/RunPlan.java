@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.flinkpipelines.internal.flow.TableClaim;
 import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.storage.RunStorage;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param finished the scopes to leave out, because their work is done
  * @param rewoundTo the restored snapshot's id, for the flows that storage knows to have passed it
  * @param refreshId the id of the refresh request that this run applies to {@code refreshedById}
+ * @param lateRefusals the problems that are certain only once the job is started
  */
 public record RunPlan(
     @Nullable RunStorage storage,
@@ -26,7 +28,8 @@ public record RunPlan(
     Set<Scope> refreshedById,
     Set<Scope> refreshed,
     TableStarts tables,
-    SourcePlan sources) {
+    SourcePlan sources,
+    List<String> lateRefusals) {
   public int generation(Scope scope) {
     return generations.getOrDefault(scope, 0);
   }

@@ -14,6 +14,7 @@ import dev.flinkpipelines.internal.storage.PipelineStorage;
 import dev.flinkpipelines.internal.storage.RunStorage;
 import dev.flinkpipelines.internal.wording.Names;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -33,6 +34,7 @@ final class RunPlanner {
   private final Map<Scope, Integer> sinkGenerations = new HashMap<>();
   private final Set<Scope> finished = new HashSet<>();
   private final Map<Scope, Long> rewoundTo = new HashMap<>();
+  private final List<String> lateRefusals = new ArrayList<>();
 
   /**
    * Prepares to plan.
@@ -81,7 +83,8 @@ final class RunPlanner {
         choice.byId(),
         choice.refresh().scopes(),
         new TableStarts(tables.starts(choice.refresh(), continued), choice.names()),
-        sources);
+        sources,
+        List.copyOf(lateRefusals));
   }
 
   private void planFlows(Refresh refresh) {
@@ -251,10 +254,16 @@ final class RunPlanner {
       }
       return;
     }
-    if (history.isPresent() && start.isBeginning()) {
-      problems.add(
+    if (history.isPresent() && start.snapshot().isEmpty()) {
+      String problem =
           "Flow '%s' has run before, but Flink was given no snapshot, so its rows would be written again. Call run() in place of compile() to resume from storage, give Flink a savepoint path, or accept that with fullRefresh(\"%s\")."
-              .formatted(flow.name(), flow.name()));
+              .formatted(flow.name(), flow.name());
+      if (start.isBeginning()) {
+        problems.add(problem);
+      } else {
+        // After a failover Flink runs the job that it has stored, and never this one.
+        lateRefusals.add(problem);
+      }
     }
     history.ifPresent(past -> generations.put(flow.scope(), past.generation() + 1));
     for (Scope view : graph.topology().viewsRead(flow.scope())) {
