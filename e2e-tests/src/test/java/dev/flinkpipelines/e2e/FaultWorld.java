@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -224,6 +226,7 @@ final class FaultWorld implements AutoCloseable {
         .ignoreExceptionsInstanceOf(IOException.class)
         .until(() -> {
           if (!cluster.jobManager.isAlive()) {
+            forgetJobsThatCouldNotStart();
             cluster.startJobManager();
             job = highlyAvailable ? job : "";
           }
@@ -253,6 +256,22 @@ final class FaultWorld implements AutoCloseable {
                   .asLong()
               > since.toEpochMilli();
         });
+  }
+
+  /**
+   * Flink 2.3.0 keeps their results without an application's id, and no JobManager starts on one.
+   */
+  private void forgetJobsThatCouldNotStart() throws IOException {
+    File[] results =
+        folder
+            .resolve("ha/job-result-store/default")
+            .toFile()
+            .listFiles((_, name) -> name.endsWith("_DIRTY.json"));
+    for (File result : Objects.requireNonNullElse(results, new File[0])) {
+      if (Files.readString(result.toPath()).contains("JobInitializationException")) {
+        Files.delete(result.toPath());
+      }
+    }
   }
 
   private void submitOrFail() throws Exception {
