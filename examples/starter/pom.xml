@@ -129,6 +129,7 @@
               <goal>shade</goal>
             </goals>
             <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <outputFile>${project.build.directory}/job.jar</outputFile>
               <filters>
                 <filter>
