@@ -200,9 +200,7 @@ class AvailableITCase {
   void aRunIsWholeThroughFailoversInEveryLayer() throws Exception {
     // Long enough for a checkpoint to be asked for while the tasks are down.
     rig.set("restart-strategy.fixed-delay.delay", "300 ms");
-    // Flink can wait for an event to a task that has failed, until the checkpoint times out.
-    rig.set("execution.checkpointing.timeout", "10 s")
-        .set("restart-strategy.fixed-delay.attempts", "20");
+    rig.set("restart-strategy.fixed-delay.attempts", "20");
     Shared<Set<String>> crashed = Shared.of(ConcurrentHashMap.newKeySet());
     for (int file = 0; file < 6; file++) {
       rig.addFile(file * 100L, file * 100L + 100);

@@ -5,16 +5,32 @@ import static java.util.stream.Collectors.toSet;
 
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.lang3.reflect.MethodUtils;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.runtime.checkpoint.CheckpointCoordinator;
+import org.apache.flink.runtime.checkpoint.CheckpointException;
+import org.apache.flink.runtime.checkpoint.CheckpointFailureReason;
 import org.apache.flink.runtime.checkpoint.CompletedCheckpoint;
 import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A job's checkpoints, as an enumerator sees them. Flink has no public call that asks for one. */
 public final class Checkpointer {
+  private static final Logger LOG = LoggerFactory.getLogger(Checkpointer.class);
+  private static final Executor LATER = CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS);
+
   private final OperatorCoordinator.Context job;
+
+  /**
+   * How long a checkpoint may wait for the sources' coordinators. One may only be slow, so it
+   * grows.
+   */
+  private final AtomicLong patienceMillis = new AtomicLong(5000);
 
   public Checkpointer(SplitEnumeratorContext<?> context) throws ReflectiveOperationException {
     job =
@@ -32,7 +48,33 @@ public final class Checkpointer {
    */
   public CompletableFuture<Long> take() {
     WholeCheckpoints.enforce(coordinator());
-    return coordinator().triggerCheckpoint(false).thenApply(CompletedCheckpoint::getCheckpointID);
+    CompletableFuture<CompletedCheckpoint> checkpoint = coordinator().triggerCheckpoint(false);
+    abortWhileStuck(checkpoint);
+    return checkpoint.thenApply(CompletedCheckpoint::getCheckpointID);
+  }
+
+  /**
+   * Flink holds a coordinator's events back during a checkpoint, and forgets them if their task
+   * restarts meanwhile. The next checkpoint then waits for their delivery until it times out. The
+   * one after that does not.
+   */
+  private void abortWhileStuck(CompletableFuture<?> awaited) {
+    if (awaited.isDone()) {
+      return;
+    }
+    long begunBefore = System.currentTimeMillis() - patienceMillis.get();
+    if (coordinator().getPendingCheckpoints().values().stream()
+        .anyMatch(pending ->
+            pending.getNumberOfNonAcknowledgedOperatorCoordinators() > 0
+                && pending.getCheckpointTimestamp() < begunBefore)) {
+      LOG.info("A checkpoint is stuck in a source's coordinator, and is taken again.");
+      patienceMillis.updateAndGet(millis -> 2 * millis);
+      // This reason does not count against the failures that the job tolerates.
+      coordinator()
+          .abortPendingCheckpoints(
+              new CheckpointException(CheckpointFailureReason.JOB_FAILOVER_REGION));
+    }
+    LATER.execute(() -> abortWhileStuck(awaited));
   }
 
   /** Returns whether the last checkpoint shows that the operators of these uids have finished. */
