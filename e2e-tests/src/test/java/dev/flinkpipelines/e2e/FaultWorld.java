@@ -84,10 +84,9 @@ final class FaultWorld implements AutoCloseable {
                   "1000",
                   "execution.checkpointing.timeout",
                   "20 s",
-                  // More often, its many flows would leave two cores no time to submit a second
-                  // copy.
+                  // More often, its many flows would leave two cores no time for a submission.
                   "execution.checkpointing.interval",
-                  "1 s",
+                  "2 s",
                   "taskmanager.numberOfTaskSlots",
                   "6"));
       if (highlyAvailable) {

@@ -251,10 +251,7 @@ final class FlinkCluster implements AutoCloseable {
                 classPath,
                 mainClass));
     command.addAll(List.of(arguments));
-    if (name.equals("taskmanager")) {
-      // A busy job's hundreds of threads would leave a client on the same cores minutes to start.
-      command.addFirst("nice");
-    }
+
     var builder =
         new ProcessBuilder(command)
             .directory(folder.toFile())

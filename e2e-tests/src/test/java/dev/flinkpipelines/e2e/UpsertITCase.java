@@ -82,7 +82,8 @@ class UpsertITCase {
       for (int step = 0; step < 12 || (run == runs - 1 && !wasCompacted()); step++) {
         changes += random.nextInt(1, 40);
         feed.upTo(changes).awaitRead();
-        if (random.nextInt(6) == 0) {
+        // A crash ends a compaction, so there is none while the test waits for one.
+        if (random.nextInt(6) == 0 && step < 12) {
           rig.crash(feed);
         }
         rig.checkpoint(feed);
