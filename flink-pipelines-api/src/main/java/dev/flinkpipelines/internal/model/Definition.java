@@ -106,8 +106,7 @@ public final class Definition {
   /** Ends the declarations, as the flows are about to be attached. */
   public void close() {
     closed = true;
-    // A run points Flink's checkpoint folder into storage, from which it could not be derived
-    // again.
+    // The run changes Flink's checkpoint folder, from which the default derives.
     storage = storage().orElse(null);
     env.getTransformations()
         .removeIf(step -> step instanceof Unattached && step.getName().equals(name));

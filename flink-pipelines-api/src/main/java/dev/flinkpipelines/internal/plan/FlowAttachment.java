@@ -241,8 +241,7 @@ public final class FlowAttachment<T> {
     List<DataStream<T>> branches = Branches.of(flow, rows);
     rows = Branches.union(branches);
     if (query instanceof ViewShape) {
-      // The table counts equal rows, so their order does not matter. But no barrier may overtake
-      // one.
+      // The table counts equal rows, so any order will do if no barrier overtakes a row.
       QueryOrder.alignCheckpoints(source);
     } else if (query != null && QueryOrder.mayReorder(source)) {
       QueryOrder.alignCheckpoints(source);

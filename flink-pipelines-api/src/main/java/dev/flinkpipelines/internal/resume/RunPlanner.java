@@ -114,8 +114,7 @@ final class RunPlanner {
       }
       if (refresh.tables().contains(flow.target())
           || (start.isRecoveredByFlink() && graph.definition().table(flow.target()).isPresent())) {
-        // With the flow's own generation, a run that is shown no snapshot can derive it from the
-        // journal.
+        // A run that is shown no snapshot can derive the flow's generation from the journal.
         sinkGenerations.put(flow.scope(), generations.getOrDefault(flow.scope(), 0));
       }
     }

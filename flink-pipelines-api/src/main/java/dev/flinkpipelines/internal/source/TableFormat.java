@@ -12,8 +12,7 @@ public interface TableFormat {
   /** The sink format that writes them. */
   String NAME = "delta";
 
-  // The options of that format which planning reads or sets. Its module declares them by these
-  // keys.
+  // The keys of those options of that format which planning reads or sets.
   String PATH = "path";
   String TABLE_NAME = "tableName";
   String KEYS = "keys";

@@ -70,7 +70,7 @@ final class FileIndex implements AutoCloseable {
    * @throws IOException also if there is no room, or the keys are too long or repeat too often
    */
   static FileIndex build(
-      TableFile file, FileReader reader, StoredKey key, KeyPartition partition, Path folder)
+      TableFile file, FileReader reader, StoredKey key, KeyPartition ownKeys, Path folder)
       throws IOException {
     FileStore store = Files.getFileStore(folder);
     if (store.getUsableSpace() < store.getTotalSpace() * SPARED) {
@@ -86,7 +86,7 @@ final class FileIndex implements AutoCloseable {
             READ,
             WRITE,
             DELETE_ON_CLOSE)) {
-      index.writeEntries(file, reader, key, partition, disk);
+      index.writeEntries(file, reader, key, ownKeys, disk);
       index.entries = disk.map(FileChannel.MapMode.READ_ONLY, 0, disk.size(), index.arena);
       index.writeSlots(disk);
       return index;
@@ -98,7 +98,7 @@ final class FileIndex implements AutoCloseable {
 
   /** They go through the channel, since a full disk would crash a write to mapped memory. */
   private void writeEntries(
-      TableFile file, FileReader reader, StoredKey key, KeyPartition partition, FileChannel disk)
+      TableFile file, FileReader reader, StoredKey key, KeyPartition ownKeys, FileChannel disk)
       throws IOException {
     var bytes = new ByteSink();
     var pending = new ByteSink();
@@ -107,7 +107,7 @@ final class FileIndex implements AutoCloseable {
         reader.read(
             file,
             (row, position) -> {
-              if (partition.count() > 1 && !partition.gets(key.values(row))) {
+              if (ownKeys.count() > 1 && !ownKeys.gets(key.values(row))) {
                 return;
               }
               key.writeKey(row, bytes);

@@ -46,7 +46,7 @@ public final class KeyIndex implements AutoCloseable {
   private final TableStore store;
   private final Keys keys;
   private final StoredKey key;
-  private final KeyPartition partition;
+  private final KeyPartition ownKeys;
   private final Path folder;
   private final ExecutorService thread = Workers.INDEXING.lane("delta-index");
   private final AtomicReference<@Nullable List<Object>> recentKeys = new AtomicReference<>();
@@ -66,7 +66,7 @@ public final class KeyIndex implements AutoCloseable {
     this.store = log.store();
     this.keys = keys;
     this.key = new StoredKey(keys, layout);
-    this.partition = KeyPartition.of(task);
+    this.ownKeys = KeyPartition.of(task);
     this.folder = TaskSettings.localFolder(task);
   }
 
@@ -82,7 +82,7 @@ public final class KeyIndex implements AutoCloseable {
     Map<String, Matches> found = new HashMap<>();
     synchronized (indexes) {
       // A batch handler's writer gets keys of every subtask.
-      if (indexes.isEmpty() || !changed.stream().map(key::values).allMatch(partition::gets)) {
+      if (indexes.isEmpty() || !changed.stream().map(key::values).allMatch(ownKeys::gets)) {
         return Optional.empty();
       }
       var wanted = new Probes(changed.stream().map(key::bytesOf).toList());
@@ -131,7 +131,7 @@ public final class KeyIndex implements AutoCloseable {
 
   private void build(TableFile file, FileReader reader) {
     try {
-      FileIndex index = FileIndex.build(file, reader, key, partition, folder);
+      FileIndex index = FileIndex.build(file, reader, key, ownKeys, folder);
       synchronized (indexes) {
         if (thread.isShutdown()) {
           index.close();
