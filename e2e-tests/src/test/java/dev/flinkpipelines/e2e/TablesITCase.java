@@ -285,4 +285,16 @@ class TablesITCase {
     assertThat(rig.table("counts").actions("commitInfo"))
         .anyMatch(commit -> commit.at("/operationMetrics/numTargetRowsUpdated").asInt() == 1);
   }
+
+  @Test
+  void aViewDividesIntegersAsFlinkDoes() throws Exception {
+    rig.addFile(0, 4);
+    Pipeline pipeline = bronzeFromFiles(Map.of());
+    pipeline.materializedView(
+        "means", "SELECT AVG(`value`) AS mean, MAX(`value`) / 2 AS half FROM bronze");
+
+    pipeline.runAvailable();
+
+    assertThat(rig.table("means").rows()).containsExactly(Map.of("mean", 1L, "half", 1L));
+  }
 }

@@ -120,7 +120,7 @@ public final class SinkOptions implements Serializable {
 
   /** Returns a list of names, typed as {@code a, b} or as {@code ["a", "b"]}. */
   public List<String> names(ConfigOption<String> option) {
-    return items(RawOptions.unquoted(find(option).orElse("")));
+    return RawOptions.names(find(option).orElse(""));
   }
 
   /** Returns the known values under a prefix option, by their whole keys as they were typed. */

@@ -56,7 +56,8 @@ public final class Checkpointer {
   /**
    * Flink holds a coordinator's events back during a checkpoint, and forgets them if their task
    * restarts meanwhile. The next checkpoint then waits for their delivery until it times out. The
-   * one after that does not.
+   * one after that does not. Flink aborts its periodic checkpoints as a restart begins, which frees
+   * the events.
    */
   private void abortWhileStuck(CompletableFuture<?> awaited) {
     if (awaited.isDone()) {

@@ -23,7 +23,7 @@ public final class FlowGate<T> extends CountingOperator<T>
   private static final long serialVersionUID = 1L;
 
   private final BoundFlow<T> flow;
-  private final Housekeeping housekeeping;
+  private final RunDuties duties;
 
   private final Reconciler.@Nullable Settings<T> reconciling;
   private transient @Nullable Reconciler<T> reconciler;
@@ -35,11 +35,11 @@ public final class FlowGate<T> extends CountingOperator<T>
   private transient EndOfInput end;
 
   public FlowGate(
-      BoundFlow<T> flow, Housekeeping housekeeping, Reconciler.@Nullable Settings<T> reconciling) {
+      BoundFlow<T> flow, RunDuties duties, Reconciler.@Nullable Settings<T> reconciling) {
     super(flow);
     this.flow = flow;
     this.reconciling = reconciling;
-    this.housekeeping = housekeeping;
+    this.duties = duties;
   }
 
   /** Notes, before submission, that each writer commits by itself. */
@@ -51,11 +51,11 @@ public final class FlowGate<T> extends CountingOperator<T>
   public void open() {
     rows = count(Counts.ROWS);
     end = new EndOfInput();
-    PipelineException.throwIfAny(housekeeping.refusals());
+    PipelineException.throwIfAny(duties.refusals());
     reconciler = reconciling == null ? null : new Reconciler<>(reconciling, getRuntimeContext());
     try {
       CheckpointRules.enforce(task());
-      recorder = new FlowRecorder(flow, housekeeping, task(), getMetricGroup());
+      recorder = new FlowRecorder(flow, duties, task(), getMetricGroup());
       expiry =
           flow.format()
               .pendingLifetime(flow)

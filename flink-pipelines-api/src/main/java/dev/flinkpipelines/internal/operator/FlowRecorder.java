@@ -21,7 +21,7 @@ public final class FlowRecorder implements AutoCloseable {
 
   private final FlowIdentity identity;
   private final @Nullable RunStorage storage;
-  private final Housekeeping housekeeping;
+  private final RunDuties duties;
   private final TaskInfo subtask;
   private final @Nullable CommitProgress progress;
   private final BackgroundWork work;
@@ -31,18 +31,17 @@ public final class FlowRecorder implements AutoCloseable {
 
   private boolean checkpointed;
 
-  FlowRecorder(
-      FlowContext<?> flow, Housekeeping housekeeping, RunningTask task, MetricGroup metrics)
+  FlowRecorder(FlowContext<?> flow, RunDuties duties, RunningTask task, MetricGroup metrics)
       throws IOException {
     this.identity = FlowIdentity.of(flow);
     this.storage = identity.storage();
-    this.housekeeping = housekeeping;
+    this.duties = duties;
     this.subtask = task.info();
     this.progress = flow.format().reportsCommits() ? null : new CommitProgress(flow, metrics);
     this.work = new BackgroundWork("record-" + flow.flow(), Workers.STORAGE, task, flow::blame);
     if (storage != null && isFirstSubtask()) {
       storage.claim();
-      housekeeping.begin(storage, identity);
+      duties.begin(storage, identity);
     }
   }
 
@@ -82,7 +81,7 @@ public final class FlowRecorder implements AutoCloseable {
             .pipeline()
             .journal(identity.id())
             .recordCommit(storage.at(checkpoint), identity.generation(), 0);
-        housekeeping.prune(storage);
+        duties.prune(storage);
       }
       storage.requireNewest();
     }

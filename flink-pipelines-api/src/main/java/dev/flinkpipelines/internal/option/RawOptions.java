@@ -1,5 +1,7 @@
 package dev.flinkpipelines.internal.option;
 
+import dev.flinkpipelines.spi.SinkOptions;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -24,9 +26,9 @@ public final class RawOptions {
     options.keySet().removeIf(typed -> isKey(typed, key));
   }
 
-  /** Returns a list of names without the brackets and quotes of {@code ["a", "b"]}. */
-  public static String unquoted(String list) {
-    return list.replaceAll("^\\[|]$|[\"`']", "");
+  /** Returns the names in a list that is typed as {@code a, b} or as {@code ["a", "b"]}. */
+  public static List<String> names(String list) {
+    return SinkOptions.items(list.replaceAll("^\\[|]$|[\"`']", ""));
   }
 
   private static boolean isKey(String typed, String key) {

@@ -11,7 +11,6 @@ import dev.flinkpipelines.internal.option.RawOptions;
 import dev.flinkpipelines.internal.option.References;
 import dev.flinkpipelines.internal.source.TableFormat;
 import dev.flinkpipelines.internal.wording.Names;
-import dev.flinkpipelines.spi.SinkOptions;
 import dev.flinkpipelines.spi.SinkSpec;
 import java.util.List;
 import java.util.Locale;
@@ -56,8 +55,7 @@ final class CdcTargets {
     }
     Optional<String> given = RawOptions.find(options, option.get());
     if (given.isPresent()) {
-      if (!lowered(SinkOptions.items(RawOptions.unquoted(given.get())))
-          .equals(lowered(keys.get()))) {
+      if (!lowered(RawOptions.names(given.get())).equals(lowered(keys.get()))) {
         throw new PipelineException(
             "option '%s' must name %s, which follow from the flow. It can be left out."
                 .formatted(option.get(), Names.quoted(keys.get())));

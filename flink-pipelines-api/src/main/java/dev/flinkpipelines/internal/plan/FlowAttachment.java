@@ -20,7 +20,7 @@ import dev.flinkpipelines.internal.model.QueryKeys;
 import dev.flinkpipelines.internal.model.ViewShape;
 import dev.flinkpipelines.internal.operator.ExpectationOperator;
 import dev.flinkpipelines.internal.operator.FlowGate;
-import dev.flinkpipelines.internal.operator.Housekeeping;
+import dev.flinkpipelines.internal.operator.RunDuties;
 import dev.flinkpipelines.internal.query.Fingerprint;
 import dev.flinkpipelines.internal.query.QueryOrder;
 import dev.flinkpipelines.internal.query.ResultRows;
@@ -85,7 +85,7 @@ public final class FlowAttachment<T> {
       BoundFlow<T> flow, DataStream<T> rows, Optional<Integer> parallelism, QueryKeys keys) {
     return new FlowAttachment<>(
             flow, rows, flow.identity().uidPrefix(), flow.updates() ? keys : null)
-        .attach(parallelism, Housekeeping.NONE);
+        .attach(parallelism, RunDuties.NONE);
   }
 
   /** Has the flow's elements read as CDC events. */
@@ -120,17 +120,17 @@ public final class FlowAttachment<T> {
   }
 
   /** Adds the rest and the sink, and returns the last transformation. */
-  Transformation<?> attach(Optional<Integer> parallelism, Housekeeping housekeeping) {
+  Transformation<?> attach(Optional<Integer> parallelism, RunDuties duties) {
     try {
       Optional<CdcRules<T>> rules = Optional.ofNullable(cdc).or(this::sinksRules);
       if (rules.isPresent()) {
-        return inSequence(rules.get()).attach(parallelism, housekeeping);
+        return inSequence(rules.get()).attach(parallelism, duties);
       }
       Routing routing = flow.format().routing(flow);
       SingleOutputStreamOperator<T> gate =
           routing.isKeyed()
-              ? gateByKey(routing, parallelism.isPresent(), housekeeping)
-              : gateWithoutKey(housekeeping);
+              ? gateByKey(routing, parallelism.isPresent(), duties)
+              : gateWithoutKey(duties);
       parallelism.ifPresent(gate::setParallelism);
       Transformation<?> last = flow.format().attach(flow, gate);
       if (!Commits.isCommit(last)) {
@@ -191,7 +191,7 @@ public final class FlowAttachment<T> {
   }
 
   private SingleOutputStreamOperator<T> gateByKey(
-      Routing routing, boolean rescales, Housekeeping housekeeping) {
+      Routing routing, boolean rescales, RunDuties duties) {
     var key = new RowKey<>(flow, settings);
     Origin origin = origin(routing.key());
     if (flow.updates()) {
@@ -211,7 +211,7 @@ public final class FlowAttachment<T> {
                   rows.getExecutionEnvironment(), rows.keyBy(key, Types.INT).getTransformation()));
     }
     if (origin != Origin.UNORDERED_QUERY) {
-      return gate(new FlowGate<>(flow, housekeeping, null), List.of());
+      return gate(new FlowGate<>(flow, duties, null), List.of());
     }
     // Expectations let the retractions of the rows that they drop pass.
     boolean retractionsMayDiffer =
@@ -225,7 +225,7 @@ public final class FlowAttachment<T> {
             retractionsMayDiffer,
             settings.get(ExecutionConfigOptions.IDLE_STATE_RETENTION));
     SingleOutputStreamOperator<T> gate =
-        gate(new FlowGate<>(flow, housekeeping, reconciling), routing.key());
+        gate(new FlowGate<>(flow, duties, reconciling), routing.key());
     Transformations.keyState(gate, key, Types.INT);
     return gate;
   }
@@ -237,7 +237,7 @@ public final class FlowAttachment<T> {
     return query.identifyRows(key) ? Origin.ORDERED_QUERY : Origin.UNORDERED_QUERY;
   }
 
-  private SingleOutputStreamOperator<T> gateWithoutKey(Housekeeping housekeeping) {
+  private SingleOutputStreamOperator<T> gateWithoutKey(RunDuties duties) {
     List<DataStream<T>> branches = Branches.of(flow, rows);
     rows = Branches.union(branches);
     if (query instanceof ViewShape) {
@@ -253,7 +253,7 @@ public final class FlowAttachment<T> {
               .uid(uidPrefix + "net")
               .setParallelism(1);
     }
-    SingleOutputStreamOperator<T> gate = gate(new FlowGate<>(flow, housekeeping, null), List.of());
+    SingleOutputStreamOperator<T> gate = gate(new FlowGate<>(flow, duties, null), List.of());
     return branches.size() > 1 ? gate.setParallelism(1) : gate;
   }
 

@@ -14,7 +14,7 @@ import dev.flinkpipelines.internal.model.FlowDefinition;
 import dev.flinkpipelines.internal.model.FlowInput;
 import dev.flinkpipelines.internal.model.Scope;
 import dev.flinkpipelines.internal.operator.ExpectationOperator;
-import dev.flinkpipelines.internal.operator.Housekeeping;
+import dev.flinkpipelines.internal.operator.RunDuties;
 import dev.flinkpipelines.row.QuarantinedRow;
 import java.util.ArrayList;
 import java.util.List;
@@ -87,7 +87,7 @@ final class FlowFamily {
     Transformation<?> last =
         attachment.attach(
             flow.parallelism(),
-            new Housekeeping(
+            new RunDuties(
                 prunes,
                 Set.copyOf(graph.definition().removed()),
                 plan.refreshedById().contains(flow.scope()) ? plan.refreshId() : null,

@@ -84,9 +84,8 @@ final class TableShapes {
   /** A partition holds empty text as null, so two of the query's groups could get one key there. */
   private Optional<List<String>> viewKeys(String table) {
     List<String> partitions =
-        SinkOptions.items(
-            RawOptions.unquoted(
-                option(table, TableFormat.PARTITION_BY).orElse("").toLowerCase(Locale.ROOT)));
+        RawOptions.names(
+            option(table, TableFormat.PARTITION_BY).orElse("").toLowerCase(Locale.ROOT));
     return view(table)
         .map(ViewShape::keys)
         .filter(keys -> !keys.isEmpty())

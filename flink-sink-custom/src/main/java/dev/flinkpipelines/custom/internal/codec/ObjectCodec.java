@@ -33,7 +33,7 @@ final class ObjectCodec implements Codec {
   private static final int MAX_COMPONENTS = 126;
 
   private final Class<?> type;
-  private final Codec delegatingTo;
+  private final Codec fallback;
   private final Codec[] fields;
   private final MethodHandle[] writers;
   private final ObjectMaker maker;
@@ -47,7 +47,7 @@ final class ObjectCodec implements Codec {
             .mapToObj(i -> isPlain(declared.get(i).getType(), serializers[i]))
             .toList();
     type = Serializers.classOf(serializer);
-    delegatingTo = Codec.delegatingTo(serializer);
+    fallback = Codec.delegatingTo(serializer);
     fields = Stream.of(serializers).map(Codec::of).toArray(Codec[]::new);
     writers =
         Unrolled.of(
@@ -169,7 +169,7 @@ final class ObjectCodec implements Codec {
   @Override
   public void write(Object value, DataOutputSerializer out) throws IOException {
     if (!type.isInstance(value) || value.getClass() != type) {
-      delegatingTo.write(value, out);
+      fallback.write(value, out);
       return;
     }
     out.writeByte(NO_SUBCLASS);
@@ -185,7 +185,7 @@ final class ObjectCodec implements Codec {
   @Override
   public Object read(ArrayInput input) throws IOException {
     if (input.bytes[input.getPosition()] != NO_SUBCLASS) {
-      return delegatingTo.read(input);
+      return fallback.read(input);
     }
     in = input;
     in.readByte();

@@ -18,16 +18,15 @@ import org.jspecify.annotations.Nullable;
 final class RowCodec implements Codec {
   private static final int KIND_BITS = 2;
 
-  private final RowSerializer delegatingTo;
+  private final RowSerializer fallback;
   private final Codec[] fields;
   private final LinkedHashMap<String, Integer> names;
   private final boolean[] mask;
 
-  RowCodec(RowSerializer delegatingTo) {
-    this.delegatingTo = delegatingTo;
-    this.fields =
-        Stream.of(Serializers.ofFields(delegatingTo)).map(Codec::of).toArray(Codec[]::new);
-    this.names = Serializers.positionsByName(delegatingTo);
+  RowCodec(RowSerializer fallback) {
+    this.fallback = fallback;
+    this.fields = Stream.of(Serializers.ofFields(fallback)).map(Codec::of).toArray(Codec[]::new);
+    this.names = Serializers.positionsByName(fallback);
     this.mask = new boolean[KIND_BITS + fields.length];
   }
 
@@ -35,7 +34,7 @@ final class RowCodec implements Codec {
   public void write(Object value, DataOutputSerializer out) throws IOException {
     var row = (Row) value;
     if (row.getFieldNames(false) != null || row.getArity() != fields.length) {
-      delegatingTo.serialize(row, out);
+      fallback.serialize(row, out);
       return;
     }
     mask[0] = (row.getKind().toByteValue() & 1) != 0;

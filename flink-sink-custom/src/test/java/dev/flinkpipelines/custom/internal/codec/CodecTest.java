@@ -88,8 +88,8 @@ class CodecTest {
 
   private <T> void check(TypeInformation<T> type, Class<?> expected, Supplier<T> values)
       throws IOException {
-    TypeSerializer<T> delegatingTo = type.createSerializer(new SerializerConfigImpl());
-    Codec codec = Codec.of(delegatingTo.duplicate());
+    TypeSerializer<T> fallback = type.createSerializer(new SerializerConfigImpl());
+    Codec codec = Codec.of(fallback.duplicate());
     assertThat(codec).isInstanceOf(expected);
     for (int round = 0; round < 300; round++) {
       List<T> given = Arrays.asList(values.get(), values.get());
@@ -97,14 +97,14 @@ class CodecTest {
       var theirs = new DataOutputSerializer(16);
       for (T value : given) {
         codec.write(value, ours);
-        delegatingTo.serialize(value, theirs);
+        fallback.serialize(value, theirs);
       }
       assertThat(ours.getCopyOfBuffer()).isEqualTo(theirs.getCopyOfBuffer());
       var in = new ArrayInput(theirs.getCopyOfBuffer(), 0);
       var again = new ArrayInput(theirs.getCopyOfBuffer(), 0);
       for (int i = 0; i < given.size(); i++) {
         Object read = codec.read(in);
-        T model = delegatingTo.deserialize(again);
+        T model = fallback.deserialize(again);
         if (model instanceof Bean) {
           assertThat(read).hasSameClassAs(model).usingRecursiveComparison().isEqualTo(model);
         } else {

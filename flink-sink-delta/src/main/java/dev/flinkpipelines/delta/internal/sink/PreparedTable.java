@@ -13,6 +13,7 @@ import dev.flinkpipelines.delta.internal.table.log.DataFile;
 import dev.flinkpipelines.delta.internal.table.log.NewTable;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.delta.internal.table.log.TableProperties;
+import dev.flinkpipelines.delta.internal.table.log.TableSetup;
 import dev.flinkpipelines.delta.internal.table.schema.DeltaTypes;
 import dev.flinkpipelines.delta.internal.table.schema.RowRules;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
@@ -77,7 +78,8 @@ record PreparedTable(
       new Takeover(log, flow, claim, declared, TaskSettings.of(task)).complete(exclusively);
     }
     Snapshot table =
-        log.prepare(all, declared, options.get(DeltaOptions.MERGE_SCHEMA), exclusively);
+        new TableSetup(log)
+            .prepare(all, declared, options.get(DeltaOptions.MERGE_SCHEMA), exclusively);
     TableLayout layout = TableLayout.of(table);
     var rules = new RowRules(layout, columns);
     if (keys != null) {

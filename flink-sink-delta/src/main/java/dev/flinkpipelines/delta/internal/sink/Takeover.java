@@ -7,6 +7,7 @@ import dev.flinkpipelines.delta.internal.table.log.NewTable;
 import dev.flinkpipelines.delta.internal.table.log.Ownership;
 import dev.flinkpipelines.delta.internal.table.log.TableLog;
 import dev.flinkpipelines.delta.internal.table.log.TableProperties;
+import dev.flinkpipelines.delta.internal.table.log.TableSetup;
 import dev.flinkpipelines.failure.PipelineException;
 import dev.flinkpipelines.internal.flow.FlowIdentity;
 import dev.flinkpipelines.internal.flow.TableClaim;
@@ -81,7 +82,7 @@ final class Takeover {
     FlowIdentity.of(flow).claim();
     Optional<Snapshot> ready = Ownership.ready(log, claim);
     if (ready.isPresent()) {
-      log.describe(ready.get(), declared);
+      new TableSetup(log).describe(ready.get(), declared);
       return;
     }
     NewTable marked =
@@ -118,9 +119,9 @@ final class Takeover {
         && !claim.isView()
         && !found.get().getTableProperties().containsKey(Ownership.OWNER)) {
       // Someone has made it for the pipeline, and its columns may say more than the flows' do.
-      log.describe(found.get(), marked);
+      new TableSetup(log).describe(found.get(), marked);
     } else {
-      log.replace(found.get(), marked);
+      new TableSetup(log).replace(found.get(), marked);
     }
   }
 

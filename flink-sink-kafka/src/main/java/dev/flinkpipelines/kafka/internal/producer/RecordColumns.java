@@ -64,7 +64,7 @@ public record RecordColumns(int value, int key, int topic, int partition, List<I
 
   private static List<Integer> named(
       RowType row, SinkOptions options, ConfigOption<String> option) {
-    List<String> names = SinkOptions.items(RawOptions.unquoted(options.get(option)));
+    List<String> names = RawOptions.names(options.get(option));
     if (names.isEmpty() || (names.size() > 1 && !option.equals(KafkaOptions.HEADER_COLUMNS))) {
       throw new PipelineException(Problem.ofOption(option.key(), "must name one column."));
     }

@@ -12,7 +12,9 @@ import java.io.IOException;
 import java.io.ObjectStreamException;
 import java.io.UTFDataFormatException;
 import java.nio.charset.CharacterCodingException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
@@ -43,7 +45,7 @@ public final class RecordMapper<T> {
   private final Part<T> value;
   private final RecordHeaders headers;
   private final List<String> names;
-  private @Nullable String lastTopic;
+  private final Set<String> checkedTopics = new HashSet<>();
 
   public RecordMapper(
       FlowContext<T> flow,
@@ -115,12 +117,14 @@ public final class RecordMapper<T> {
               .formatted(names.get(columns.topic())));
     }
     String topic = row.getString(columns.topic()).toString();
-    if (!topic.equals(lastTopic) && !KafkaOptions.isTopicName(topic)) {
-      throw new PipelineException(
-          "column '%s' holds no name of a topic in a row. That has up to 249 letters, digits, '.', '_' and '-'."
-              .formatted(names.get(columns.topic())));
+    if (!checkedTopics.contains(topic)) {
+      if (!KafkaOptions.isTopicName(topic)) {
+        throw new PipelineException(
+            "column '%s' holds no name of a topic in a row. That has up to 249 letters, digits, '.', '_' and '-'."
+                .formatted(names.get(columns.topic())));
+      }
+      checkedTopics.add(topic);
     }
-    lastTopic = topic;
     return topic;
   }
 

@@ -1,15 +1,10 @@
 package dev.flinkpipelines.delta.internal.table.log;
 
 import dev.flinkpipelines.delta.internal.table.adapter.KernelInternals;
-import dev.flinkpipelines.delta.internal.table.adapter.Redefinition;
-import dev.flinkpipelines.delta.internal.table.schema.RowRules;
-import dev.flinkpipelines.delta.internal.table.schema.SchemaMatch;
-import dev.flinkpipelines.delta.internal.table.schema.SchemaMerge;
 import dev.flinkpipelines.delta.internal.table.schema.TableLayout;
 import dev.flinkpipelines.delta.internal.table.schema.UnsupportedFeatures;
 import dev.flinkpipelines.delta.internal.table.storage.TableStore;
 import dev.flinkpipelines.failure.PipelineException;
-import dev.flinkpipelines.internal.wording.Names;
 import io.delta.kernel.Snapshot;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.engine.Engine;
@@ -25,9 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.util.function.ThrowingConsumer;
-import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a table's latest version and commits the next. One thread at a time uses it. */
@@ -130,54 +122,6 @@ public final class TableLog implements Closeable {
     }
   }
 
-  /**
-   * Returns the latest version of a table that has all the flow's columns, making it so if allowed.
-   */
-  public Snapshot prepare(
-      RowType columns,
-      NewTable ifAbsent,
-      boolean mayAddColumns,
-      ThrowingConsumer<ThrowingRunnable<IOException>, IOException> exclusively)
-      throws IOException {
-    for (int attempt = 0; attempt < 100; attempt++) {
-      Optional<Snapshot> found = latest();
-      if (found.isEmpty()) {
-        // Unity Catalog's open-source server registers a table twice if two ask at once.
-        exclusively.accept(() -> {
-          if (latest().isEmpty()) {
-            locator.create(ifAbsent);
-          }
-        });
-        continue;
-      }
-      TableLayout layout = requireWritable(found.get());
-      List<String> wanted = ifAbsent.partitionColumns();
-      if (!wanted.isEmpty()
-          && !wanted.toString().equalsIgnoreCase(layout.partitionColumns().toString())) {
-        throw new PipelineException(
-            "the option 'partitionBy' names %s, but the table is partitioned by %s."
-                .formatted(wanted, layout.partitionColumns()));
-      }
-      SchemaMerge merge = SchemaMerge.of(layout.schema(), columns);
-      if (merge.added().isEmpty()) {
-        return found.get();
-      } else if (!mayAddColumns) {
-        String first = merge.added().keySet().iterator().next();
-        throw new PipelineException(
-            "the table has no column %s.%s To add new columns, set the option 'mergeSchema' to true."
-                .formatted(
-                    Names.quoted(merge.added().keySet()),
-                    Names.nearest(first, layout.schema().fieldNames())
-                        .map(name -> " Did you mean '" + name + "'?")
-                        .orElse("")));
-      }
-      // A flow that cannot write its other columns must leave the table as it is.
-      SchemaMatch.of(layout, new RowRules(layout, columns).columns());
-      addColumns(found.get(), layout, merge);
-    }
-    throw new IOException("Other writers kept changing the table while it was being prepared");
-  }
-
   /** Refuses a table with a rule or feature that we could not honour. */
   public static TableLayout requireWritable(Snapshot snapshot) {
     TableLayout layout = TableLayout.of(snapshot);
@@ -247,72 +191,13 @@ public final class TableLog implements Closeable {
     locator.create(table);
   }
 
-  /** Sets a table's comment, properties and clustering, unless another writer is first. */
-  public void describe(Snapshot base, NewTable declared) throws IOException {
-    declared
-        .properties()
-        .forEach((key, value) -> {
-          if (key.matches("delta\\.(columnMapping\\.mode|enableRowTracking|enableIceberg.*)")
-              && !TableProperties.has(base, key, value)
-              && !(value.matches("none|false") && !base.getTableProperties().containsKey(key))) {
-            throw new PipelineException(
-                "the table needs the property %s=%s, which its files were not written for. Rebuild it with fullRefresh(...)."
-                    .formatted(key, value));
-          }
-        });
-    Redefinition change =
-        new Redefinition(base).describe(declared.comment(), declared.properties());
-    if (!declared.clusteringIn(base).isEmpty()) {
-      if (!base.getPartitionColumnNames().isEmpty()) {
-        throw new PipelineException(
-            "the table is partitioned, so it cannot be clustered. Rebuild it with"
-                + " fullRefresh(...).");
-      }
-      change.clusterBy(declared.clusteringColumns());
-    }
-    commit(
-        base,
-        () -> change.build(TableLocator.ENGINE_INFO),
-        engineFor(base, "SET TBLPROPERTIES", Map.of()),
-        List.of());
-  }
-
-  /**
-   * Removes all files and gives the table new columns, unless another writer is first. Its id and
-   * history stay.
-   */
-  public void replace(Snapshot base, NewTable declared) throws IOException {
-    var removal = new Change();
-    TableFile.forEach(base, store(), removal::remove);
-    commit(
-        base,
-        () ->
-            new Redefinition(base)
-                .describe(declared.comment(), declared.properties())
-                .replace(declared.schema(), declared.partitionColumns())
-                .clusterBy(declared.clusteringColumns())
-                .build(TableLocator.ENGINE_INFO),
-        engineFor(base, "REPLACE TABLE", removal.metrics()),
-        removal.stage(base.getPath(), store(), true));
-  }
-
-  private Engine engineFor(Snapshot base, String operation, Map<String, Long> metrics) {
+  Engine engineFor(Snapshot base, String operation, Map<String, Long> metrics) {
     Map<String, Object> info = commitInfo.fields(base, Map.of(), metrics);
     info.put("operation", operation);
     return Engines.on(store(), Map.of("/commitInfo", info));
   }
 
-  private void addColumns(Snapshot base, TableLayout layout, SchemaMerge merge) throws IOException {
-    merge.added().forEach((column, type) -> NewColumns.requireAllowed(layout, column, type));
-    Engine engine = engineFor(base, "ADD COLUMNS", Map.of());
-    commit(
-        base,
-        () -> NewColumns.transaction(base, layout, merge.schema(), engine),
-        engine,
-        List.of());
-  }
-
-  private Optional<Snapshot> commit(
+  Optional<Snapshot> commit(
       Snapshot base,
       Supplier<io.delta.kernel.Transaction> transaction,
       Engine engine,

@@ -58,12 +58,13 @@ class TableLogTest {
 
   private static Snapshot prepare(TableLog log, RowType columns, boolean mayAddColumns)
       throws IOException {
-    return log.prepare(
-        columns,
-        new NewTable(
-            DeltaTypes.schemaOf(columns), List.of(), List.of(), Optional.empty(), Map.of()),
-        mayAddColumns,
-        ThrowingRunnable::run);
+    return new TableSetup(log)
+        .prepare(
+            columns,
+            new NewTable(
+                DeltaTypes.schemaOf(columns), List.of(), List.of(), Optional.empty(), Map.of()),
+            mayAddColumns,
+            ThrowingRunnable::run);
   }
 
   private static TableFile file(String name) {
@@ -143,7 +144,7 @@ class TableLogTest {
             List.of(),
             Optional.empty(),
             Map.of("delta.checkpointInterval", "1"));
-    append(log, log.prepare(ONE, table, false, ThrowingRunnable::run), 1, "first");
+    append(log, new TableSetup(log).prepare(ONE, table, false, ThrowingRunnable::run), 1, "first");
     await()
         .pollInterval(Duration.ofMillis(10))
         .until(() -> KernelInternals.checkpointVersion(log.latest().orElseThrow()) == 1);

@@ -11,7 +11,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What one flow does to storage on behalf of the whole run.
+ * What one flow does on behalf of the whole run.
  *
  * @param prunes whether it deletes old runs, which one flow does for all
  * @param removed the flows whose storage goes with the old runs
@@ -19,16 +19,16 @@ import org.slf4j.LoggerFactory;
  * @param isEndless whether one of its sources claims to have no end
  * @param refusals why the run must not begin, where its client could not be sure of that
  */
-public record Housekeeping(
+public record RunDuties(
     boolean prunes,
     Set<String> removed,
     @Nullable String refreshId,
     boolean isEndless,
     List<String> refusals)
     implements Serializable {
-  private static final Logger LOG = LoggerFactory.getLogger(Housekeeping.class);
+  private static final Logger LOG = LoggerFactory.getLogger(RunDuties.class);
 
-  public static final Housekeeping NONE = new Housekeeping(false, Set.of(), null, false, List.of());
+  public static final RunDuties NONE = new RunDuties(false, Set.of(), null, false, List.of());
 
   /** Notes what later runs must know of the flow, before it reads a row. */
   void begin(RunStorage storage, FlowIdentity flow) throws IOException {
